@@ -1,0 +1,12 @@
+# The script behind strop_embed: writes FILES into OUTPUT as string literals.
+set(text "#include \"${NAME}.h\"\n#include <stdexcept>\n#include <string>\n")
+string(APPEND text "std::string_view strop::embedded::${NAME}(std::string_view file_name) {\n")
+foreach(file IN LISTS FILES)
+  cmake_path(GET file FILENAME file_name)
+  file(SIZE "${file}" size)
+  file(READ "${file}" hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  string(APPEND text "  if (file_name == \"${file_name}\") return {\"${escaped}\", ${size}};\n")
+endforeach()
+string(APPEND text "  throw std::logic_error(\"not embedded: \" + std::string(file_name));\n}\n")
+file(WRITE "${OUTPUT}" "${text}")

@@ -1,0 +1,78 @@
+# Adds every folder under `parent` that has a CMakeLists.txt.
+function(strop_add_folders parent)
+  file(GLOB lists CONFIGURE_DEPENDS "${parent}/*/CMakeLists.txt")
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory("${folder}")
+  endforeach()
+endfunction()
+
+function(strop_enable_warnings target)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${STROP_WERROR}>:-Werror>)
+endfunction()
+
+# strop_library(<name> [FOLDERS <subfolder>...] [USES <target>...] [PRIVATE <target>...])
+#
+# Makes the static library strop_<name> from the current folder and the named subfolders.
+# Its headers are reached through a link that only its users get on their include path,
+# so an include across a dependency that is not declared fails to compile.
+function(strop_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;USES;PRIVATE")
+  list(TRANSFORM arg_FOLDERS APPEND "/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${arg_FOLDERS})
+  add_library(strop_${name} STATIC ${sources})
+  target_link_libraries(strop_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
+  strop_enable_warnings(strop_${name})
+
+  cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY "${PROJECT_SOURCE_DIR}"
+             OUTPUT_VARIABLE relative)
+  string(REGEX MATCH "^([^/]+)/([^/]+)" top_folder "${relative}")
+  set(root "${PROJECT_BINARY_DIR}/include/${CMAKE_MATCH_2}")
+  file(MAKE_DIRECTORY "${root}")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${top_folder}" "${root}/${CMAKE_MATCH_2}" SYMBOLIC)
+  target_include_directories(strop_${name} PUBLIC "$<BUILD_INTERFACE:${root}>")
+endfunction()
+
+# strop_embed(<target> <name> <file>...)
+#
+# Compiles files into `target`. The generated header "<name>.h" declares
+# `std::string_view strop::embedded::<name>(std::string_view file_name)`.
+function(strop_embed target name)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/generated")
+  set(files)
+  foreach(file IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH file)
+    list(APPEND files "${file}")
+  endforeach()
+  file(CONFIGURE OUTPUT "${folder}/${name}.h" CONTENT "#pragma once
+#include <string_view>
+namespace strop::embedded {
+std::string_view ${name}(std::string_view file_name);
+}
+")
+  add_custom_command(
+    OUTPUT "${folder}/${name}.cpp"
+    COMMAND "${CMAKE_COMMAND}" "-DNAME=${name}" "-DFILES=${files}" "-DOUTPUT=${folder}/${name}.cpp"
+            -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
+    DEPENDS ${files} "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
+    VERBATIM)
+  target_sources(${target} PRIVATE "${folder}/${name}.cpp")
+  set_source_files_properties("${folder}/${name}.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_include_directories(${target} PRIVATE "${folder}")
+endfunction()
+
+# strop_flatbuffer(<target> <schema.fbs> [flatc option]...) generates "<schema>_generated.h".
+function(strop_flatbuffer target schema)
+  find_program(STROP_FLATC flatc REQUIRED)
+  cmake_path(ABSOLUTE_PATH schema)
+  cmake_path(GET schema STEM stem)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/generated")
+  add_custom_command(
+    OUTPUT "${folder}/${stem}_generated.h"
+    COMMAND "${STROP_FLATC}" --cpp --scoped-enums ${ARGN} -o "${folder}" "${schema}"
+    DEPENDS "${schema}"
+    VERBATIM)
+  target_sources(${target} PRIVATE "${folder}/${stem}_generated.h")
+  target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${folder}>")
+endfunction()

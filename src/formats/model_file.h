@@ -1,0 +1,13 @@
+#pragma once
+
+#include "formats/read_options.h"
+#include "ir/graph.h"
+#include "support/mapped_file.h"
+
+namespace strop::formats {
+
+/// Reads a model of any format, told by its contents. The graph may hold `Unsupported` nodes, and
+/// its constants may keep `file` alive. The caller adds the file's name to errors.
+Graph read_model(const MappedFile& file, const ReadOptions& options = {});
+
+}  // namespace strop::formats

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "ir/tensor.h"
+
+namespace strop::formats {
+
+/// Any byte order and Fortran order are undone. float16 and float64 become float32, and uint16,
+/// uint32 and uint64 become int64. Errors name the path.
+Tensor read_npy(const std::filesystem::path& path);
+
+std::string encode_npy(const Tensor& tensor);
+
+}  // namespace strop::formats

@@ -1,0 +1,1 @@
+strop_library(ir FOLDERS ops USES strop_support)

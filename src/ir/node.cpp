@@ -1,0 +1,62 @@
+#include "ir/node.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+
+namespace strop {
+
+const Quantization& Value::quantization() const {
+  require(type_.is_quantized(), "the {} tensor '{}' has no scale and zero point", name_of(dtype()),
+          name_);
+  return *type_.quantization;
+}
+
+void Value::set_quantization(std::optional<Quantization> quantization) {
+  TensorType type = {dtype(), shape(), std::move(quantization)};
+  validate(type);
+  if (constant_) constant_ = constant_->with_type(type);
+  type_ = std::move(type);
+}
+
+// From the back, since dead nodes are removed last to first.
+void Value::drop_consumer(const Node& node) {
+  consumers_.erase(std::find(consumers_.rbegin(), consumers_.rend(), &node).base() - 1);
+}
+
+const std::string& Node::source() const {
+  return origin_.sources.empty() ? origin_.name : origin_.sources.front();
+}
+
+void Node::add_sources(const Node& absorbed) {
+  for (const std::string& source : absorbed.origin_.sources) {
+    if (std::ranges::count(origin_.sources, source) == 0) origin_.sources.push_back(source);
+  }
+}
+
+void Node::set_input(size_t index, Value& value) {
+  if (index == inputs_.size()) {
+    inputs_.push_back(&value);
+  } else {
+    input(index).drop_consumer(*this);
+    inputs_[index] = &value;
+  }
+  value.consumers_.push_back(this);
+}
+
+std::vector<TensorType> Node::input_types() const {
+  std::vector<TensorType> types;
+  types.reserve(inputs_.size());
+  for (const Value* value : inputs_) types.push_back(value->type());
+  return types;
+}
+
+void Node::fail_on_wrong_operator() const {
+  fail_internally(describe(*this) + " was taken for another operator");
+}
+
+std::string describe(const Node& node) {
+  return fmt::format("{} '{}'", node.op().name(), node.source());
+}
+
+}  // namespace strop

@@ -1,0 +1,102 @@
+#include "ir/tensor.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+#include "support/error.h"
+
+namespace strop {
+namespace {
+
+// calloc gets large blocks as untouched zero pages, which cost nothing until they are written.
+std::shared_ptr<const std::byte> allocate_zeros(size_t size) {
+  size_t space = size + 2 * Tensor::kAlignment;
+  void* start = std::calloc(space, 1);
+  if (start == nullptr) throw std::bad_alloc();
+  const std::shared_ptr<void> block(start, std::free);
+  return {block, static_cast<std::byte*>(std::align(Tensor::kAlignment, size, start, space))};
+}
+
+void require_size(const TensorType& type, size_t size) {
+  validate(type);
+  if (static_cast<size_t>(type.bytes()) != size) {
+    fail("a {} tensor needs {} bytes, but has {}", to_string(type), type.bytes(), size);
+  }
+}
+
+}  // namespace
+
+Tensor::Tensor(TensorType type) : type_(std::move(type)) {
+  validate(type_);
+  size_ = type_.bytes();
+  data_ = allocate_zeros(size_);
+}
+
+Tensor::Tensor(TensorType type, std::shared_ptr<const std::byte> data)
+    : type_(std::move(type)), data_(std::move(data)), size_(type_.bytes()), is_view_(true) {}
+
+Tensor Tensor::copy_of(TensorType type, std::span<const std::byte> bytes) {
+  require_size(type, bytes.size());
+  Tensor tensor(std::move(type));
+  if (!bytes.empty()) std::memcpy(tensor.mutable_bytes().data(), bytes.data(), bytes.size());
+  return tensor;
+}
+
+Tensor Tensor::view_of(TensorType type, std::span<const std::byte> bytes,
+                       const std::shared_ptr<const void>& owner) {
+  if (bytes.empty() || reinterpret_cast<std::uintptr_t>(bytes.data()) % size_of(type.dtype) != 0) {
+    return copy_of(std::move(type), bytes);
+  }
+  require_size(type, bytes.size());
+  return {std::move(type), std::shared_ptr<const std::byte>(owner, bytes.data())};
+}
+
+std::span<std::byte> Tensor::mutable_bytes() {
+  if (is_view_ || data_.use_count() > 1) *this = copy_of(type_, bytes());
+  return {const_cast<std::byte*>(data_.get()), size_};
+}
+
+Tensor Tensor::with_type(TensorType type) const {
+  require_size(type, size_);
+  if (size_of(type.dtype) > size_of(dtype())) return copy_of(std::move(type), bytes());
+  Tensor result = *this;
+  result.type_ = std::move(type);
+  return result;
+}
+
+std::vector<float> Tensor::to_floats() const {
+  return visit_dtype(dtype(), [&]<typename T>(T) {
+    const std::span<const T> stored = values<T>();
+    std::vector<float> reals(stored.begin(), stored.end());
+    if (!type_.is_quantized()) return reals;
+
+    const Quantization& quantization = *type_.quantization;
+    const size_t run = quantization.is_per_channel() ? strides_of(shape())[quantization.axis] : 1;
+    for (size_t i = 0; i < reals.size(); ++i) {
+      const auto channel = static_cast<std::int64_t>(i / run % quantization.scales.size());
+      const double steps = static_cast<double>(stored[i]) - quantization.zero_point(channel);
+      reals[i] = static_cast<float>(steps * quantization.scale(channel));
+    }
+    return reals;
+  });
+}
+
+std::vector<std::int64_t> Tensor::to_integers() const {
+  require(!type_.is_float(), "expected integers, but got a float32 tensor");
+  return visit_dtype(dtype(), [&]<typename T>(T) {
+    return std::vector<std::int64_t>(values<T>().begin(), values<T>().end());
+  });
+}
+
+bool Tensor::operator==(const Tensor& other) const {
+  return type_ == other.type_ && std::memcmp(data_.get(), other.data_.get(), size_) == 0;
+}
+
+void Tensor::check_element_type(DType requested) const {
+  if (requested == (dtype() == DType::Bool ? DType::UInt8 : dtype())) return;
+  fail("expected a {} tensor, but got {}", name_of(requested), name_of(dtype()));
+}
+
+}  // namespace strop

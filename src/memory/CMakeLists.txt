@@ -1,0 +1,1 @@
+strop_library(memory USES strop_support)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace strop::memory {
+
+/// A block that is needed from step `first` to step `last`, both included.
+struct Request {
+  std::int64_t bytes = 0;
+  int first = 0;
+  int last = 0;
+};
+
+struct Layout {
+  std::vector<std::int64_t> offsets;  ///< One per request.
+  std::int64_t bytes = 0;
+};
+
+/// Places the blocks in one arena, each at a multiple of `alignment`, so that those needed at the
+/// same step never overlap. The same requests always give the same layout.
+Layout plan(std::span<const Request> requests, std::int64_t alignment);
+
+}  // namespace strop::memory

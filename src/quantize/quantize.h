@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "ir/graph.h"
+#include "target/measurement.h"
+
+namespace strop::quantize {
+
+struct Quantized {
+  Graph graph;  ///< int8 inside; its inputs and outputs are still float32.
+  QuantizationReport report;
+};
+
+/// `graph` has been through the passes. `samples` are consecutive calls, all finite.
+Quantized to_int8(const Graph& graph, std::span<const Tensors> samples);
+
+}  // namespace strop::quantize

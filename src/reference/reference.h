@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "ir/graph.h"
+
+namespace strop::reference {
+
+/// Computes one node from the elements of all its inputs, constants included. It allocates nothing
+/// and does not refer to the node. Outputs must not overlap inputs.
+using Kernel =
+    std::function<void(std::span<const void* const> inputs, std::span<void* const> outputs)>;
+
+/// Why the reference cannot do `node`, or nothing if it can.
+std::optional<std::string> why_unsupported(const Node& node);
+
+/// Fails if `node` is unsupported.
+Kernel prepare(const Node& node);
+
+Tensors evaluate(const Node& node, const Tensors& inputs);
+
+/// Sees each node's inputs and outputs as the graph runs.
+using Observer = std::function<void(const Node&, const Tensors& inputs, const Tensors& outputs)>;
+
+/// Runs a graph, which must outlive it, and carries its state from call to call.
+class Interpreter {
+ public:
+  explicit Interpreter(const Graph& graph);
+
+  Tensors run(const Tensors& inputs, const Observer& observer = {});
+  void reset();
+
+ private:
+  const Graph& graph_;
+  Tensors states_;
+};
+
+/// One call, from the initial state.
+inline Tensors run(const Graph& graph, const Tensors& inputs) {
+  return Interpreter(graph).run(inputs);
+}
+
+/// Real numbers as `type` stores them, by the rule of the `Quantize` operator.
+Tensor quantize(std::span<const float> reals, const TensorType& type);
+
+}  // namespace strop::reference

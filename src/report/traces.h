@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "target/measurement.h"
+
+namespace strop::report {
+
+/// ExecuTorch's profile format, with times in nanoseconds.
+std::string encode_etdump(const Trace& trace);
+
+/// The same for several results, which the Inspector shows as a block each.
+std::string encode_etdump(std::span<const Measurement> results);
+
+/// Chrome's trace JSON, which Perfetto reads: a process for each result.
+std::string encode_perfetto(std::span<const Measurement> results);
+
+}  // namespace strop::report

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace strop {
+
+struct Command {
+  /// The program, looked up in PATH, and its arguments. No shell is involved.
+  std::vector<std::string> arguments;
+  std::filesystem::path directory;                               ///< Empty: ours.
+  std::vector<std::pair<std::string, std::string>> environment;  ///< On top of ours.
+  std::optional<double> timeout_seconds;
+  /// Where given, a stream goes to this file instead of the result.
+  std::filesystem::path output_file;
+  std::filesystem::path error_file;
+};
+
+struct CommandResult {
+  int exit_code = 0;  ///< 128 + N after signal N, as in a shell.
+  bool timed_out = false;
+  std::string output;
+  std::string errors;
+
+  bool succeeded() const { return exit_code == 0 && !timed_out; }
+};
+
+/// Runs a command to its end, with no standard input. However this call ends, the command and its
+/// descendants end with it. Throws `Interrupted` on Ctrl-C, and `Error` if it cannot start.
+/// Several threads may call it at once.
+CommandResult run_command(const Command& command);
+
+/// Searches PATH, unless `name` has a slash.
+std::optional<std::filesystem::path> find_program(std::string_view name);
+
+}  // namespace strop

@@ -1,0 +1,45 @@
+#include "support/progress.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+
+#include "support/text.h"
+
+namespace strop {
+namespace {
+
+std::atomic<bool> progress_enabled = false;
+
+bool is_capable_terminal(std::FILE* stream) {
+  const char* terminal = std::getenv("TERM");
+  return isatty(fileno(stream)) != 0 &&
+         (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+}  // namespace
+
+bool wants_colour(std::FILE* stream) {
+  const char* no_colour = std::getenv("NO_COLOR");
+  return is_capable_terminal(stream) && (no_colour == nullptr || *no_colour == '\0');
+}
+
+void enable_progress() { progress_enabled = is_capable_terminal(stderr); }
+
+void show_progress(std::string_view activity) {
+  // Wrapping is off while the line is written, so a long one can still be erased.
+  if (progress_enabled) fmt::print(stderr, "\r\x1b[K\x1b[?7l{}\x1b[?7h", printable(activity));
+}
+
+void show_progress(std::string_view activity, size_t done, size_t total) {
+  constexpr size_t kWidth = 20;
+  const size_t filled = total == 0 ? 0 : std::min(done, total) * kWidth / total;
+  show_progress(fmt::format("[{:<{}}] {}", std::string(filled, '#'), kWidth, activity));
+}
+
+void clear_progress() { show_progress(""); }
+
+}  // namespace strop

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/shape.h"
+
+namespace strop {
+
+class Node;
+
+/// One way of doing a step that was considered, for `--explain`.
+struct Alternative {
+  std::string implementation;
+  bool chosen = false;
+  std::string verdict;  ///< Its cost, or why it was declined or passed over.
+};
+
+/// An operator that a library ran inside a step.
+struct InnerOperator {
+  std::string name;  ///< "Transpose (ND, X32) #3".
+  std::string source;
+  std::vector<Shape> inputs;
+  std::vector<Shape> outputs;
+  std::int64_t macs = 0;
+  double median_ms = 0;
+};
+
+/// The unit that a target runs and measures: one node, or several fused.
+struct Step {
+  std::string name;  ///< `provider/implementation:first_node`, with `+N` for N further nodes.
+  std::string implementation;        ///< `provider/implementation`.
+  std::vector<std::string> nodes;    ///< Their names, in order.
+  std::vector<std::string> kinds;    ///< The operator of each node.
+  std::vector<std::string> sources;  ///< The user's names for the layers.
+  std::vector<Shape> inputs;         ///< What it reads from outside, constants included.
+  std::vector<Shape> outputs;
+  std::int64_t macs = 0;
+  bool is_float = false;  ///< Whether it reads or writes float32.
+
+  std::string code;  ///< Its generated C, or its part of the host plan as text.
+  std::vector<Alternative> alternatives;
+  std::vector<std::string> notes;  ///< What a user should know, such as other rounding.
+  std::int64_t ram_bytes = 0;      ///< Of the arena, in use while it runs.
+
+  // What was measured or estimated. Each target fills those that it has.
+  std::optional<double> median_ms;
+  std::optional<std::int64_t> instructions;
+  std::optional<std::int64_t> estimated_cycles;
+  std::optional<std::int64_t> flash_bytes;
+  std::vector<InnerOperator> operators;
+};
+
+/// A step with all that follows from its nodes filled in.
+Step make_step(const std::string& implementation, std::span<const Node* const> nodes);
+
+/// A tensor or scratch block in the arena, from its first step to its last.
+struct ArenaBlock {
+  std::string name;
+  std::int64_t offset = 0;
+  std::int64_t bytes = 0;
+  int first_step = 0;
+  int last_step = 0;
+};
+
+/// What a target will do, known before anything runs.
+struct Schedule {
+  std::vector<Step> steps;
+  std::vector<ArenaBlock> blocks;
+  std::int64_t arena_bytes = 0;
+  std::int64_t weight_bytes = 0;  ///< As packed for the target.
+};
+
+}  // namespace strop

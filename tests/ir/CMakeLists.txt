@@ -1,0 +1,1 @@
+strop_test(ir USES strop_ir)

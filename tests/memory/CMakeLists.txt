@@ -1,0 +1,1 @@
+strop_test(memory USES strop_memory)

@@ -1,0 +1,1 @@
+strop_test(support USES strop_support)

@@ -1,0 +1,1 @@
+strop_library(testing USES strop_ir GTest::gtest)

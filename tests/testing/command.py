@@ -1,0 +1,59 @@
+"""Runs the strop program as a user would."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+SEED = int(os.environ.get("STROP_TEST_SEED", "1"))
+CORTEX_M_TARGETS = ["cortex-m0plus", "cortex-m4", "cortex-m7", "cortex-m33", "cortex-m55"]
+
+
+def seeds(quick, full):
+    """The seeds of a property test: `full` of them under `make test-full`, else `quick`."""
+    first = SEED * 100_000
+    return range(first, first + (full if "STROP_TEST_FULL" in os.environ else quick))
+
+
+class Strop:
+    def __init__(self, program):
+        self.program = program
+
+    def __call__(self, *arguments, status=0, env=None, cwd=None):
+        """Runs a command and checks its exit status, unless `status` is None."""
+        result = subprocess.run(
+            [self.program, *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            env=os.environ | (env or {}),
+            cwd=cwd,
+            timeout=900,
+            check=False,
+        )
+        assert status in (None, result.returncode), (
+            f"exit {result.returncode} from {result.args}\n{result.stdout}{result.stderr}"
+        )
+        return result
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", "-", **options).stdout)
+
+    def error(self, *arguments, **options):
+        """The message of a command that must refuse its input."""
+        return self(*arguments, status=2, **options).stderr
+
+    def infer(self, model, inputs, *arguments):
+        """The outputs of `strop run` for a list of arrays."""
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            flags = []
+            for index, array in enumerate(inputs):
+                np.save(folder / f"input_{index}.npy", array)
+                flags += ["--input", folder / f"input_{index}.npy"]
+            self("run", model, *flags, "--output", folder, *arguments)
+            count = len(list(folder.glob("output_*.npy")))
+            return [np.load(folder / f"output_{index}.npy") for index in range(count)]
