@@ -17,3 +17,11 @@ def shared():
     if not (folder / "models").is_dir():
         pytest.skip(f"needs the public models in {folder}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from testing.browser import chromium
+
+    with chromium() as opened:
+        yield opened

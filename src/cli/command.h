@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace strop::cli {
+
+constexpr int kExitSuccess = 0;
+constexpr int kExitDifference = 1;  ///< A difference, a mismatch or a budget exceeded.
+constexpr int kExitError = 2;
+
+/// A flag, an option with a value, or, if its name has no dash, a positional argument.
+struct Option {
+  /// Where the value goes. A `bool` makes a flag; a vector makes the option repeatable.
+  using Destination =
+      std::variant<bool*, int*, std::optional<double>*, std::string*, std::vector<std::string>*>;
+
+  std::string names;  ///< "-o,--output".
+  Destination destination;
+  std::string value_name;  ///< "FILE".
+  std::string help;
+  std::vector<std::string> choices;  ///< Empty if anything goes.
+  bool required = false;
+};
+
+using Options = std::vector<Option>;
+
+/// A subcommand, as data: the parser and shell completion both read it.
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<std::string> examples;
+  Options options;
+  /// Returns the exit status. It owns what the options point to.
+  std::function<int()> run;
+};
+
+/// Every subcommand, in the order of `--help`.
+std::vector<Command> all_commands();
+
+}  // namespace strop::cli

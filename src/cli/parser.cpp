@@ -1,0 +1,93 @@
+#include "cli/parser.h"
+
+#include <CLI/CLI.hpp>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace strop::cli {
+namespace {
+
+struct OptionAdder {
+  CLI::Option* operator()(bool* flag) const { return app.add_flag(option.names, *flag); }
+
+  CLI::Option* operator()(std::vector<std::string>* list) const {
+    CLI::Option* added = app.add_option(option.names, *list);
+    // One value each time, so that an option never swallows the arguments behind it.
+    return added->get_positional() ? added : added->allow_extra_args(false);
+  }
+
+  CLI::Option* operator()(std::optional<double>* number) const {
+    return app.add_option_function<double>(option.names,
+                                           [number](double value) { *number = value; });
+  }
+
+  template <typename T>
+  CLI::Option* operator()(T* value) const {
+    return app.add_option(option.names, *value);
+  }
+
+  CLI::App& app;
+  const Option& option;
+};
+
+std::string refusal_of(const Option& option, const std::string& value) {
+  if (option.choices.empty()) {
+    return value.empty() && option.names.starts_with('-') ? "its value is empty" : "";
+  }
+  if (std::ranges::count(option.choices, value) > 0) return {};
+  return fmt::format("there is no '{}'. Choose from {}", value, join(option.choices, ", "));
+}
+
+void add_option(CLI::App& app, const Option& option) {
+  CLI::Option* added = std::visit(OptionAdder{app, option}, option.destination);
+  added->description(option.choices.empty() ? option.help
+                                            : option.help + ": " + join(option.choices, ", "));
+  added->required(option.required);
+  if (std::holds_alternative<bool*>(option.destination)) return;
+  added->type_name(option.value_name);
+  added->check([&option](const std::string& value) { return refusal_of(option, value); });
+}
+
+std::string examples_text(const std::vector<std::string>& examples) {
+  return examples.empty() ? "" : "Examples:\n  " + join(examples, "\n  ");
+}
+
+void require_known_command(std::span<const Command> commands, std::string_view word) {
+  std::vector<std::string> names;
+  for (const Command& command : commands) names.push_back(command.name);
+  require(word.starts_with('-') || std::ranges::count(names, word) > 0,
+          "there is no command '{}'. Choose from {}", word, join(names, ", "));
+}
+
+}  // namespace
+
+const Command* parse(std::span<const Command> commands, int argc, const char* const* argv) {
+  CLI::App app("strop turns a trained model into fast, verified code for a small target.", "strop");
+  app.set_version_flag("--version", "strop " STROP_VERSION);
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(32);
+  for (const Command& command : commands) {
+    CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+    subcommand->footer(examples_text(command.examples));
+    for (const Option& option : command.options) add_option(*subcommand, option);
+  }
+  app.footer(examples_text({commands.front().examples.front(), "strop bench --help"}));
+
+  if (argc > 1) require_known_command(commands, argv[1]);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    const bool has_command = argc > 1 && argv[1][0] != '-';
+    fail("{}. See `strop {}--help`", error.what(), has_command ? std::string(argv[1]) + " " : "");
+  }
+  for (const Command& command : commands) {
+    if (app.got_subcommand(command.name)) return &command;
+  }
+  fail("name a command.\n\n{}", trim(app.help()));
+}
+
+}  // namespace strop::cli

@@ -1,0 +1,244 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <set>
+
+#include "report/advice.h"
+#include "report/bench.h"
+#include "report/common/figures.h"
+#include "report/common/terminal.h"
+#include "report/layers.h"
+#include "support/text.h"
+
+namespace strop::report {
+namespace {
+
+constexpr auto kRight = Table::Align::Right;
+constexpr size_t kMostLayerRows = 20;
+constexpr size_t kSourceWidth = 30;
+
+Table::Cell verdict_of(const Measurement& result) {
+  if (!result.verification) return {"not run", Style::Dim};
+  if (!result.verification->passed) return {"NO", Style::Bad};
+  return {result.verification->exact ? "exact" : "yes", Style::Good};
+}
+
+void add_cost_rows(Table& table, const Measurement& result, const HostCost& host) {
+  const double gmacs = static_cast<double>(result.macs) / host.median_ms / 1e6;
+  table.add_row({"time",
+                 {format_time(host.median_ms), Style::Bold},
+                 fmt::format("median of {}; minimum {}", counted(host.runs, "run"),
+                             format_time(host.min_ms))});
+  table.add_row({"speed", fmt::format("{:.1f} GMAC/s", gmacs),
+                 fmt::format("measured peak {:.1f} on {}, {}", host.peak_gmacs,
+                             counted(host.threads, "thread"), host.cpu)});
+  table.add_row({"memory", format_bytes(result.ram_bytes()),
+                 fmt::format("arena {}, weights {}", format_bytes(result.schedule.arena_bytes),
+                             format_bytes(result.schedule.weight_bytes))});
+}
+
+void add_cost_rows(Table& table, const Measurement& result, const McuCost& mcu) {
+  const double per_mac = static_cast<double>(mcu.instructions) / result.macs;
+  table.add_row(
+      {"instructions",
+       {with_commas(mcu.instructions), Style::Bold},
+       (result.macs > 0 ? fmt::format("{:.2f} per MAC, ", per_mac) : "") + "counted under QEMU"});
+  table.add_row({"time",
+                 {format_time(mcu.estimated_ms()), Style::Bold},
+                 fmt::format("estimated: {} cycles at {:g} MHz", with_commas(mcu.estimated_cycles),
+                             mcu.clock_mhz)});
+  table.add_row({"RAM",
+                 {format_bytes(mcu.ram_bytes), Style::Bold},
+                 fmt::format("arena {} B, stack {} B", with_commas(result.schedule.arena_bytes),
+                             with_commas(mcu.stack_bytes))});
+  table.add_row({"flash",
+                 {format_bytes(mcu.flash_bytes), Style::Bold},
+                 fmt::format("weights {} B; built by {}", with_commas(result.schedule.weight_bytes),
+                             mcu.compiler)});
+}
+
+void add_cost_rows(Table& table, const Measurement& /*result*/, const NpuCost& npu) {
+  table.add_row({"time",
+                 {format_time(npu.estimated_ms()), Style::Bold},
+                 fmt::format("{} cycles at {:g} MHz, estimated by {}",
+                             with_commas(npu.estimated_cycles), npu.clock_mhz, npu.estimator)});
+  table.add_row({"RAM", {format_bytes(npu.ram_bytes), Style::Bold}});
+  table.add_row({"flash", {format_bytes(npu.flash_bytes), Style::Bold}});
+  table.add_row({"on the NPU",
+                 fmt::format("{} of {}", npu.npu_operators, npu.npu_operators + npu.cpu_operators),
+                 "operators"});
+}
+
+std::string summary_text(const Measurement& result, bool colour) {
+  Table table({{}, {"", kRight}, {}});
+  if (result.verification) {
+    table.add_row({"verified", verdict_of(result), result.verification->summary});
+  }
+  std::visit([&](const auto& cost) { add_cost_rows(table, result, cost); }, result.cost);
+  return table.render(colour);
+}
+
+std::string bar_of(double fraction) {
+  constexpr int kFullLength = 10;
+  std::string bar;
+  for (int i = 0; i < std::lround(fraction * kFullLength); ++i) bar += "█";
+  return bar;
+}
+
+std::string layers_text(const Measurement& result, bool colour) {
+  const std::vector<Layer> all = layers_of(result);
+  if (all.empty()) return {};
+  const std::vector<Layer> shown = costliest(all, kMostLayerRows);
+  const double largest = std::ranges::max_element(all, {}, &Layer::share)->share;
+
+  Table table({{"layer"},
+               {"operator"},
+               {"output"},
+               {"MACs", kRight},
+               {"instructions", kRight},
+               {"time", kRight},
+               {"of peak", kRight},
+               {"share", kRight},
+               {}});
+  double shown_share = 0;
+  for (const Layer& layer : shown) {
+    const Step& step = *layer.step;
+    const bool marked_float = step.is_float && step.instructions;
+    shown_share += layer.share;
+    table.add_row(
+        {shortened(layer.source, kSourceWidth),
+         step.operators.empty() ? layer.kind + (marked_float ? " (float)" : "") : layer.name,
+         layer.outputs.empty() ? "" : to_string(layer.outputs.front()),
+         layer.macs > 0 ? format_count(layer.macs) : "",
+         step.instructions ? with_commas(*step.instructions) : "",
+         layer.milliseconds && !step.instructions ? format_time(*layer.milliseconds) : "",
+         layer.share_of_peak && !step.instructions ? format_share(*layer.share_of_peak) : "",
+         largest > 0 ? format_share(layer.share) : "",
+         {largest > 0 ? bar_of(layer.share / largest) : "", Style::Accent}});
+  }
+  std::string text = "\n" + table.render(colour);
+  if (shown.size() < all.size()) {
+    text +=
+        styled(fmt::format("  and {} more, with {} of the time; --html and --json show all\n",
+                           all.size() - shown.size(), format_share(std::max(0.0, 1 - shown_share))),
+               Style::Dim, colour);
+  }
+  return text;
+}
+
+// Budgets, then whatever the target wants known. `place` tells several results apart.
+std::string remarks_text(const Measurement& result, const std::string& place, bool colour) {
+  std::string text;
+  for (const BudgetCheck& budget : result.budgets) {
+    text += styled(wrapped("  ", place + budget_text(budget)),
+                   budget.is_met() ? Style::Good : Style::Bad, colour);
+  }
+  for (const std::string& note : result.notes) {
+    text += styled(wrapped("  note: ", place + note), Style::Dim, colour);
+  }
+  return text;
+}
+
+std::string single_text(const Measurement& result, bool colour) {
+  std::string text = styled(printable(result.model + " on " + result.target), Style::Bold, colour);
+  text += fmt::format(", {} MACs\n", format_count(result.macs));
+  text += summary_text(result, colour) + remarks_text(result, "", colour);
+  text += layers_text(result, colour);
+  if (result.quantization) text += "\n" + quantization_text(*result.quantization, colour);
+
+  int number = 0;
+  for (const std::string& advice : worth_fixing(result)) {
+    if (number == 0) text += "\n" + styled("Most worth fixing", Style::Bold, colour) + "\n";
+    text += wrapped(fmt::format("  {}. ", ++number), advice);
+  }
+  return text;
+}
+
+// File names, unless two different models share one.
+std::vector<std::string> short_model_names(std::span<const Measurement> results) {
+  std::set<std::string> paths;
+  std::vector<std::string> names;
+  for (const Measurement& result : results) {
+    paths.insert(result.model);
+    names.push_back(std::filesystem::path(result.model).filename());
+  }
+  if (std::set(names.begin(), names.end()).size() < paths.size()) {
+    std::ranges::transform(results, names.begin(), &Measurement::model);
+  }
+  return names;
+}
+
+std::string basis_of(const Measurement& result) {
+  if (const auto* mcu = std::get_if<McuCost>(&result.cost)) {
+    return fmt::format("estimated, {:g} MHz", mcu->clock_mhz);
+  }
+  if (const auto* npu = std::get_if<NpuCost>(&result.cost)) {
+    return fmt::format("Vela's estimate, {:g} MHz", npu->clock_mhz);
+  }
+  return "measured";
+}
+
+std::string comparison_text(std::span<const Measurement> results, bool colour) {
+  Table table({{"model"},
+               {"target"},
+               {"verified"},
+               {"instructions", kRight},
+               {"cycles", kRight},
+               {"RAM", kRight},
+               {"flash", kRight},
+               {"time", kRight},
+               {}});
+  const std::vector<std::string> names = short_model_names(results);
+  std::string remarks;
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Measurement& result = results[i];
+    const auto* mcu = std::get_if<McuCost>(&result.cost);
+    const auto* npu = std::get_if<NpuCost>(&result.cost);
+    table.add_row({names[i],
+                   result.target,
+                   verdict_of(result),
+                   mcu != nullptr ? with_commas(mcu->instructions) : "",
+                   mcu != nullptr   ? with_commas(mcu->estimated_cycles)
+                   : npu != nullptr ? with_commas(npu->estimated_cycles)
+                                    : "",
+                   format_bytes(result.ram_bytes()),
+                   result.flash_bytes() ? format_bytes(*result.flash_bytes()) : "",
+                   {format_time(result.milliseconds()), Style::Bold},
+                   {basis_of(result), Style::Dim}});
+
+    const std::string place = fmt::format("{} on {}: ", names[i], result.target);
+    if (result.verification && !result.verification->passed) {
+      remarks += styled(wrapped("  ", place + result.verification->summary), Style::Bad, colour);
+    }
+    remarks += remarks_text(result, place, colour);
+  }
+
+  std::string text = table.render(colour) + (remarks.empty() ? "" : "\n" + remarks);
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (!results[i].quantization || (i > 0 && results[i].model == results[i - 1].model)) continue;
+    text += fmt::format("\n{}: {}", printable(names[i]),
+                        quantization_text(*results[i].quantization, colour));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string bench_text(std::span<const Measurement> results, bool colour) {
+  return results.size() == 1 ? single_text(results.front(), colour)
+                             : comparison_text(results, colour);
+}
+
+std::string budget_text(const BudgetCheck& budget) {
+  const auto amount = [&](double value) {
+    return budget.name == "ms" ? format_time(value) : with_commas(std::llround(value)) + " B";
+  };
+  return fmt::format("--max-{} is {}: {} of {}{}", budget.name,
+                     budget.is_met() ? "met" : "exceeded", amount(budget.used),
+                     amount(budget.limit),
+                     budget.is_met() || budget.advice.empty() ? "" : ". " + budget.advice);
+}
+
+}  // namespace strop::report

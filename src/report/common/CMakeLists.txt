@@ -1,0 +1,2 @@
+strop_library(report_common USES strop_support nlohmann_json::nlohmann_json)
+strop_embed(strop_report_common common_asset ../assets/base.css ../assets/base.js)

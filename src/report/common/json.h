@@ -1,0 +1,17 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+namespace strop::report {
+
+/// Keeps keys in the order in which they were added.
+using Json = nlohmann::ordered_json;
+
+/// Indented, with a final line feed. Invalid UTF-8 becomes U+FFFD; infinities and NaN become null.
+std::string json_text(const Json& json);
+
+/// Compact, and safe inside a `<script>` element: it holds no `<`.
+std::string embeddable_json(const Json& json);
+
+}  // namespace strop::report

@@ -1,0 +1,86 @@
+#include "report/layers.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "support/text.h"
+
+namespace strop::report {
+namespace {
+
+std::optional<double> milliseconds_of(const Step& step, const Measurement& result) {
+  if (!step.estimated_cycles) return step.median_ms;
+  const auto cycles = static_cast<double>(*step.estimated_cycles);
+  if (const auto* mcu = std::get_if<McuCost>(&result.cost)) return cycles / mcu->clock_mhz / 1000;
+  if (const auto* npu = std::get_if<NpuCost>(&result.cost)) return cycles / npu->clock_mhz / 1000;
+  return step.median_ms;
+}
+
+double peak_macs_per_millisecond(const Measurement& result) {
+  if (const auto* host = std::get_if<HostCost>(&result.cost)) return host->peak_gmacs * 1e6;
+  const auto* mcu = std::get_if<McuCost>(&result.cost);
+  return mcu != nullptr ? mcu->peak_macs_per_cycle * mcu->clock_mhz * 1000 : 0;
+}
+
+std::string without_number(const std::string& operator_name) {
+  return operator_name.substr(0, operator_name.rfind(" #"));
+}
+
+}  // namespace
+
+std::vector<Layer> layers_of(const Measurement& result) {
+  std::vector<Layer> layers;
+  for (const Step& step : result.schedule.steps) {
+    for (const InnerOperator& inner : step.operators) {
+      layers.push_back({&step, inner.name, without_number(inner.name), inner.source, inner.inputs,
+                        inner.outputs, inner.macs, inner.median_ms});
+    }
+    if (step.operators.empty()) {
+      layers.push_back({&step, step.nodes.empty() ? step.name : step.nodes.front(), kind_of(step),
+                        source_of(step), step.inputs, step.outputs, step.macs,
+                        milliseconds_of(step, result)});
+    }
+  }
+
+  double total = 0;
+  for (const Layer& layer : layers) total += layer.milliseconds.value_or(0);
+  const double peak = peak_macs_per_millisecond(result);
+  for (Layer& layer : layers) {
+    const double milliseconds = layer.milliseconds.value_or(0);
+    if (milliseconds <= 0) continue;
+    layer.share = milliseconds / total;
+    if (layer.macs > 0 && peak > 0) {
+      layer.share_of_peak = static_cast<double>(layer.macs) / milliseconds / peak;
+    }
+  }
+  return layers;
+}
+
+std::vector<Layer> costliest(std::vector<Layer> layers, size_t count) {
+  std::vector<size_t> order(layers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t index) { return -layers[index].share; });
+  order.resize(std::min(count, order.size()));
+  std::ranges::sort(order);
+
+  std::vector<Layer> kept;
+  kept.reserve(order.size());
+  for (const size_t index : order) kept.push_back(std::move(layers[index]));
+  return kept;
+}
+
+std::string kind_of(const Step& step) {
+  constexpr size_t kMostSpelledOut = 3;
+  std::vector<std::string> kinds = step.kinds;
+  // A reshape that rides along costs nothing and says nothing.
+  if (std::ranges::count(kinds, "Reshape") < std::ssize(kinds)) std::erase(kinds, "Reshape");
+  if (kinds.size() <= kMostSpelledOut) return join(kinds, "+");
+  return kinds.front() + "+" + std::to_string(kinds.size() - 1);
+}
+
+std::string source_of(const Step& step) {
+  if (!step.sources.empty()) return step.sources.front();
+  return step.nodes.empty() ? step.name : step.nodes.front();
+}
+
+}  // namespace strop::report

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "target/measurement.h"
+
+namespace strop::report {
+
+/// The finest part of a run that was timed: an operator inside a step, or else the step.
+struct Layer {
+  const Step* step = nullptr;
+  std::string name;    ///< The operator's name, or the step's first node.
+  std::string kind;    ///< "Conv", "Conv+Add", "Convolution (NHWC, F32) IGEMM".
+  std::string source;  ///< The user's name for it.
+  std::vector<Shape> inputs;
+  std::vector<Shape> outputs;
+  std::int64_t macs = 0;
+  std::optional<double> milliseconds;  ///< Estimated, off the host.
+  double share = 0;                    ///< Of the time of all layers.
+  std::optional<double> share_of_peak;
+};
+
+/// In running order. They point into `result`.
+std::vector<Layer> layers_of(const Measurement& result);
+
+/// The `count` slowest, still in running order.
+std::vector<Layer> costliest(std::vector<Layer> layers, size_t count);
+
+/// "Conv", "Conv+Add", or for many nodes "Conv+6".
+std::string kind_of(const Step& step);
+
+/// Its first source, or else its first node.
+std::string source_of(const Step& step);
+
+}  // namespace strop::report

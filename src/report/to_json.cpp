@@ -1,0 +1,142 @@
+#include "report/to_json.h"
+
+#include "report/advice.h"
+#include "report/bench.h"
+
+namespace strop::report {
+namespace {
+
+template <typename T>
+void set_if_known(Json& json, const char* key, const std::optional<T>& value) {
+  if (value) json[key] = *value;
+}
+
+Json operator_json(const InnerOperator& inner) {
+  return {{"name", inner.name},       {"source", inner.source}, {"inputs", inner.inputs},
+          {"outputs", inner.outputs}, {"macs", inner.macs},     {"median_ms", inner.median_ms}};
+}
+
+Json alternative_json(const Alternative& alternative) {
+  return {{"implementation", alternative.implementation},
+          {"chosen", alternative.chosen},
+          {"verdict", alternative.verdict}};
+}
+
+Json block_json(const ArenaBlock& block) {
+  return {{"name", block.name},
+          {"offset", block.offset},
+          {"bytes", block.bytes},
+          {"first_step", block.first_step},
+          {"last_step", block.last_step}};
+}
+
+Json noise_json(const LayerNoise& noise) {
+  return {{"name", noise.node},
+          {"source", noise.source},
+          {"kind", noise.kind},
+          {"snr_db", noise.snr_db},
+          {"own_snr_db", noise.own_snr_db}};
+}
+
+Json budget_json(const BudgetCheck& budget) {
+  return {{"name", budget.name},
+          {"limit", budget.limit},
+          {"used", budget.used},
+          {"met", budget.is_met()},
+          {"summary", budget_text(budget)}};
+}
+
+Json trade_off_json(const TradeOff& plan) {
+  return {{"label", plan.label},
+          {"estimated_cycles", plan.estimated_cycles},
+          {"ram_bytes", plan.ram_bytes},
+          {"flash_bytes", plan.flash_bytes},
+          {"chosen", plan.chosen}};
+}
+
+Json cost_json(const HostCost& host) {
+  return {{"median_ms", host.median_ms}, {"min_ms", host.min_ms}, {"threads", host.threads},
+          {"runs", host.runs},           {"cpu", host.cpu},       {"peak_gmacs", host.peak_gmacs}};
+}
+
+Json cost_json(const McuCost& mcu) {
+  return {{"instructions", mcu.instructions},
+          {"estimated_cycles", mcu.estimated_cycles},
+          {"estimated_ms", mcu.estimated_ms()},
+          {"clock_mhz", mcu.clock_mhz},
+          {"cycle_method", mcu.cycle_method},
+          {"compiler", mcu.compiler},
+          {"stack_bytes", mcu.stack_bytes},
+          {"trade_offs", json_array(mcu.trade_offs, trade_off_json)}};
+}
+
+Json cost_json(const NpuCost& npu) {
+  return {{"estimated_cycles", npu.estimated_cycles},
+          {"estimated_ms", npu.estimated_ms()},
+          {"clock_mhz", npu.clock_mhz},
+          {"estimator", npu.estimator},
+          {"npu_operators", npu.npu_operators},
+          {"cpu_operators", npu.cpu_operators}};
+}
+
+}  // namespace
+
+Json to_json(const Step& step) {
+  Json json = {{"name", step.name},       {"implementation", step.implementation},
+               {"nodes", step.nodes},     {"kinds", step.kinds},
+               {"sources", step.sources}, {"inputs", step.inputs},
+               {"outputs", step.outputs}, {"macs", step.macs},
+               {"float", step.is_float},  {"ram_bytes", step.ram_bytes}};
+  set_if_known(json, "median_ms", step.median_ms);
+  set_if_known(json, "instructions", step.instructions);
+  set_if_known(json, "estimated_cycles", step.estimated_cycles);
+  set_if_known(json, "flash_bytes", step.flash_bytes);
+  json["operators"] = json_array(step.operators, operator_json);
+  json["alternatives"] = json_array(step.alternatives, alternative_json);
+  json["notes"] = step.notes;
+  return json;
+}
+
+Json to_json(const QuantizationReport& report) {
+  Json json = {{"samples", report.samples},
+               {"outputs", json_array(report.outputs, noise_json)},
+               {"layers", json_array(report.layers, noise_json)}};
+  set_if_known(json, "top1_agreement", report.top1_agreement);
+  return json;
+}
+
+Json to_json(const Measurement& result) {
+  Json json = {{"format", kReportFormat},
+               {"model", result.model},
+               {"target", result.target},
+               {"verified", nullptr},
+               {"macs", result.macs}};
+  if (const auto& verification = result.verification) {
+    json["verified"] = verification->passed;
+    json["verification"] = {{"exact", verification->exact},
+                            {"max_difference", verification->max_difference},
+                            {"summary", verification->summary}};
+  }
+  json.update(std::visit([](const auto& cost) { return cost_json(cost); }, result.cost));
+  json["arena_bytes"] = result.schedule.arena_bytes;
+  json["weight_bytes"] = result.schedule.weight_bytes;
+  json["ram_bytes"] = result.ram_bytes();
+  set_if_known(json, "flash_bytes", result.flash_bytes());
+  json["budgets"] = json_array(result.budgets, budget_json);
+  json["notes"] = result.notes;
+  json["worth_fixing"] = worth_fixing(result);
+  if (result.quantization) json["quantization"] = to_json(*result.quantization);
+  json["steps"] = json_array(result.schedule.steps, [](const Step& step) { return to_json(step); });
+  json["arena"] = json_array(result.schedule.blocks, block_json);
+  return json;
+}
+
+std::string bench_json(std::span<const Measurement> results) {
+  if (results.size() == 1) return json_text(to_json(results.front()));
+  return json_text(
+      {{"format", kReportFormat}, {"results", json_array(results, [](const Measurement& result) {
+                                     return to_json(result);
+                                   })}});
+}
+
+}  // namespace strop::report
