@@ -1,0 +1,110 @@
+#include "formats/lowering/elements.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "formats/float16.h"
+#include "formats/lowering/refusal.h"
+#include "ir/limits.h"
+
+namespace strop::formats {
+namespace {
+
+template <typename Stored, typename Convert>
+Tensor decode_floats(const TensorType& type, std::span<const std::byte> bytes, Convert convert) {
+  Tensor tensor(type);
+  const std::byte* source = bytes.data();
+  for (float& element : tensor.mutable_values<float>()) {
+    Stored stored;
+    std::memcpy(&stored, source, sizeof stored);
+    source += sizeof stored;
+    element = convert(stored);
+  }
+  return tensor;
+}
+
+float from_bfloat16(std::uint16_t bits) { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+
+template <typename Number>
+Tensor tensor_of_numbers(const TensorType& type, std::span<const Number> numbers) {
+  require(std::ssize(numbers) == type.elements(), "it holds {} elements, but its shape is {}",
+          numbers.size(), to_string(type.shape));
+  Tensor tensor(type);
+  visit_dtype(type.dtype, [&]<typename T>(T) {
+    std::ranges::transform(numbers, tensor.mutable_values<T>().begin(), [&](Number number) {
+      return type.dtype == DType::Bool ? static_cast<T>(number != 0) : static_cast<T>(number);
+    });
+  });
+  return tensor;
+}
+
+}  // namespace
+
+DType StoredType::in_graph() const {
+  if (!dtype) refuse("the type {} is not supported", name);
+  return *dtype;
+}
+
+DType StoredType::at_run_time() const {
+  if (encoding == Encoding::Float16 || encoding == Encoding::BFloat16) {
+    refuse("computing in {} is not supported. Export the model in float32", name);
+  }
+  return in_graph();
+}
+
+std::int64_t StoredType::element_size() const {
+  if (encoding == Encoding::Native) return size_of(in_graph());
+  return encoding == Encoding::Float64 ? sizeof(double) : sizeof(std::uint16_t);
+}
+
+Tensor decode(const StoredType& type, const Shape& shape, std::span<const std::byte> bytes,
+              const std::shared_ptr<const void>& owner) {
+  const TensorType decoded = {type.in_graph(), shape};
+  validate(decoded);
+  require(std::ssize(bytes) == decoded.elements() * type.element_size(),
+          "it holds {} bytes, which is not a {}{} tensor", bytes.size(), type.name,
+          to_string(shape));
+
+  switch (type.encoding) {
+    case StoredType::Encoding::Float16:
+      return decode_floats<std::uint16_t>(decoded, bytes, from_float16);
+    case StoredType::Encoding::BFloat16:
+      return decode_floats<std::uint16_t>(decoded, bytes, from_bfloat16);
+    case StoredType::Encoding::Float64:
+      return decode_floats<double>(decoded, bytes, [](double x) { return static_cast<float>(x); });
+    case StoredType::Encoding::Native: break;
+  }
+  if (decoded.dtype == DType::Bool) {
+    return tensor_of_numbers(
+        decoded, std::span(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()));
+  }
+  return owner ? Tensor::view_of(decoded, bytes, owner) : Tensor::copy_of(decoded, bytes);
+}
+
+Tensor tensor_of_reals(const TensorType& type, std::span<const double> numbers) {
+  if (!type.is_float() && type.dtype != DType::Bool) {
+    const auto [min, max] = range_of(type.dtype);
+    for (const double number : numbers) {
+      require(number >= static_cast<double>(min) && number < static_cast<double>(max) + 1,
+              "{} does not fit {}", number, name_of(type.dtype));
+    }
+  }
+  return tensor_of_numbers(type, numbers);
+}
+
+Tensor tensor_of_integers(const TensorType& type, std::span<const std::int64_t> numbers) {
+  return tensor_of_numbers(type, numbers);
+}
+
+Tensor arithmetic_range(double start, double end, double step, DType dtype) {
+  const double count = std::max(std::ceil((end - start) / step), 0.0);
+  require(count <= limits::kMaxTensorBytes / sizeof(double),
+          "the range from {} to {} in steps of {} is too long", start, end, step);
+  std::vector<double> numbers(static_cast<size_t>(count));
+  for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = start + static_cast<double>(i) * step;
+  return tensor_of_reals({dtype, {std::ssize(numbers)}}, numbers);
+}
+
+}  // namespace strop::formats

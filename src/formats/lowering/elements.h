@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "ir/tensor.h"
+
+namespace strop::formats {
+
+/// An element type as a file stores it.
+struct StoredType {
+  enum class Encoding { Native, Float16, BFloat16, Float64 };
+
+  std::string_view name;
+  std::optional<DType> dtype;  ///< What it becomes in a graph, if anything.
+  Encoding encoding = Encoding::Native;
+
+  /// Refuses a type that has no counterpart.
+  DType in_graph() const;
+
+  /// As `in_graph`, for what is computed or passed at run time: also refuses the 16-bit floats,
+  /// whose rounding float32 would not reproduce.
+  DType at_run_time() const;
+
+  std::int64_t element_size() const;
+};
+
+/// Little-endian elements as a tensor, which points into `bytes` where it can and `owner` is given.
+/// Fails unless there are exactly as many as `shape` needs.
+Tensor decode(const StoredType& type, const Shape& shape, std::span<const std::byte> bytes,
+              const std::shared_ptr<const void>& owner = {});
+
+/// Fractions are cut off for an integer type. Fails on a number that it cannot hold.
+Tensor tensor_of_reals(const TensorType& type, std::span<const double> numbers);
+
+/// Integers wrap.
+Tensor tensor_of_integers(const TensorType& type, std::span<const std::int64_t> numbers);
+
+/// `start`, `start + step`, and so on up to but not including `end`.
+Tensor arithmetic_range(double start, double end, double step, DType dtype);
+
+}  // namespace strop::formats

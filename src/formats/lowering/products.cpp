@@ -1,0 +1,70 @@
+#include "formats/lowering/products.h"
+
+#include <cmath>
+#include <limits>
+
+#include "formats/lowering/indexing.h"
+#include "ir/ops/matmul.h"
+#include "ir/ops/normalization.h"
+#include "support/error.h"
+
+namespace strop::formats {
+namespace {
+
+constexpr double kMaskedScore = -std::numeric_limits<double>::infinity();
+
+Term share_heads(Term shared, Term query) {
+  if (query.rank() < 3 || shared.rank() < 3 || shared.size(-3) <= 1) return shared;
+  return repeat_each(shared, -3, std::max<std::int64_t>(query.size(-3) / shared.size(-3), 1));
+}
+
+Term additive_mask(Term mask, Term scores) {
+  return mask.dtype() == DType::Bool ? where(mask, scores.scalar(0), scores.scalar(kMaskedScore))
+                                     : mask;
+}
+
+}  // namespace
+
+Term matmul(Term a, Term b) {
+  if (b.rank() == 1) return matmul(a, b.unsqueeze(1)).at(-1, 0);
+  if (b.rank() == 2 && b.is_float() && b.value().constant() != nullptr) {
+    return linear(a, b.swap_axes(0, 1), std::nullopt);
+  }
+  if (a.rank() == 1) return matmul(a.unsqueeze(0), b).at(-2, 0);
+  return a.apply(MatMul{}, {b});
+}
+
+Term linear(Term data, Term weights, std::optional<Term> bias) {
+  if (weights.rank() == 1) {
+    const Term product = matmul(data, weights);
+    return bias ? product + *bias : product;
+  }
+  const std::int64_t outputs = weights.size(0);
+  if (bias && bias->rank() > 0 && bias->size(-1) == outputs && bias->elements() == outputs) {
+    return data.apply(FullyConnected{}, {weights, bias->flatten()});
+  }
+  const Term product = data.apply(FullyConnected{}, {weights});
+  return bias ? product + *bias : product;
+}
+
+Term attend(Term query, Term key, Term value, const Attention& attention) {
+  const double scale = attention.scale.value_or(1 / std::sqrt(query.size(-1)));
+  Term scores = (query * scale).apply(MatMul{.transpose_rhs = true}, {share_heads(key, query)});
+
+  std::optional<Term> mask;
+  if (attention.mask) mask = additive_mask(*attention.mask, scores);
+  if (attention.is_causal) {
+    const Term past = additive_mask(triangle_mask(scores, Triangle::Lower, 0), scores);
+    mask = mask ? *mask + past : past;
+  }
+  if (mask) scores = scores + *mask;
+
+  const Term result = matmul(scores.apply(Softmax{scores.resolve(-1)}), share_heads(value, query));
+  if (!attention.mask) return result;
+
+  // A query that may attend to nothing gives zeros, where the softmax gives no number.
+  const Term sees_any = mask->reduce(Reduce::Kind::Max, {mask->resolve(-1)}) > kMaskedScore;
+  return where(sees_any, result, result.scalar(0));
+}
+
+}  // namespace strop::formats

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+
+#include "formats/lowering/term.h"
+
+namespace strop::formats {
+
+/// NumPy's `matmul`, vectors included.
+Term matmul(Term a, Term b);
+
+/// `data` [...,K] times `weights` [N,K], plus a bias of any shape that broadcasts.
+Term linear(Term data, Term weights, std::optional<Term> bias);
+
+Term einsum(std::string_view equation, const Terms& operands);
+
+struct Attention {
+  std::optional<Term> mask;  ///< Bool, for what may be attended to, or added to the scores.
+  bool is_causal = false;
+  std::optional<double> scale;  ///< One over the root of the depth, unless given.
+};
+
+/// All three are [...,heads,length,depth]. Several query heads may share a key and value head.
+Term attend(Term query, Term key, Term value, const Attention& attention);
+
+}  // namespace strop::formats

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/lowering/term.h"
+#include "ir/ops/resize.h"
+
+namespace strop::formats {
+
+/// Where each axis of a tensor is sampled. An axis that stays as it is has just its size.
+using Sampling = std::vector<Resize::Axis>;
+
+Sampling unchanged_sampling(const Shape& shape);
+
+enum class Rounding { Down, Up, HalfDown, HalfUp };
+
+Term resize_nearest(Term data, const Sampling& sampling, Rounding rounding);
+
+struct Filter {
+  enum class Kind { Linear, Cubic };
+
+  Kind kind = Kind::Linear;
+  double cubic_coefficient = -0.75;
+  bool antialias = false;        ///< Widens the filter when shrinking.
+  bool exclude_outside = false;  ///< Drops taps beyond the edge, where they would repeat it.
+};
+
+Term resize_filtered(Term data, const Sampling& sampling, const Filter& filter);
+
+}  // namespace strop::formats

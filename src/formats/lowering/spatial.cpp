@@ -1,0 +1,107 @@
+#include "formats/lowering/spatial.h"
+
+#include <algorithm>
+
+#include "formats/lowering/refusal.h"
+#include "ir/limits.h"
+#include "ir/ops/conv.h"
+#include "ir/ops/movement.h"
+#include "support/arithmetic.h"
+
+namespace strop::formats {
+namespace {
+
+Term channels_last(Term data) { return data.move_axis(1, -1); }
+Term channels_first(Term data) { return data.move_axis(-1, 1); }
+
+Term apply_convolution(const Op& op, Term data, Term weights, std::optional<Term> bias) {
+  Terms parameters = {weights};
+  if (bias) parameters.push_back(*bias);
+  return channels_first(channels_last(data).apply(op, parameters));
+}
+
+// How much more padding gives the window that ceil mode adds. It must start before the input ends.
+std::int64_t ceil_mode_padding(const WindowAxis& axis, std::int64_t size, std::int64_t taps) {
+  axis.with_same_padding(size, taps);  // Checks the attributes' ranges.
+  const std::int64_t room = size + axis.pad_before + axis.pad_after - axis.extent(taps);
+  const std::int64_t last_start = round_up(room, axis.stride);
+  return last_start < size + axis.pad_before ? last_start - room : 0;
+}
+
+Reduce::Kind reduction_for(Pool::Kind kind) {
+  return kind == Pool::Kind::Max ? Reduce::Kind::Max : Reduce::Kind::Mean;
+}
+
+Term pool_unevenly(Term data, Pool::Kind kind, int axis, std::int64_t outputs) {
+  const std::int64_t size = data.size(axis);
+  Terms windows;
+  for (std::int64_t i = 0; i < outputs; ++i) {
+    const std::int64_t start = i * size / outputs;
+    const std::int64_t end = ceil_div((i + 1) * size, outputs);
+    windows.push_back(data.slice(axis, start, end - start).reduce(reduction_for(kind), {axis}));
+  }
+  return concat(windows, axis);
+}
+
+}  // namespace
+
+void require_spatial_axes(std::int64_t count) {
+  if (count != 1 && count != 2) refuse("it is {}-D; only 1-D and 2-D are supported", count);
+}
+
+Term convolve(Term data, Term weights, std::optional<Term> bias, const Window& window,
+              std::int64_t groups) {
+  return apply_convolution(Conv{window, groups}, data, channels_last(weights), bias);
+}
+
+Term convolve_transposed(Term data, Term weights, std::optional<Term> bias, const Window& window,
+                         std::int64_t groups) {
+  require(groups > 0, "it has {} groups", groups);
+  const Term by_output = groups == 1
+                             ? weights.move_axis(0, -1)
+                             : weights.unflatten(0, {groups, -1}).move_axis(1, -1).flatten(0, 1);
+  return apply_convolution(ConvTranspose{window, groups}, data, by_output, bias);
+}
+
+Term pool(Term data, Pool op, PoolEdges edges) {
+  require(op.kernel.size() == op.window.size() && data.rank() == std::ssize(op.window) + 2,
+          "the kernel {} does not fit the input {}", to_string(op.kernel), to_string(data.shape()));
+  Term image = channels_last(data);
+  const Shape no_padding(image.rank());
+  Pad zeros = {no_padding, no_padding};
+  for (size_t i = 0; i < op.window.size(); ++i) {
+    WindowAxis& axis = op.window[i];
+    const std::int64_t extra =
+        edges.ceil_mode ? ceil_mode_padding(axis, image.shape()[i + 1], op.kernel[i]) : 0;
+    if (edges.count_padding) {
+      std::swap(zeros.before[i + 1], axis.pad_before);
+      std::swap(zeros.after[i + 1], axis.pad_after);
+    }
+    axis.pad_after += extra;
+  }
+  if (zeros.before != no_padding || zeros.after != no_padding) image = image.apply(zeros);
+  return channels_first(image.apply(op));
+}
+
+Term adaptive_pool(Term data, Pool::Kind kind, const Shape& sizes) {
+  require(data.rank() == std::ssize(sizes) + 2, "it cannot pool {} to {}", to_string(data.shape()),
+          to_string(sizes));
+  if (element_count(sizes) == 1) {
+    Axes spatial = data.axes_from(1);
+    spatial.pop_back();
+    return channels_first(channels_last(data).reduce(reduction_for(kind), spatial));
+  }
+
+  require_spatial_axes(std::ssize(sizes));
+  Pool even = {.kind = kind, .window = {}};
+  for (const int axis : data.axes_from(2)) {
+    const std::int64_t outputs = sizes[axis - 2];
+    require(outputs > 0 && outputs <= limits::kMaxWindowValue, "it pools to {} elements", outputs);
+    if (data.size(axis) % outputs != 0) data = pool_unevenly(data, kind, axis, outputs);
+    even.kernel.push_back(data.size(axis) / outputs);
+    even.window.push_back({.stride = even.kernel.back()});
+  }
+  return element_count(even.kernel) == 1 ? data : pool(data, even, {});
+}
+
+}  // namespace strop::formats
