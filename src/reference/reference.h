@@ -10,7 +10,8 @@
 namespace strop::reference {
 
 /// Computes one node from the elements of all its inputs, constants included. It allocates nothing
-/// and does not refer to the node. Outputs must not overlap inputs.
+/// and does not refer to the node. Outputs must not overlap inputs. It may own scratch memory, so
+/// call it from one thread at a time.
 using Kernel =
     std::function<void(std::span<const void* const> inputs, std::span<void* const> outputs)>;
 
@@ -35,6 +36,8 @@ class Interpreter {
 
  private:
   const Graph& graph_;
+  std::vector<Node*> nodes_;
+  std::vector<const Node*> last_reader_;  ///< By value id.
   Tensors states_;
 };
 

@@ -1,0 +1,77 @@
+#include "reference/fixed_point_functions.h"
+
+#include <array>
+
+#include "reference/fixed_point.h"
+
+namespace strop::reference {
+namespace {
+
+constexpr std::int32_t kOneInQ0 = INT32_MAX;
+constexpr std::int32_t kHalfInQ0 = 1 << 30;
+constexpr std::int32_t kOneInQ2 = 1 << 29;
+
+// For x in Q0 from -1/4 to 0: four terms of Taylor's series around -1/8.
+std::int32_t exp_near_zero(std::int32_t x) {
+  constexpr std::int32_t kEighth = 1 << 28;
+  constexpr std::int32_t kThird = 715827883;
+  constexpr std::int32_t kExpOfMinusEighth = 1895147668;
+  const std::int32_t d = x + kEighth;
+  const std::int32_t d2 = high_multiply(d, d);
+  const std::int32_t d3 = high_multiply(d2, d);
+  const std::int32_t d4 = high_multiply(d2, d2);
+  const std::int32_t higher_terms =
+      rounding_shift(high_multiply(rounding_shift(d4, 2) + d3, kThird) + d2, 1);
+  return kExpOfMinusEighth + high_multiply(kExpOfMinusEighth, d + higher_terms);
+}
+
+// 1 / half in Q2, by three steps of Newton's method from the line 48/17 - 32/17 * half.
+std::int32_t newton_reciprocal(std::int32_t half) {
+  constexpr std::int32_t kIntercept = 1515870810;
+  constexpr std::int32_t kSlope = -1010580540;
+  std::int32_t estimate = kIntercept + high_multiply(half, kSlope);
+  for (int step = 0; step < 3; ++step) {
+    estimate += 4 * high_multiply(estimate, kOneInQ2 - high_multiply(half, estimate));
+  }
+  return estimate;
+}
+
+std::int32_t half_of_one_plus(std::int32_t x) { return kHalfInQ0 + x / 2; }
+
+}  // namespace
+
+std::int32_t fixed_exp(std::int32_t x, int integer_bits) {
+  if (x == 0) return kOneInQ0;
+  // exp(-1/4), exp(-1/2), exp(-1) and so on: one for each bit of the number of whole quarters.
+  constexpr std::array kFactors = {1672461947, 1302514674, 790015084, 290630308,
+                                   39332535,   720401,     242};
+  const std::int32_t quarter = 1 << (29 - integer_bits);
+  const std::int32_t fraction = (x & (quarter - 1)) - quarter;
+  std::int32_t quarters = (fraction - x) / quarter;
+  std::int32_t result = exp_near_zero(fraction << integer_bits);
+  for (const std::int32_t factor : kFactors) {
+    if (quarters % 2 != 0) result = high_multiply(result, factor);
+    quarters /= 2;
+  }
+  return result;
+}
+
+std::int32_t fixed_reciprocal(std::int32_t half) {
+  return saturate32(std::int64_t{2} * newton_reciprocal(half));
+}
+
+std::int32_t fixed_sigmoid(std::int32_t x) {
+  if (x == 0) return kHalfInQ0;
+  const std::int32_t upper = fixed_reciprocal(half_of_one_plus(fixed_exp(x > 0 ? -x : x, 4)));
+  return x > 0 ? upper : kOneInQ0 - upper;
+}
+
+std::int32_t fixed_tanh(std::int32_t x) {
+  if (x == 0) return 0;
+  // tanh(x) = 2 / (1 + exp(-2x)) - 1, and reading Q4 as Q5 doubles it.
+  const std::int32_t quotient = newton_reciprocal(half_of_one_plus(fixed_exp(x > 0 ? -x : x, 5)));
+  const std::int32_t magnitude = saturate32(std::int64_t{4} * (quotient - kOneInQ2));
+  return x > 0 ? magnitude : -magnitude;
+}
+
+}  // namespace strop::reference

@@ -1,0 +1,19 @@
+#pragma once
+
+// Functions in 32-bit fixed point. Qn has n integer bits and 31 - n fractional ones.
+
+#include <cstdint>
+
+namespace strop::reference {
+
+/// exp(x) in Q0, for x <= 0 with `integer_bits` of at most 5.
+std::int32_t fixed_exp(std::int32_t x, int integer_bits);
+
+/// 1 / (2 * half) in Q0, for `half` in Q0 from 1/2 to 1.
+std::int32_t fixed_reciprocal(std::int32_t half);
+
+/// From Q4 to Q0.
+std::int32_t fixed_sigmoid(std::int32_t x);
+std::int32_t fixed_tanh(std::int32_t x);
+
+}  // namespace strop::reference

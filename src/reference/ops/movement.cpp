@@ -1,0 +1,188 @@
+#include "ir/ops/movement.h"
+
+#include "reference/fixed_point.h"
+#include "reference/ops/elements.h"
+#include "reference/ops/walk.h"
+#include "support/arithmetic.h"
+#include "support/error.h"
+
+namespace strop::reference {
+namespace {
+
+const std::byte* as_bytes(const void* data) { return static_cast<const std::byte*>(data); }
+
+// The shape rule knows where per-channel scales go.
+void require_only_movement(const Node& node) {
+  require_same_quantization(node.op().infer(node.input_types()).front(), node.output().type());
+}
+
+// Fills the output from the input, which is read at `strides` from `start`.
+Kernel strided_copy(const Node& node, const Shape& strides, std::int64_t start = 0) {
+  require_only_movement(node);
+  const Walk<1> sources(node.output().shape(), {strides});
+  return visit_dtype(node.output().dtype(), [&]<typename T>(T) -> Kernel {
+    return [=](Inputs inputs, Outputs outputs) {
+      auto* next = static_cast<T*>(outputs[0]);
+      sources([&](std::int64_t i) { *next++ = static_cast<const T*>(inputs[0])[start + i]; });
+    };
+  });
+}
+
+std::int64_t count_before(const Shape& shape, int axis) {
+  return element_count(std::span(shape).first(axis));
+}
+
+std::int64_t bytes_from(const TensorType& type, int axis) {
+  return element_count(std::span(type.shape).subspan(axis)) * size_of(type.dtype);
+}
+
+// The element that a padded axis shows at `position`; none for the constant.
+std::optional<std::int64_t> padding_source(Pad::Mode mode, std::int64_t position,
+                                           std::int64_t size) {
+  if (position >= 0 && position < size) return position;
+  const auto phase = [&](std::int64_t period) {
+    return position - floor_div(position, period) * period;
+  };
+  switch (mode) {
+    case Pad::Mode::Reflect:
+      return size == 1 ? 0 : std::min(phase(2 * size - 2), 2 * size - 2 - phase(2 * size - 2));
+    case Pad::Mode::Symmetric: return std::min(phase(2 * size), 2 * size - 1 - phase(2 * size));
+    case Pad::Mode::Edge: return position < 0 ? 0 : size - 1;
+    case Pad::Mode::Wrap: return phase(size);
+    case Pad::Mode::Constant: break;
+  }
+  return std::nullopt;
+}
+
+Tensor padding_element(const TensorType& type, float value) {
+  if (type.is_float()) return Tensor::scalar(value);
+  const Quantization quantization = type.quantization.value_or(Quantization::per_tensor(1, 0));
+  const auto stored = [&](std::int64_t channel) {
+    return quantize_real(value, quantization.scale(channel), quantization.zero_point(channel),
+                         range_of(type.dtype));
+  };
+  for (std::int64_t channel = 1; channel < std::ssize(quantization.scales); ++channel) {
+    require(stored(channel) == stored(0), "its padding differs from channel to channel");
+  }
+  Tensor element({type.dtype, {}});
+  store(type.dtype, element.mutable_bytes().data(), 0, stored(0));
+  return element;
+}
+
+class Padding {
+ public:
+  explicit Padding(const Node& node)
+      : op_(node.as<Pad>()),
+        shape_(node.input(0).shape()),
+        element_(padding_element(node.output().type(), op_.value)) {
+    for (int axis = 0; axis <= node.input(0).rank(); ++axis) {
+      block_bytes_.push_back(bytes_from(node.input(0).type(), axis));
+    }
+    for (size_t axis = 0; axis < shape_.size(); ++axis) {
+      if (op_.before[axis] + op_.after[axis] > 0) first_unpadded_ = axis + 1;
+    }
+  }
+
+  void operator()(Inputs inputs, Outputs outputs) const {
+    write(0, as_bytes(inputs[0]), static_cast<std::byte*>(outputs[0]));
+  }
+
+ private:
+  // Writes the block from `axis` inwards and returns its end. Without a `source` it is constant.
+  std::byte* write(size_t axis, const std::byte* source, std::byte* next) const {
+    if (axis == first_unpadded_) {
+      if (source != nullptr) return std::copy_n(source, block_bytes_[axis], next);
+      const std::byte* end = next + block_bytes_[axis];
+      while (next != end) next = std::ranges::copy(element_.bytes(), next).out;
+      return next;
+    }
+    for (std::int64_t i = -op_.before[axis]; i < shape_[axis] + op_.after[axis]; ++i) {
+      const std::optional<std::int64_t> index = padding_source(op_.mode, i, shape_[axis]);
+      const bool is_constant = source == nullptr || !index;
+      next =
+          write(axis + 1, is_constant ? nullptr : source + *index * block_bytes_[axis + 1], next);
+    }
+    return next;
+  }
+
+  Pad op_;
+  Shape shape_;
+  Tensor element_;
+  std::vector<std::int64_t> block_bytes_;
+  size_t first_unpadded_ = 0;
+};
+
+}  // namespace
+
+Kernel prepare_reshape(const Node& node) {
+  require_only_movement(node);
+  return [size = node.output().type().bytes()](Inputs inputs, Outputs outputs) {
+    std::copy_n(as_bytes(inputs[0]), size, static_cast<std::byte*>(outputs[0]));
+  };
+}
+
+Kernel prepare_transpose(const Node& node) {
+  const Shape strides = strides_of(node.input(0).shape());
+  return strided_copy(node, permute(strides, node.as<Transpose>().permutation));
+}
+
+Kernel prepare_slice(const Node& node) {
+  Shape strides = strides_of(node.input(0).shape());
+  std::int64_t start = 0;
+  for (size_t axis = 0; axis < strides.size(); ++axis) {
+    // A start or a step that is never used may be any number.
+    const Slice::Range& range = node.as<Slice>().ranges[axis];
+    if (range.size > 0) start += range.start * strides[axis];
+    if (range.size > 1) strides[axis] *= range.step;
+  }
+  return strided_copy(node, strides, start);
+}
+
+Kernel prepare_broadcast(const Node& node) {
+  return strided_copy(node, broadcast_strides(node.input(0).shape(), node.output().shape()));
+}
+
+Kernel prepare_concat(const Node& node) {
+  require_only_movement(node);
+  const int axis = node.as<Concat>().axis;
+  const std::int64_t rows = count_before(node.output().shape(), axis);
+  std::vector<std::int64_t> row_bytes;
+  for (const Value* input : node.inputs()) row_bytes.push_back(bytes_from(input->type(), axis));
+  return [=](Inputs inputs, Outputs outputs) {
+    auto* next = static_cast<std::byte*>(outputs[0]);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        next = std::copy_n(as_bytes(inputs[i]) + row * row_bytes[i], row_bytes[i], next);
+      }
+    }
+  };
+}
+
+Kernel prepare_pad(const Node& node) {
+  require_only_movement(node);
+  return Padding(node);
+}
+
+Kernel prepare_gather(const Node& node) {
+  require_only_movement(node);
+  const int axis = node.as<Gather>().axis;
+  const std::int64_t rows = count_before(node.input(0).shape(), axis);
+  const std::int64_t size = node.input(0).shape()[axis];
+  const std::int64_t block_bytes = bytes_from(node.input(0).type(), axis + 1);
+  const DType index_dtype = node.input(1).dtype();
+  const std::int64_t index_count = node.input(1).type().elements();
+  return [=](Inputs inputs, Outputs outputs) {
+    auto* next = static_cast<std::byte*>(outputs[0]);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (std::int64_t i = 0; i < index_count; ++i) {
+        const std::int64_t index = load(index_dtype, inputs[1], i);
+        require(index >= -size && index < size, "the index {} is outside an axis of {} elements",
+                index, size);
+        const std::int64_t block = row * size + (index < 0 ? index + size : index);
+        next = std::copy_n(as_bytes(inputs[0]) + block * block_bytes, block_bytes, next);
+      }
+    }
+  };
+}
+
+}  // namespace strop::reference

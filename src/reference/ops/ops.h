@@ -1,0 +1,40 @@
+#pragma once
+
+// One function per operator. Each fails with the reason if it cannot do the node.
+
+#include "reference/reference.h"
+
+namespace strop::reference {
+
+using Inputs = std::span<const void* const>;
+using Outputs = std::span<void* const>;
+
+Kernel prepare_arg_reduce(const Node& node);
+Kernel prepare_binary(const Node& node);
+Kernel prepare_broadcast(const Node& node);
+Kernel prepare_cast(const Node& node);
+Kernel prepare_clamp(const Node& node);
+Kernel prepare_concat(const Node& node);
+Kernel prepare_conv(const Node& node);
+Kernel prepare_conv_transpose(const Node& node);
+Kernel prepare_dequantize(const Node& node);
+Kernel prepare_fully_connected(const Node& node);
+Kernel prepare_gather(const Node& node);
+Kernel prepare_layer_norm(const Node& node);
+Kernel prepare_matmul(const Node& node);
+Kernel prepare_pad(const Node& node);
+Kernel prepare_pool(const Node& node);
+Kernel prepare_quantize(const Node& node);
+Kernel prepare_reduce(const Node& node);
+Kernel prepare_reshape(const Node& node);
+Kernel prepare_resize(const Node& node);
+Kernel prepare_select(const Node& node);
+Kernel prepare_slice(const Node& node);
+Kernel prepare_softmax(const Node& node);
+Kernel prepare_transpose(const Node& node);
+Kernel prepare_unary(const Node& node);
+
+/// Any node that has a `unary_rule`.
+Kernel prepare_rescaling(const Node& node);
+
+}  // namespace strop::reference

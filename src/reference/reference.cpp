@@ -1,0 +1,96 @@
+#include "reference/reference.h"
+
+#include <array>
+
+#include "ir/ops/binary.h"
+#include "ir/ops/conv.h"
+#include "ir/ops/conversion.h"
+#include "ir/ops/matmul.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/normalization.h"
+#include "ir/ops/pool.h"
+#include "ir/ops/reduce.h"
+#include "ir/ops/resize.h"
+#include "ir/ops/unary.h"
+#include "reference/ops/ops.h"
+#include "support/error.h"
+
+namespace strop::reference {
+namespace {
+
+struct Implementation {
+  bool (Node::*matches)() const;
+  Kernel (*prepare)(const Node&);
+};
+
+constexpr auto kImplementations = std::to_array<Implementation>({
+    {&Node::is<ArgReduce>, prepare_arg_reduce},
+    {&Node::is<Binary>, prepare_binary},
+    {&Node::is<Broadcast>, prepare_broadcast},
+    {&Node::is<Cast>, prepare_cast},
+    {&Node::is<Clamp>, prepare_clamp},
+    {&Node::is<Concat>, prepare_concat},
+    {&Node::is<Conv>, prepare_conv},
+    {&Node::is<ConvTranspose>, prepare_conv_transpose},
+    {&Node::is<Dequantize>, prepare_dequantize},
+    {&Node::is<FullyConnected>, prepare_fully_connected},
+    {&Node::is<Gather>, prepare_gather},
+    {&Node::is<LayerNorm>, prepare_layer_norm},
+    {&Node::is<MatMul>, prepare_matmul},
+    {&Node::is<Pad>, prepare_pad},
+    {&Node::is<Pool>, prepare_pool},
+    {&Node::is<Quantize>, prepare_quantize},
+    {&Node::is<Reduce>, prepare_reduce},
+    {&Node::is<Reshape>, prepare_reshape},
+    {&Node::is<Resize>, prepare_resize},
+    {&Node::is<Select>, prepare_select},
+    {&Node::is<Slice>, prepare_slice},
+    {&Node::is<Softmax>, prepare_softmax},
+    {&Node::is<Transpose>, prepare_transpose},
+    {&Node::is<Unary>, prepare_unary},
+});
+
+Kernel prepare_or_fail(const Node& node) {
+  for (const Implementation& implementation : kImplementations) {
+    if ((node.*implementation.matches)()) return implementation.prepare(node);
+  }
+  fail("this operator is not implemented");
+}
+
+}  // namespace
+
+// Asking is trying, so the answer cannot drift from what the kernels do.
+std::optional<std::string> why_unsupported(const Node& node) {
+  try {
+    prepare_or_fail(node);
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+Kernel prepare(const Node& node) {
+  return with_context(describe(node), [&] { return prepare_or_fail(node); });
+}
+
+Tensors evaluate(const Node& node, const Tensors& inputs) {
+  return with_context(describe(node), [&] {
+    require(std::ranges::equal(inputs, node.inputs(), {}, &Tensor::shape, &Value::shape) &&
+                std::ranges::equal(inputs, node.inputs(), {}, &Tensor::dtype, &Value::dtype),
+            "it was given tensors of other types than it takes");
+    const Kernel kernel = prepare_or_fail(node);
+
+    std::vector<const void*> input_data;
+    input_data.reserve(inputs.size());
+    for (const Tensor& input : inputs) input_data.push_back(input.bytes().data());
+    Tensors outputs;
+    std::vector<void*> output_data;
+    for (const Value* output : node.outputs()) {
+      output_data.push_back(outputs.emplace_back(output->type()).mutable_bytes().data());
+    }
+    kernel(input_data, output_data);
+    return outputs;
+  });
+}
+
+}  // namespace strop::reference

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "ir/node.h"
+#include "reference/fixed_point.h"
+
+namespace strop::reference {
+
+/// Softmax of 8-bit elements. For each row:
+///   e = exponentials[max - x]
+///   divisor = softmax_divisor(sum(rounding_shift(e, kSoftmaxSumBits)))
+///   output = rule.probability(e, divisor)
+struct SoftmaxDivisor {
+  std::int32_t reciprocal = 0;  ///< Of the sum's mantissa, in Q0.
+  int exponent = 0;             ///< The sum is its mantissa, from 1 to 2, times 2^exponent.
+};
+
+constexpr int kSoftmaxSumBits = 12;
+
+SoftmaxDivisor softmax_divisor(std::int64_t sum);
+
+struct SoftmaxRule {
+  /// The bits of a probability that goes on to be rescaled.
+  static constexpr int kFineBits = 23;
+
+  std::array<std::int32_t, 256> exponentials{};  ///< In Q0.
+  std::optional<Multiplier> rescale;             ///< Unless the output has the usual scale, 1/256.
+  OutputStage stage;
+
+  std::int32_t probability(std::int32_t exponential, SoftmaxDivisor divisor) const {
+    const int shift = 31 + divisor.exponent - (rescale ? kFineBits : 8);
+    const std::int32_t steps =
+        rounding_shift(high_multiply(exponential, divisor.reciprocal), shift);
+    return stage(rescale ? requantize(steps, *rescale) : steps);
+  }
+};
+
+SoftmaxRule softmax_rule(const Node& node);
+
+}  // namespace strop::reference

@@ -1,0 +1,171 @@
+#include "reference/unary_rule.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "ir/ops/conversion.h"
+#include "reference/fixed_point_functions.h"
+#include "reference/requantization.h"
+#include "support/error.h"
+
+namespace strop::reference {
+namespace {
+
+// The rules below take `steps`: the input less its zero point.
+struct Scales {
+  float input;
+  float output;
+  OutputStage stage;
+};
+
+float sigmoid(float x) { return 1 / (1 + std::exp(-x)); }
+float hard_sigmoid(float x) { return std::clamp(x + 3, 0.0F, 6.0F) / 6; }
+
+float gelu_by_tanh(float x) {
+  constexpr float kRootOfTwoOverPi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return x / 2 * (1 + std::tanh(kRootOfTwoOverPi * (x + 0.044715F * x * x * x)));
+}
+
+UnaryRule two_slopes(Multiplier below_zero, Multiplier from_zero, OutputStage stage) {
+  return [=](std::int32_t steps) {
+    return stage(requantize(steps, steps < 0 ? below_zero : from_zero));
+  };
+}
+
+UnaryRule through_floats(const Unary& op, const Scales& scales) {
+  return [=](std::int32_t steps) {
+    const float real = apply(op, scales.input * static_cast<float>(steps));
+    return scales.stage(wrap32(round_into(real * (1 / scales.output), {-(1 << 30), 1 << 30})));
+  };
+}
+
+// Sigmoid and tanh, whose results have `fraction_bits`, and are constant from 15 outwards.
+UnaryRule saturating(std::int32_t (*function)(std::int32_t), int fraction_bits,
+                     const Scales& scales) {
+  constexpr std::int32_t kOneInQ4 = 1 << 27;
+  const Multiplier to_q4 = split_multiplier(double{scales.input} * kOneInQ4);
+  const double radius = std::floor(std::ldexp(15.0 * kOneInQ4, -to_q4.exponent));
+  return [=](std::int32_t steps) {
+    if (steps <= -radius) return scales.stage.min;
+    if (steps >= radius) return scales.stage.max;
+    return scales.stage(rounding_shift(function(requantize(steps, to_q4)), 31 - fraction_bits));
+  };
+}
+
+std::int32_t saturate16(std::int64_t value) {
+  return wrap32(std::clamp<std::int64_t>(value, INT16_MIN, INT16_MAX));
+}
+
+std::int32_t high_multiply16(std::int32_t value, Multiplier multiplier) {
+  return (value * short_mantissa(multiplier) + (1 << 14)) >> 15;
+}
+
+// In 16 bits throughout: x times a gate, which is x / 3 saturated and then moved to 0..1.
+UnaryRule hard_swish(const Scales& scales) {
+  constexpr int kHeadroom = 128;
+  const float fine_scale = scales.input / kHeadroom;
+  const Multiplier to_output = split_multiplier(fine_scale / scales.output);
+  const Multiplier to_gate = split_multiplier(fine_scale / (3.0F / 32768));
+  if (to_output.exponent > 0) return through_floats({Unary::Kind::HardSwish}, scales);
+
+  return [=](std::int32_t steps) {
+    const std::int32_t fine = steps * kHeadroom;
+    const int last_shift = std::min(to_gate.left_shift(), 1);
+    std::int32_t gate = saturate16(std::int64_t{fine} << (to_gate.left_shift() - last_shift));
+    gate = saturate16(high_multiply16(gate, to_gate) << last_shift);
+    gate = (rounding_shift(gate, to_gate.right_shift()) + (1 << 15)) >> 1;
+    const std::int32_t product = gate * high_multiply16(fine, to_output) / (1 << 15);
+    return scales.stage(rounding_shift(product, to_output.right_shift()));
+  };
+}
+
+UnaryRule rule_of_function(const Unary& op, const Scales& scales, DType dtype) {
+  const auto output_is = [&](float scale, std::int32_t zero_point) {
+    return dtype == DType::Int8 && scales.output == scale && scales.stage.zero_point == zero_point;
+  };
+  // Beyond this the fixed-point forms overflow, or have no step left between their two extremes.
+  constexpr float kMaxFixedPointScale = 8;
+  if (scales.input < kMaxFixedPointScale) {
+    if (op.kind == Unary::Kind::Sigmoid && output_is(1.0F / 256, -128)) {
+      return saturating(fixed_sigmoid, 8, scales);
+    }
+    if (op.kind == Unary::Kind::Tanh && output_is(1.0F / 128, 0)) {
+      return saturating(fixed_tanh, 7, scales);
+    }
+  }
+  if (op.kind == Unary::Kind::HardSwish && size_of(dtype) == 1) return hard_swish(scales);
+  if (op.kind == Unary::Kind::LeakyRelu) {
+    return two_slopes(split_multiplier(scales.input * op.alpha / scales.output),
+                      split_multiplier(scales.input / scales.output), scales.stage);
+  }
+  if (op.kind == Unary::Kind::Abs) {
+    const Multiplier rescale = split_multiplier(scales.input / scales.output);
+    return [=](std::int32_t steps) { return scales.stage(requantize(std::abs(steps), rescale)); };
+  }
+  return through_floats(op, scales);
+}
+
+UnaryRule rule_of_steps(const Node& node) {
+  const auto* clamp = node.get_if<Clamp>();
+  const Scales scales = {
+      node.input(0).quantization().scale(), node.output().quantization().scale(),
+      output_stage(node.output().type(), clamp != nullptr ? clamp->bounds : Activation{})};
+  if (node.is<Unary>()) return rule_of_function(node.as<Unary>(), scales, node.output().dtype());
+
+  const Multiplier rescale = node.is<Quantize>() ? rescale_multiplier(node)
+                                                 : split_multiplier(scales.input / scales.output);
+  return two_slopes(rescale, rescale, scales.stage);
+}
+
+}  // namespace
+
+float apply(const Unary& op, float x) {
+  using enum Unary::Kind;
+  switch (op.kind) {
+    case Abs: return std::abs(x);
+    case Neg: return -x;
+    case Sign: return x > 0 ? 1.0F : x < 0 ? -1.0F : x;
+    case Floor: return std::floor(x);
+    case Ceil: return std::ceil(x);
+    case Round: return std::nearbyint(x);
+    case Square: return x * x;
+    case Sqrt: return std::sqrt(x);
+    case Rsqrt: return 1 / std::sqrt(x);
+    case Reciprocal: return 1 / x;
+    case Exp: return std::exp(x);
+    case Log: return std::log(x);
+    case Erf: return std::erf(x);
+    case Sin: return std::sin(x);
+    case Cos: return std::cos(x);
+    case Tanh: return std::tanh(x);
+    case Sigmoid: return sigmoid(x);
+    case HardSigmoid: return hard_sigmoid(x);
+    case HardSwish: return x * hard_sigmoid(x);
+    case Silu: return x * sigmoid(x);
+    case Gelu: return x / 2 * std::erfc(-x / std::numbers::sqrt2_v<float>);
+    case GeluTanh: return gelu_by_tanh(x);
+    case Softplus: return std::max(x, 0.0F) + std::log1p(std::exp(-std::abs(x)));
+    case LeakyRelu: return x < 0 ? op.alpha * x : x;
+    case Elu: return x < 0 ? op.alpha * std::expm1(x) : x;
+    case Not: return x == 0 ? 1 : 0;
+  }
+  fail_internally("unknown unary operator");
+}
+
+UnaryRule unary_rule(const Node& node) {
+  const std::int64_t zero_point = node.input(0).quantization().zero_point();
+  return [zero_point, rule = rule_of_steps(node)](std::int32_t stored) {
+    return rule(wrap32(stored - zero_point));
+  };
+}
+
+std::array<std::int8_t, 256> unary_table(const Node& node) {
+  const UnaryRule rule = unary_rule(node);
+  std::array<std::int8_t, 256> table{};
+  for (int x = INT8_MIN; x <= INT8_MAX; ++x) {
+    table[x - INT8_MIN] = static_cast<std::int8_t>(rule(x));
+  }
+  return table;
+}
+
+}  // namespace strop::reference
