@@ -1,0 +1,2 @@
+strop_add_folders(.)
+strop_library(formats USES strop_npy strop_tflite)

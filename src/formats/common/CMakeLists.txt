@@ -1,0 +1,1 @@
+strop_library(formats_common USES strop_ir)

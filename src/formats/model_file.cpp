@@ -1,0 +1,50 @@
+#include "formats/model_file.h"
+
+#include <array>
+
+#include "formats/tflite/reader.h"
+#include "ir/verify.h"
+#include "support/error.h"
+
+namespace strop::formats {
+namespace {
+
+struct Format {
+  bool (*recognizes)(std::string_view bytes);
+  Graph (*read)(const MappedFile& file, const ReadOptions& options);
+};
+
+constexpr auto kFormats = std::to_array<Format>({
+    {tflite::is_tflite, tflite::read},
+});
+
+/// Files that people take for models.
+struct Lookalike {
+  std::string_view start;
+  std::string_view advice;
+};
+
+constexpr auto kLookalikes = std::to_array<Lookalike>({
+    {"version https://git-lfs", "it is a Git LFS pointer. Fetch the model with `git lfs pull`"},
+    {"\x93NUMPY", "it is a NumPy array, not a model. Arrays go after --input or --calibrate"},
+    {"\x89HDF", "it is a Keras HDF5 file. Convert it with tf.lite.TFLiteConverter"},
+    {"\x1F\x8B", "it is compressed with gzip. Unpack it first"},
+    {"<", "it is a web page or XML, not a model. Download the raw file"},
+});
+
+}  // namespace
+
+Graph read_model(const MappedFile& file, const ReadOptions& options) {
+  const std::string_view bytes = file.text();
+  require(!bytes.empty(), "the file is empty. Export or download the model again");
+  for (const Format& format : kFormats) {
+    if (!format.recognizes(bytes)) continue;
+    Graph graph = format.read(file, options);
+    verify(graph);
+    return graph;
+  }
+  for (const auto& [start, advice] : kLookalikes) require(!bytes.starts_with(start), "{}", advice);
+  fail("it is not a model in a format that strop reads: PyTorch's .pt2, TFLite or ONNX");
+}
+
+}  // namespace strop::formats

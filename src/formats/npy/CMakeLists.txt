@@ -1,0 +1,1 @@
+strop_library(npy USES strop_ir PRIVATE strop_formats_common)

@@ -1,0 +1,92 @@
+#include "formats/tflite/read/operation.h"
+
+#include "formats/tflite/correspondence.h"
+#include "support/error.h"
+
+namespace strop::formats::tflite {
+
+Operation::Operation(Scope& enclosing, const fb::Operator& translated, Builder node_builder)
+    : scope(enclosing),
+      stored(translated),
+      builder(std::move(node_builder)),
+      inputs_(integers_of(translated.inputs())),
+      outputs_(integers_of(translated.outputs())) {}
+
+std::int64_t Operation::input_tensor(size_t index) const {
+  require(has_input(index), "it lacks input {}", index);
+  return inputs_[index];
+}
+
+std::int64_t Operation::output_tensor(size_t index) const {
+  require(index < outputs_.size(), "it lacks output {}", index);
+  return outputs_[index];
+}
+
+std::vector<Value*> Operation::inputs() const {
+  std::vector<Value*> values = {&input(0)};
+  for (size_t i = 1; i < input_count(); ++i) values.push_back(&input(i));
+  return values;
+}
+
+std::vector<std::int64_t> Operation::integers(size_t index) const {
+  const Tensor* constant = input(index).constant();
+  require(constant != nullptr,
+          "'{}' is known only at run time, and shapes must be fixed. If it is an input, give it "
+          "with --const",
+          scope.name(input_tensor(index)));
+  std::vector<std::int64_t> numbers = constant->to_integers();
+  // Converters write the largest int64 for "to the end". Narrow numbers cannot overflow later.
+  const IntegerRange range = range_of(DType::Int32);
+  for (std::int64_t& number : numbers) number = std::clamp(number, range.min, range.max);
+  return numbers;
+}
+
+std::int64_t Operation::integer(size_t index) const {
+  const std::vector<std::int64_t> numbers = integers(index);
+  require(numbers.size() == 1, "input {} holds {} numbers instead of one", index, numbers.size());
+  return numbers.front();
+}
+
+TensorType Operation::output_type(size_t index) const {
+  TensorType type = as_signed(type_of(scope.tensor(output_tensor(index))));
+  require(!type.is_quantized() || !type.quantization->is_per_channel(),
+          "its output has a scale per channel");
+  return type;
+}
+
+Shape Operation::output_shape_from(size_t index) const {
+  const bool is_fixed = !scope.is_resized && !is_dynamic(scope.tensor(output_tensor()));
+  const Shape declared = output_type().shape;
+  const bool is_declared = is_fixed && std::ssize(declared) == input(index).type().elements();
+  return input(index).constant() == nullptr && is_declared ? declared : integers(index);
+}
+
+void Operation::compute(Op op, const std::vector<Value*>& operands) const {
+  set_output(builder.add(std::move(op), operands, output_type().quantization));
+}
+
+void Operation::set_output(Value& value, size_t index) const {
+  const TensorType declared = output_type(index);
+  require(value.dtype() == declared.dtype, "it turns {} into {}", name_of(value.dtype()),
+          name_of(declared.dtype));
+  check_shape(value, index);
+  scope.bind(builder, output_tensor(index), relabel(builder, value, declared.quantization));
+}
+
+// LiteRT computes shapes and TFLite Micro trusts the file, so a disagreement has no right answer.
+void Operation::check_shape(const Value& value, size_t index) const {
+  const TensorType declared = output_type(index);
+  const bool is_placeholder = declared.elements() <= 1 || declared.rank() != value.rank();
+  if (is_placeholder || scope.is_resized || is_dynamic(scope.tensor(output_tensor(index)))) return;
+  require(declared.shape == value.shape(), "its inputs give the shape {}, but the file says {}",
+          to_string(value.shape()), to_string(declared.shape));
+}
+
+Activation fused_activation(fb::Activation activation) {
+  const std::optional<Activation> bounds = ours_for(kFusedActivations, activation);
+  require(bounds.has_value(), "the fused activation {} is not supported",
+          fb::EnumNameActivation(activation));
+  return *bounds;
+}
+
+}  // namespace strop::formats::tflite

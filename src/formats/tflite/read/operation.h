@@ -1,0 +1,67 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/tflite/read/scope.h"
+#include "ir/ops/activation.h"
+
+namespace strop::formats::tflite {
+
+/// One operator of the file while it is translated. Whatever fails makes it `Unsupported`.
+class Operation {
+ public:
+  Operation(Scope& enclosing, const fb::Operator& translated, Builder node_builder);
+
+  /// The operator's options, or their defaults if it has none.
+  template <typename Options>
+  typename Options::NativeTableType options() const {
+    typename Options::NativeTableType unpacked;
+    if (stored.options_type() == fb::OptionsTraits<Options>::enum_value && stored.options()) {
+      static_cast<const Options*>(stored.options())->UnPackTo(&unpacked);
+    }
+    return unpacked;
+  }
+
+  size_t input_count() const { return inputs_.size(); }
+  size_t output_count() const { return outputs_.size(); }
+  bool has_input(size_t index) const { return index < inputs_.size() && inputs_[index] != -1; }
+
+  /// Indices into the subgraph's tensors.
+  std::int64_t input_tensor(size_t index) const;
+  std::int64_t output_tensor(size_t index = 0) const;
+
+  /// Never quantized uint8: see `Scope`.
+  Value& input(size_t index) const { return scope.signed_value(builder, input_tensor(index)); }
+  std::vector<Value*> inputs() const;
+
+  /// An input that holds sizes or axes, which must be known by now.
+  std::vector<std::int64_t> integers(size_t index) const;
+  std::int64_t integer(size_t index) const;
+
+  /// As the file declares it, but for uint8. The shape may be only a suggestion.
+  TensorType output_type(size_t index = 0) const;
+
+  /// The output's shape: the value of input `index` or, where that arrives only at run time, the
+  /// fixed shape that the file declares, which is what TFLite Micro goes by.
+  Shape output_shape_from(size_t index) const;
+
+  /// Adds the node that computes the only output, under that output's quantization.
+  void compute(Op op, const std::vector<Value*>& operands) const;
+
+  /// Makes the stored elements of `value` an output.
+  void set_output(Value& value, size_t index = 0) const;
+
+  Scope& scope;
+  const fb::Operator& stored;
+  const Builder builder;
+
+ private:
+  void check_shape(const Value& value, size_t index) const;
+
+  std::vector<std::int64_t> inputs_;
+  std::vector<std::int64_t> outputs_;
+};
+
+Activation fused_activation(fb::Activation activation);
+
+}  // namespace strop::formats::tflite

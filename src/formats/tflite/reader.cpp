@@ -1,0 +1,138 @@
+#include "formats/tflite/reader.h"
+
+#include <algorithm>
+
+#include "formats/common/inputs.h"
+#include "formats/tflite/read/translations.h"
+#include "ir/ops/unsupported.h"
+#include "support/error.h"
+
+namespace strop::formats::tflite {
+namespace {
+
+const Translations& all_translations() {
+  static const Translations all = [] {
+    Translations merged;
+    for (const auto family : {elementwise_translations, layer_translations, movement_translations,
+                              reduction_translations, shape_translations, slice_translations,
+                              spatial_translations, state_translations}) {
+      merged.merge(family());
+    }
+    return merged;
+  }();
+  return all;
+}
+
+DeclaredInput declare_input(const Scope& scope, std::int64_t index) {
+  const fb::Tensor& tensor = scope.tensor(index);
+  DeclaredInput input = {scope.name(index)};
+  with_context(fmt::format("input '{}'", input.name), [&] {
+    input.type = type_of(tensor);
+    require(!input.type.is_quantized() || !input.type.quantization->is_per_channel(),
+            "it has a scale per channel");
+  });
+  if (is_dynamic(tensor)) {
+    input.default_shape = std::exchange(input.type.shape, integers_of(tensor.shape_signature()));
+  }
+  return input;
+}
+
+void read_inputs(Scope& scope, Graph& graph, const ReadOptions& options) {
+  const std::vector<std::int64_t> indices = integers_of(scope.subgraph.inputs());
+  std::vector<DeclaredInput> inputs;
+  inputs.reserve(indices.size());
+  for (const std::int64_t index : indices) inputs.push_back(declare_input(scope, index));
+  const std::vector<Value*> values = add_inputs(graph, inputs, options);
+  for (size_t i = 0; i < values.size(); ++i) {
+    scope.bind(Builder(graph), indices[i], *values[i]);
+    scope.is_resized |= values[i]->shape() != integers_of(scope.tensor(indices[i]).shape());
+  }
+}
+
+/// A tensor of a type that we lack counts as a float, so that reading can go on.
+TensorType type_or_placeholder(const fb::Tensor& tensor) {
+  try {
+    return type_of(tensor);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+void add_unsupported(const Operation& op, std::string name, std::string reason) {
+  Unsupported unsupported = {std::move(name), std::move(reason)};
+  for (size_t i = 0; i < op.output_count(); ++i) {
+    unsupported.outputs.push_back(type_or_placeholder(op.scope.tensor(op.output_tensor(i))));
+  }
+  std::vector<Value*> inputs;
+  for (size_t i = 0; i < op.input_count(); ++i) {
+    if (!op.has_input(i)) continue;
+    if (Value* input = op.scope.find(op.input_tensor(i))) inputs.push_back(input);
+  }
+  const Node& node = op.builder.add_node(std::move(unsupported), inputs);
+  for (size_t i = 0; i < op.output_count(); ++i) {
+    op.scope.bind(op.builder, op.output_tensor(i), node.output(i));
+  }
+}
+
+/// "conv_2d_3" for the operator at position 3, with the name of its first output as the source.
+Origin origin_of(const Scope& scope, const fb::Operator& stored, size_t position) {
+  Origin origin = {fmt::format("{}_{}", name_of(scope.file.code_of(stored)), position)};
+  for (char& letter : origin.name) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  const std::vector<std::int64_t> outputs = integers_of(stored.outputs());
+  if (!outputs.empty()) origin.sources = {scope.name(outputs.front())};
+  return origin;
+}
+
+void read_operator(Scope& scope, Graph& graph, const fb::Operator& stored, size_t position) {
+  const Operation op(scope, stored, Builder(graph, origin_of(scope, stored, position)));
+  const std::string name = name_of(scope.file.code_of(stored));
+  const auto translation = all_translations().find(name);
+  if (translation == all_translations().end()) return add_unsupported(op, name, "");
+  try {
+    translation->second(op);
+  } catch (const Error& error) {
+    add_unsupported(op, name, error.what());
+  }
+}
+
+void read_outputs(Scope& scope, Graph& graph) {
+  const bool is_complete = graph.nodes<Unsupported>().empty();
+  for (const std::int64_t index : integers_of(scope.subgraph.outputs())) {
+    const Builder builder(graph, {"output", {scope.name(index)}});
+    graph.add_output(scope.name(index), is_complete ? scope.declared_value(builder, index)
+                                                    : scope.value(builder, index));
+  }
+  require(!graph.outputs().empty(), "the model has no outputs");
+  // An operator that we do not know may have effects that no output shows.
+  if (is_complete) graph.remove_dead_nodes();
+}
+
+}  // namespace
+
+bool is_tflite(std::string_view bytes) {
+  constexpr size_t kIdentifierEnd = 8;
+  return bytes.size() >= kIdentifierEnd && fb::ModelBufferHasIdentifier(bytes.data());
+}
+
+Graph read(const MappedFile& file, const ReadOptions& options) {
+  const File model(file);
+  Scope scope(model, model.subgraph(0));
+  Graph graph;
+  read_inputs(scope, graph, options);
+  if (const auto* operators = scope.subgraph.operators()) {
+    for (size_t i = 0; i < operators->size(); ++i)
+      read_operator(scope, graph, *operators->Get(i), i);
+  }
+  read_outputs(scope, graph);
+  return graph;
+}
+
+std::vector<std::string_view> operator_names() {
+  std::vector<std::string_view> names;
+  for (const auto& [name, translation] : all_translations()) names.push_back(name);
+  return names;
+}
+
+}  // namespace strop::formats::tflite

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "formats/read_options.h"
+#include "ir/graph.h"
+#include "support/mapped_file.h"
+
+namespace strop::formats::tflite {
+
+bool is_tflite(std::string_view bytes);
+
+/// Reads the first subgraph. Variables become states, and what cannot be translated becomes
+/// `Unsupported` nodes. A dynamic input that is not pinned has the shape that the file suggests.
+Graph read(const MappedFile& file, const ReadOptions& options = {});
+
+/// The operators that `read` translates, as TFLite spells them, sorted.
+std::vector<std::string_view> operator_names();
+
+}  // namespace strop::formats::tflite
