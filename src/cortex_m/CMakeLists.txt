@@ -1,0 +1,3 @@
+strop_library(cortex_m
+  FOLDERS bench c kernels kernels/* plan
+  USES strop_target strop_memory)

@@ -1,0 +1,64 @@
+#include "cortex_m/c/assembly.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "support/text.h"
+
+namespace strop::cortex_m {
+
+void Assembly::add_instruction(std::string_view text) {
+  lines_ += fmt::format("\"{}\\n\"\n", text);
+  ++instructions_;
+}
+
+void Assembly::note(std::string_view text) { lines_ += comment(text) + "\n"; }
+
+std::string Assembly::label() {
+  lines_ += fmt::format("\"{}:\\n\"\n", ++labels_);
+  return fmt::format("{}b", labels_);
+}
+
+void Assembly::move_constant(std::string_view target, std::int64_t value) {
+  const auto bits = static_cast<std::uint32_t>(value);
+  if (value < 0 && value >= -256) {
+    (*this)("mvn {}, #{}", target, ~bits);
+    return;
+  }
+  (*this)("movw {}, #{}", target, bits & 0xffff);
+  if (bits > 0xffff) (*this)("movt {}, #{}", target, bits >> 16);
+}
+
+void Assembly::add_constant(std::string_view target, std::string_view source, std::int64_t value) {
+  constexpr std::uint64_t kLargestPlainImmediate = 4095;
+  if (value == 0 && target != source) (*this)("mov {}, {}", target, source);
+  // A larger immediate is any eight neighbouring bits.
+  for (auto rest = static_cast<std::uint64_t>(std::abs(value)); rest != 0; source = target) {
+    const int low_bits =
+        rest > kLargestPlainImmediate ? static_cast<int>(std::bit_width(rest)) - 8 : 0;
+    const std::uint64_t part = rest >> low_bits << low_bits;
+    (*this)("{} {}, {}, #{}", value < 0 ? "sub" : "add", target, source, part);
+    rest -= part;
+  }
+}
+
+std::string Assembly::define(CUnit& unit, std::string_view stem, std::string_view purpose,
+                             std::string_view parameters) const {
+  std::vector<std::string> marked;
+  for (const std::string_view parameter : split(parameters, ',')) {
+    marked.push_back(fmt::format("{} __attribute__((unused))", trim(parameter)));
+  }
+  return unit.define(
+      stem, R"(
+      $purpose
+      __attribute__((naked, noinline)) static void $name(
+          $parameters) {
+        __asm__(
+          $lines
+        );
+      })",
+      {{"purpose", comment(purpose)}, {"parameters", join(marked, ",\n")}, {"lines", lines_}});
+}
+
+}  // namespace strop::cortex_m

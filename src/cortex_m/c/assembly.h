@@ -1,0 +1,49 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cortex_m/c/unit.h"
+
+namespace strop::cortex_m {
+
+/// A whole function in Thumb-2 assembly. It is written as a naked C function, so it has all
+/// fourteen registers whatever the compiler and its options, and it must keep the calling
+/// convention itself. It can reach data only through its arguments.
+class Assembly {
+ public:
+  /// Adds an instruction. Braces are doubled, as always with fmt.
+  template <typename... Args>
+  void operator()(fmt::format_string<Args...> format, Args&&... arguments) {
+    add_instruction(fmt::format(format, std::forward<Args>(arguments)...));
+  }
+
+  void note(std::string_view text);
+
+  /// Marks this place, and returns the operand for a later branch back to it.
+  std::string label();
+
+  /// These take any constant. The second adds nothing where there is nothing to do.
+  void move_constant(std::string_view target, std::int64_t value);
+  void add_constant(std::string_view target, std::string_view source, std::int64_t value);
+
+  /// Counts each instruction as four bytes.
+  std::int64_t bytes() const { return 4 * instructions_; }
+
+  /// Defines `static void name(parameters)`, and returns the name.
+  std::string define(CUnit& unit, std::string_view stem, std::string_view purpose,
+                     std::string_view parameters) const;
+
+ private:
+  void add_instruction(std::string_view text);
+
+  std::string lines_;
+  std::int64_t instructions_ = 0;
+  int labels_ = 0;
+};
+
+}  // namespace strop::cortex_m

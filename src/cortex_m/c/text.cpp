@@ -1,0 +1,106 @@
+#include "cortex_m/c/text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace strop::cortex_m {
+namespace {
+
+bool is_word_character(char letter) {
+  return letter == '_' || (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') ||
+         (letter >= 'A' && letter <= 'Z');
+}
+
+std::string fill_line(std::string_view line, const Fields& fields) {
+  std::string result;
+  for (size_t dollar = line.find('$'); dollar != std::string_view::npos; dollar = line.find('$')) {
+    result += line.substr(0, dollar);
+    line.remove_prefix(dollar + 1);
+    const size_t braces = line.starts_with('{') ? 1 : 0;
+    line.remove_prefix(braces);
+    const std::string_view name(line.begin(), std::ranges::find_if_not(line, is_word_character));
+    line.remove_prefix(name.size() + braces);
+
+    const auto field = std::ranges::find(fields, name, &Field::name);
+    if (field == fields.end()) fail_internally(fmt::format("no text for ${} in generated C", name));
+    result += field->text;
+  }
+  return result += line;
+}
+
+}  // namespace
+
+Fields operator+(Fields fields, const Fields& more) {
+  fields.insert(fields.end(), more.begin(), more.end());
+  return fields;
+}
+
+std::string fill(std::string_view code, const Fields& fields) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(trim(code), '\n')) {
+    const std::string filled = fill_line(line, fields);
+    if (trim(line).empty() || !trim(filled).empty()) lines.emplace_back(trim(filled));
+  }
+  return join(lines, "\n") + "\n";
+}
+
+std::string indented(std::string_view code) {
+  std::string result;
+  size_t depth = 0;
+  bool continues_statement = false;
+  for (const std::string_view untrimmed : split(trim(code), '\n')) {
+    const std::string_view line = trim(untrimmed);
+    if (line.starts_with('}') && depth > 0) --depth;
+    if (!line.empty() && !line.starts_with('#')) {
+      result.append(2 * depth + (continues_statement ? 4 : 0), ' ');
+    }
+    result.append(line).push_back('\n');
+    if (line.ends_with('{')) ++depth;
+    continues_statement = line.ends_with(',') || line.ends_with('=') || line.ends_with('(');
+  }
+  return result;
+}
+
+std::string comment(std::string_view text) {
+  std::string safe;
+  for (const char letter : text) {
+    // These could end the comment, nest another, or form a trigraph or a line splice.
+    const char previous = safe.empty() ? ' ' : safe.back();
+    const bool is_risky_pair = (previous == '*' && letter == '/') ||
+                               (previous == '/' && letter == '*') ||
+                               (previous == '?' && letter == '?');
+    if (is_risky_pair) safe += ' ';
+    safe += letter >= ' ' && letter <= '~' && letter != '\\' ? letter : '_';
+  }
+  return "/* " + safe + " */";
+}
+
+std::string float_literal(float value) {
+  if (std::isnan(value)) return "(0.0f / 0.0f)";
+  if (std::isinf(value)) return value > 0 ? "(1.0f / 0.0f)" : "(-1.0f / 0.0f)";
+  const std::string digits = fmt::format("{}", value);
+  return digits + (digits.find_first_of(".e") == std::string::npos ? ".0f" : "f");
+}
+
+std::string integer_literal(std::int64_t value) {
+  // C has no negative constants, and the magnitudes of these two do not fit their types.
+  const bool is_lowest = value == std::numeric_limits<std::int32_t>::min() ||
+                         value == std::numeric_limits<std::int64_t>::min();
+  return is_lowest ? fmt::format("({} - 1)", value + 1) : std::to_string(value);
+}
+
+bool mentions(std::string_view code, std::string_view identifier) {
+  for (size_t start = code.find(identifier); start != std::string_view::npos;
+       start = code.find(identifier, start + 1)) {
+    const size_t end = start + identifier.size();
+    const bool starts_word = start == 0 || !is_word_character(code[start - 1]);
+    if (starts_word && (end == code.size() || !is_word_character(code[end]))) return true;
+  }
+  return false;
+}
+
+}  // namespace strop::cortex_m

@@ -1,0 +1,83 @@
+#include "cortex_m/c/unit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace strop::cortex_m {
+namespace {
+
+constexpr size_t kLineWidth = 100;
+
+std::string wrapped_list(std::span<const std::string> literals) {
+  std::string text;
+  size_t column = kLineWidth;
+  for (const std::string& literal : literals) {
+    const size_t width = literal.size() + 2;
+    if (column + width > kLineWidth) {
+      text += "\n ";
+      column = 1;
+    }
+    text.append(" ").append(literal).append(",");
+    column += width;
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string c_type(DType dtype) {
+  if (dtype == DType::Float32) return "float";
+  return dtype == DType::Bool ? "uint8_t" : std::string(name_of(dtype)) + "_t";
+}
+
+std::string CUnit::define(std::string_view stem, std::string_view code, const Fields& fields) {
+  const auto under_name = [&](std::string_view name) {
+    return fill(code, Fields{{"name", name}, {"noinline", macro_prefix_ + "_NOINLINE"}} + fields);
+  };
+  std::string& name = name_by_content_[under_name("@")];
+  if (name.empty()) {
+    name = unused_name(stem);
+    definitions_ += indented(under_name(name)) + "\n";
+  }
+  return name;
+}
+
+std::string CUnit::array(std::string_view stem, const Tensor& elements) {
+  std::vector<std::string> literals;
+  if (elements.type().is_float()) {
+    std::ranges::transform(elements.values<float>(), std::back_inserter(literals), float_literal);
+  } else {
+    std::ranges::transform(elements.to_integers(), std::back_inserter(literals), integer_literal);
+  }
+  return add_array(stem, c_type(elements.dtype()), size_of(elements.dtype()), literals);
+}
+
+std::string CUnit::words(std::string_view stem, std::span<const std::uint32_t> elements) {
+  std::vector<std::string> literals;
+  literals.reserve(elements.size());
+  for (const std::uint32_t word : elements) literals.push_back(fmt::format("{:#010x}", word));
+  return add_array(stem, "uint32_t", sizeof(std::uint32_t), literals);
+}
+
+std::string CUnit::add_array(std::string_view stem, std::string_view type,
+                             std::int64_t element_bytes, std::span<const std::string> literals) {
+  // C has no empty arrays.
+  const std::string list = literals.empty() ? "0" : wrapped_list(literals);
+  std::string& name = name_by_content_[std::string(type) + list];
+  if (name.empty()) {
+    name = unused_name(stem);
+    arrays_ += fmt::format("static const {0} {1}[] {2}_ALIGNED {2}_WEIGHTS = {{{3}\n}};\n\n", type,
+                           name, macro_prefix_, list);
+    array_bytes_ += element_bytes * std::ssize(literals);
+  }
+  return name;
+}
+
+// The letter keeps a numbered name apart from a stem that ends in a number.
+std::string CUnit::unused_name(std::string_view stem) {
+  const int uses = ++uses_of_stem_[std::string(stem)];
+  return names_.emplace_back(uses == 1 ? std::string(stem) : fmt::format("{}_v{}", stem, uses));
+}
+
+}  // namespace strop::cortex_m

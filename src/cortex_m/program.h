@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cortex_m/cortex_m.h"
+
+namespace strop::cortex_m {
+
+constexpr std::int64_t kArenaAlignment = 4;
+
+/// Where a tensor lies in the arena.
+struct Placement {
+  std::string name;
+  TensorType type;
+  std::int64_t offset = 0;
+};
+
+/// The input of a final softmax, which is whole in the arena just before `step` runs.
+struct Logits {
+  Placement placement;
+  int step = 0;
+};
+
+/// The C for one model, and all that is known of it without building it.
+///
+/// With `Options::name` "kws", the files are kws.h and kws.c. `kws_reset(arena)` always exists, and
+/// must come before the first run of a model that has state. `kws_run` does nothing but call
+/// `static void kws_step_K(int8_t *arena)` for each step K in turn, and those are never inlined.
+/// Steps share the functions and arrays that they have in common.
+struct Program {
+  std::vector<OutputFile> files;  ///< The header, then the source.
+  Schedule schedule;              ///< With each step's estimated cycles and flash.
+
+  /// Per step: the functions and arrays that it is the first to use, its own function included.
+  std::vector<std::vector<std::string>> step_symbols;
+
+  std::vector<Placement> inputs;  ///< A run overwrites them.
+  std::vector<Placement> outputs;
+  std::vector<Logits> logits;  ///< In the order of `final_logits`.
+
+  TradeOff estimate;                 ///< Of this plan. Its RAM includes an allowance for the stack.
+  std::vector<TradeOff> trade_offs;  ///< The plans worth choosing from, this one among them.
+
+  /// What to tell a user whose budget is exceeded: the layer that sets the figure.
+  std::string ram_advice;
+  std::string flash_advice;
+  std::string time_advice;
+};
+
+/// Why no kernel for `options.target` can do `node`, or nothing if one can.
+std::optional<std::string> why_unsupported(const Node& node, const Options& options);
+
+/// Plans and writes `graph`, which has been through the passes. The same arguments always give the
+/// same bytes.
+Program generate(const Graph& graph, const Options& options);
+
+}  // namespace strop::cortex_m
