@@ -15,8 +15,8 @@ struct Multiplier {
   std::int32_t mantissa = 0;  ///< Zero, or from 2^30 to 2^31 in magnitude.
   int exponent = 0;           ///< From -31 to 31.
 
-  int left_shift() const { return std::max(exponent, 0); }
-  int right_shift() const { return std::max(-exponent, 0); }
+  constexpr int left_shift() const { return std::max(exponent, 0); }
+  constexpr int right_shift() const { return std::max(-exponent, 0); }
   bool operator==(const Multiplier&) const = default;
 };
 
