@@ -9,6 +9,7 @@
 #include "ir/ops/movement.h"
 #include "ir/ops/normalization.h"
 #include "ir/ops/pool.h"
+#include "ir/ops/recurrent.h"
 #include "ir/ops/reduce.h"
 #include "ir/ops/resize.h"
 #include "ir/ops/unary.h"
@@ -35,7 +36,9 @@ constexpr auto kImplementations = std::to_array<Implementation>({
     {&Node::is<Dequantize>, prepare_dequantize},
     {&Node::is<FullyConnected>, prepare_fully_connected},
     {&Node::is<Gather>, prepare_gather},
+    {&Node::is<Gru>, prepare_gru},
     {&Node::is<LayerNorm>, prepare_layer_norm},
+    {&Node::is<Lstm>, prepare_lstm},
     {&Node::is<MatMul>, prepare_matmul},
     {&Node::is<Pad>, prepare_pad},
     {&Node::is<Pool>, prepare_pool},

@@ -6,6 +6,7 @@
 #include "ir/ops/conversion.h"
 #include "reference/fixed_point_functions.h"
 #include "reference/requantization.h"
+#include "reference/sigmoid_rule.h"
 #include "support/error.h"
 
 namespace strop::reference {
@@ -106,6 +107,7 @@ UnaryRule rule_of_function(const Unary& op, const Scales& scales, DType dtype) {
 }
 
 UnaryRule rule_of_steps(const Node& node) {
+  if (const std::optional<SigmoidRule> rule = sigmoid_rule(node)) return *rule;
   const auto* clamp = node.get_if<Clamp>();
   const Scales scales = {
       node.input(0).quantization().scale(), node.output().quantization().scale(),
