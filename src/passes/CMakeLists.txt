@@ -1,0 +1,1 @@
+strop_library(passes FOLDERS layout USES strop_ir PRIVATE strop_reference)

@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <set>
+
+#include "ir/ops/conversion.h"
+#include "passes/match.h"
+#include "passes/passes.h"
+#include "reference/reference.h"
+#include "support/error.h"
+
+namespace strop::passes {
+namespace {
+
+// How many more elements a folded result may have than the constants that it is made from.
+constexpr std::int64_t kMaxGrowth = 4096;
+
+std::int64_t growth_of(const Node& node) {
+  std::int64_t growth = 0;
+  for (const Value* output : node.outputs()) growth += output->type().elements();
+  for (const Value* input : std::set(node.inputs().begin(), node.inputs().end())) {
+    growth -= input->type().elements();
+  }
+  return growth;
+}
+
+// Kernels pack weights ahead of time, so what leads to weights is folded however much it grows.
+std::set<const Node*> nodes_that_make_weights(const Graph& graph) {
+  std::set<const Node*> makers;
+  const std::vector<Node*> nodes = graph.nodes();
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    const bool is_maker = makers.contains(*node);
+    if (!is_maker && !is_weighted_layer(**node)) continue;
+    for (const Value* input : (*node)->inputs().subspan(is_maker ? 0 : 1)) {
+      makers.insert(input->producer());
+    }
+  }
+  return makers;
+}
+
+void replace_by_results(Graph& graph, const Node& node) {
+  Tensors inputs;
+  for (const Value* input : node.inputs()) inputs.push_back(*input->constant());
+  const Tensors results =
+      with_context(describe(node), [&] { return reference::evaluate(node, inputs); });
+  for (size_t i = 0; i < results.size(); ++i) {
+    graph.replace_uses(node.output(i), graph.add_constant(results[i], node.output(i).name()));
+  }
+}
+
+void fold_where(Graph& graph, bool (*is_wanted)(const Node&)) {
+  const std::set<const Node*> weight_makers = nodes_that_make_weights(graph);
+  for (const Node* node : graph.nodes()) {
+    if (!std::ranges::all_of(node->inputs(), &Value::constant) || !is_wanted(*node)) continue;
+    if (growth_of(*node) > kMaxGrowth && !weight_makers.contains(node)) continue;
+    if (!reference::why_unsupported(*node)) replace_by_results(graph, *node);
+  }
+  graph.remove_dead_nodes();
+}
+
+}  // namespace
+
+void fold_constants(Graph& graph) {
+  fold_where(graph, [](const Node&) { return true; });
+}
+
+void fold_constants_up_to_dequantize(Graph& graph) {
+  fold_where(graph, [](const Node& node) { return !node.is<Dequantize>(); });
+}
+
+}  // namespace strop::passes

@@ -1,0 +1,88 @@
+#include "passes/layout/wishes.h"
+
+#include <algorithm>
+
+#include "ir/ops/conversion.h"
+#include "ir/ops/matmul.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/normalization.h"
+#include "passes/layout/flexible_operators.h"
+#include "passes/match.h"
+
+namespace strop::passes {
+namespace {
+
+bool has_elements(const Value* value) { return value->type().elements() > 0; }
+
+bool has_channel_scales(const Value* value) {
+  return value->type().is_quantized() && value->quantization().is_per_channel();
+}
+
+// Conversions stay at the graph's edge, where they can be dropped. A final softmax keeps the
+// model's layout so that its input can be compared with the model's. Neither costs anything, since
+// the layout changes there in any case.
+bool belongs_to_interface(const Node& node) {
+  if (node.is<Quantize>()) return node.input(0).producer() == nullptr;
+  if (node.is<Dequantize>()) return node.output().is_result();
+  if (!node.is<Softmax>()) return false;
+  const Value* end = &node.output();
+  while (consumed_by<Quantize>(*end) || consumed_by<Dequantize>(*end)) {
+    end = &end->sole_consumer()->output();
+  }
+  return end->is_result();
+}
+
+std::optional<Layout> wish_for_input(const Node& node, Role role, const Value& input,
+                                     const std::optional<Layout>& wish_for_output) {
+  // A matrix may well be a flattened image, which a dense layer takes in any order.
+  if (role == Role::Dense && input.rank() <= 2) return std::nullopt;
+  if (role == Role::Dense || role == Role::Fixed) return Layout::plain(input.shape());
+  if (!wish_for_output) return std::nullopt;
+
+  if (node.is<Reshape>()) return wish_for_output->reshaped(input.shape());
+  if (const auto* transpose = node.get_if<Transpose>()) {
+    return wish_for_output->transposed(inverse_permutation(transpose->permutation));
+  }
+  // Where the data shrinks, it is better rearranged afterwards.
+  const bool shrinks = input.type().elements() > node.output().type().elements();
+  if (shrinks || input.rank() != node.output().rank()) return std::nullopt;
+  return wish_for_output->resized(input.shape());
+}
+
+}  // namespace
+
+Role role_of(const Node& node) {
+  const std::span<Value* const> inputs = node.inputs();
+  if (!std::ranges::all_of(inputs, has_elements) ||
+      !std::ranges::all_of(node.outputs(), has_elements)) {
+    return Role::Fixed;
+  }
+  if (node.is<FullyConnected>()) {
+    return std::ranges::all_of(inputs.subspan(1), &Value::constant) ? Role::Dense : Role::Fixed;
+  }
+  const auto keeps_place = [&] {
+    return std::ranges::any_of(inputs, has_channel_scales) || belongs_to_interface(node);
+  };
+  if (only_rearranges(node)) return keeps_place() ? Role::Fixed : Role::View;
+  return is_flexible(node) && !keeps_place() ? Role::Flexible : Role::Fixed;
+}
+
+std::vector<std::optional<Layout>> find_wishes(const Graph& graph) {
+  std::vector<std::optional<Layout>> wishes(graph.value_count());
+  const std::vector<Node*> nodes = graph.nodes();
+  for (auto position = nodes.rbegin(); position != nodes.rend(); ++position) {
+    const Node& node = **position;
+    for (const Value* output : node.outputs()) {
+      std::optional<Layout>& wish = wishes[output->id()];
+      if (!wish && output->is_result()) wish = Layout::plain(output->shape());
+    }
+    const Role role = role_of(node);
+    for (const Value* input : data_inputs(node)) {
+      std::optional<Layout> wish = wish_for_input(node, role, *input, wishes[node.output().id()]);
+      if (wish) wishes[input->id()] = std::move(wish);
+    }
+  }
+  return wishes;
+}
+
+}  // namespace strop::passes

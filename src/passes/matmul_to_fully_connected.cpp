@@ -1,0 +1,66 @@
+#include "ir/builder.h"
+#include "ir/ops/conversion.h"
+#include "ir/ops/matmul.h"
+#include "ir/ops/movement.h"
+#include "passes/match.h"
+#include "passes/passes.h"
+
+namespace strop::passes {
+namespace {
+
+// A constant, or one that waits to be dequantized or rearranged.
+bool is_stored_parameter(const Value& value) {
+  constexpr int kMaxSteps = 8;
+  const Value* source = &value;
+  for (int step = 0; step < kMaxSteps && source->producer() != nullptr; ++step) {
+    const Node& node = *source->producer();
+    if (!only_rearranges(node) && !node.is<Dequantize>()) return false;
+    source = &node.input(0);
+  }
+  return source->constant() != nullptr;
+}
+
+bool multiplies_by_one_matrix(const Node& matmul) {
+  const Value& rhs = matmul.input(1);
+  return rhs.type().is_float() && matmul.input(0).type().is_float() && is_stored_parameter(rhs) &&
+         rhs.type().elements() > 0 &&
+         rhs.type().elements() == element_count(std::span(rhs.shape()).last(2));
+}
+
+// The addition of one parameter per column to `product`, if that is all that uses it.
+Node* bias_addition(const Value& product) {
+  Node* sum = product.sole_consumer();
+  if (sum == nullptr || sum->op() != Binary{Binary::Kind::Add}) return nullptr;
+  const Value& bias = other_input(*sum, product);
+  const bool fits = is_stored_parameter(bias) && varies_along_last_axis_only(bias) &&
+                    bias.type().elements() == product.shape().back();
+  return fits ? sum : nullptr;
+}
+
+}  // namespace
+
+// Only in float: the two integer operators derive their multipliers differently.
+void matmul_to_fully_connected(Graph& graph) {
+  for (Node* matmul : graph.nodes<MatMul>()) {
+    if (!multiplies_by_one_matrix(*matmul)) continue;
+    Node* sum = bias_addition(matmul->output());
+    Node& last = sum != nullptr ? *sum : *matmul;
+    const Builder builder(graph, last);
+
+    const Shape& shape = matmul->input(1).shape();
+    Value* weights = &builder.reshape(matmul->input(1), {shape.end() - 2, shape.end()});
+    if (!matmul->as<MatMul>().transpose_rhs) weights = &builder.transpose(*weights, {1, 0});
+    std::vector<Value*> inputs = {&matmul->input(0), weights};
+    if (sum != nullptr) {
+      inputs.push_back(
+          &builder.reshape(other_input(*sum, matmul->output()), {weights->shape()[0]}));
+    }
+
+    Node& layer = graph.add_node(FullyConnected{}, inputs, matmul->origin(), &last);
+    layer.add_sources(last);
+    graph.replace_uses(last.output(), builder.reshape(layer.output(), last.output().shape()));
+  }
+  graph.remove_dead_nodes();
+}
+
+}  // namespace strop::passes

@@ -1,0 +1,52 @@
+#pragma once
+
+// The single rewrites, each in the file of its name. All leave the graph free of dead nodes, and
+// take time in proportion to its size. None writes to a constant, since constants may be shared.
+
+#include <cstdint>
+
+#include "ir/graph.h"
+
+namespace strop::passes {
+
+/// Computes what depends on constants alone, unless that would make the model much larger.
+void fold_constants(Graph& graph);
+
+/// The same, but quantized constants stay quantized.
+void fold_constants_up_to_dequantize(Graph& graph);
+
+/// Of nodes that do the same to the same inputs, keeps the first.
+void merge_duplicates(Graph& graph);
+
+/// Drops operators that change nothing, and gives others their plainest spelling.
+void simplify(Graph& graph);
+
+/// Gives 1-D convolutions and pools a height of 1, between reshapes.
+void lift_1d_to_2d(Graph& graph);
+
+/// A float `MatMul` by a constant matrix, with the bias that follows it.
+void matmul_to_fully_connected(Graph& graph);
+
+/// Finds hardsigmoid, hardswish, SiLU and GELU where they are spelled out.
+void recognize_activations(Graph& graph);
+
+/// Finds layer norm where it is spelled out, and gives it the scale and bias that follow.
+void recognize_layer_norm(Graph& graph);
+
+/// Drops PyTorch's guard against attention rows that are masked out whole, where none can be.
+void drop_attention_guard(Graph& graph);
+
+/// Runs each operator in the layout that its data already has, so that transposes and reshapes
+/// remain only where a layer or a result needs them. May leave constants to fold.
+void propagate_layouts(Graph& graph);
+
+/// Moves a `Pad` before a window, and a crop after one, into the window's padding.
+void fuse_padding(Graph& graph);
+
+/// Moves per-channel arithmetic with constants, such as batch norm, into the float layer before it.
+void fold_scale_and_shift(Graph& graph);
+
+/// Moves a `Clamp` into the operator before it.
+void fuse_activations(Graph& graph);
+
+}  // namespace strop::passes
