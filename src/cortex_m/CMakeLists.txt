@@ -1,3 +1,4 @@
 strop_library(cortex_m
   FOLDERS bench c kernels kernels/* plan
   USES strop_target strop_memory)
+include(bench/embed.cmake)

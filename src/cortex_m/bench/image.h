@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cortex_m/bench/subject.h"
+#include "cortex_m/core.h"
+
+namespace strop::cortex_m {
+
+/// A function or table in flash.
+struct Symbol {
+  std::string name;
+  std::int64_t address = 0;
+  std::int64_t bytes = 0;
+};
+
+/// A subject, linked with the harness. Its sizes leave the harness out.
+struct Image {
+  std::string elf;
+  std::string compiler;            ///< With its version and optimization.
+  std::int64_t model_address = 0;  ///< The harness lies below.
+  std::int64_t flash_bytes = 0;    ///< Code, constants, initial data and library routines.
+  std::int64_t static_bytes = 0;   ///< RAM apart from the arena and the stack.
+  std::vector<Symbol> symbols;
+};
+
+/// Fails if so much would not fit the emulated board. Asking first saves a long compilation.
+void require_fit_on_board(const Core& core, std::int64_t flash_bytes, std::int64_t ram_bytes);
+
+/// Runs the cross compiler.
+Image build_image(const Subject& subject, const Core& core);
+
+}  // namespace strop::cortex_m

@@ -1,0 +1,106 @@
+#include "cortex_m/bench/measurement.h"
+
+#include <cmath>
+#include <unordered_map>
+
+#include "cortex_m/bench/cycles.h"
+
+namespace strop::cortex_m {
+namespace {
+
+// What `<name>_run` spends between its steps is nearly all calls and returns.
+constexpr int kCyclesPerInstructionBetweenSteps = 2;
+
+std::vector<std::int64_t> flash_by_step(const Program& program, const Image& image) {
+  std::unordered_map<std::string, std::int64_t> bytes_by_name;
+  for (const Symbol& symbol : image.symbols) {
+    // Compilers name their specialized copies like "conv.constprop.0".
+    bytes_by_name[symbol.name.substr(0, symbol.name.find('.'))] += symbol.bytes;
+  }
+  std::vector<std::int64_t> flash;
+  for (const std::vector<std::string>& names : program.step_symbols) {
+    std::int64_t& bytes = flash.emplace_back();
+    for (const std::string& name : names) bytes += bytes_by_name[name];
+  }
+  return flash;
+}
+
+void fill_in_steps(std::span<Step> steps, const std::vector<std::int64_t>& flash,
+                   const Emulation& emulation, const Core& core) {
+  for (size_t index = 0; index < steps.size(); ++index) {
+    Step& step = steps[index];
+    step.instructions = emulation.calls.back().step_instructions[index];
+    step.estimated_cycles = emulation.step_profiles.empty()
+                                ? estimate_cycles(*step.instructions, core)
+                                : estimate_cycles(emulation.step_profiles[index], core);
+    step.flash_bytes = flash[index];
+  }
+}
+
+std::int64_t total_cycles(std::span<const Step> steps, std::int64_t instructions) {
+  std::int64_t cycles = 0;
+  std::int64_t between_steps = instructions;
+  for (const Step& step : steps) {
+    cycles += *step.estimated_cycles;
+    between_steps -= *step.instructions;
+  }
+  return cycles + between_steps * kCyclesPerInstructionBetweenSteps;
+}
+
+std::vector<RecordedEvent> estimated_inference(std::span<const Step> steps, const McuCost& cost) {
+  const auto nanoseconds = [&](std::int64_t cycles) {
+    return std::llround(static_cast<double>(cycles) * 1000 / cost.clock_mhz);
+  };
+  std::vector<RecordedEvent> events = {{.kind = TraceEvent::Kind::Inference,
+                                        .name = "inference",
+                                        .end_ns = nanoseconds(cost.estimated_cycles)}};
+  std::int64_t elapsed = 0;
+  for (int index = 0; index < std::ssize(steps); ++index) {
+    const Step& step = steps[index];
+    events.push_back({.name = step.name,
+                      .source = step.sources.empty() ? "" : step.sources.front(),
+                      .step = index,
+                      .start_ns = nanoseconds(elapsed),
+                      .end_ns = nanoseconds(elapsed + *step.estimated_cycles),
+                      .input_shapes = step.inputs,
+                      .output_shapes = step.outputs});
+    elapsed += *step.estimated_cycles;
+  }
+  return events;
+}
+
+}  // namespace
+
+Measurement to_measurement(const Program& program, const Image& image, const Emulation& emulation,
+                           const Options& options) {
+  const Core& core = find_core(options.target);
+  const EmulatedCall& call = emulation.calls.back();
+  const bool has_mix = emulation.step_profiles.size() == program.schedule.steps.size();
+
+  Measurement measurement = {.schedule = program.schedule};
+  const std::span<Step> steps = measurement.schedule.steps;
+  fill_in_steps(steps, flash_by_step(program, image), emulation, core);
+
+  const McuCost cost = {
+      .compiler = image.compiler,
+      .cycle_method = has_mix ? "from the instructions that ran, without wait states"
+                              : "from the instruction count alone",
+      .instructions = call.instructions,
+      .estimated_cycles = total_cycles(steps, call.instructions),
+      .clock_mhz = options.clock_mhz.value_or(core.usual_clock_mhz),
+      .peak_macs_per_cycle = core.peak_macs_per_cycle,
+      .stack_bytes = call.stack_bytes,
+      .ram_bytes = program.schedule.arena_bytes + image.static_bytes + call.stack_bytes,
+      .flash_bytes = image.flash_bytes,
+      .trade_offs = program.trade_offs};
+  measurement.cost = cost;
+  if (kTracingIsBuilt) measurement.trace = {estimated_inference(steps, cost)};
+  if (!has_mix) {
+    measurement.notes.emplace_back(
+        "This QEMU refused the plugin that tells which instructions ran. The counts are still "
+        "exact, but the cycles assume a typical mix.");
+  }
+  return measurement;
+}
+
+}  // namespace strop::cortex_m

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "support/output.h"
+
+namespace strop::cortex_m {
+
+/// Bytes of the arena to save just before a step runs.
+struct Probe {
+  int step = 0;
+  std::int64_t offset = 0;
+  std::int64_t bytes = 0;
+};
+
+/// C code to put on a board. `<name>.c` defines `<name>_reset`, `<name>_run`, `<name>_input` and
+/// `<name>_output`, as generated code does.
+struct Subject {
+  std::string name;
+  std::vector<OutputFile> files;  ///< Under their bare names.
+  std::string optimization = "-O2";
+  std::int64_t arena_bytes = 0;
+  std::int64_t arena_alignment = 4;
+  std::vector<std::int64_t> input_bytes;
+  std::vector<std::int64_t> output_bytes;
+  /// Functions of the arena that, called in this order, do what `<name>_run` does.
+  std::vector<std::string> step_functions;
+  std::vector<Probe> probes;  ///< In the order of their steps.
+};
+
+}  // namespace strop::cortex_m
