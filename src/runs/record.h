@@ -7,10 +7,15 @@
 
 namespace strop::runs {
 
-/// `bench --record`: stores the results as a run directory.
+/// The variable through which `strop compare` names the run directory to the commands under it.
+inline constexpr const char* kRecordVariable = "STROP_RECORD";
+
+/// `bench --record`: stores the results as a run directory. In one that `record` made before, a
+/// result replaces that of the same model and target, and the others stay.
 void record(const std::filesystem::path& directory, std::span<const Measurement> results);
 
 /// Under `strop compare`, adds the result to the run that is being recorded. Otherwise nothing.
+/// Several processes may do so at once.
 void record_if_comparing(const Measurement& result);
 
 /// The same for a command that builds without measuring.

@@ -1,0 +1,73 @@
+#include "runs/environment.h"
+
+#include <unistd.h>
+
+#include "runs/lines.h"
+#include "runs/secrets.h"
+#include "support/mapped_file.h"
+#include "support/process.h"
+#include "support/text.h"
+
+namespace strop::runs {
+namespace {
+
+// Empty if the program is missing or fails: a machine need not have it.
+std::string output_of(std::vector<std::string> arguments,
+                      const std::filesystem::path& directory = {}) {
+  constexpr double kPatienceSeconds = 20;
+  if (!find_program(arguments.front())) return {};
+  CommandResult result = run_command({.arguments = std::move(arguments),
+                                      .directory = directory,
+                                      .timeout_seconds = kPatienceSeconds});
+  return result.succeeded() ? std::move(result.output) : "";
+}
+
+std::string first_line(std::string_view text) {
+  return std::string(trim(text.substr(0, text.find('\n'))));
+}
+
+std::string cpu_model() {
+  const std::filesystem::path path = "/proc/cpuinfo";
+  if (access(path.c_str(), R_OK) != 0) return {};
+  const MappedFile file(path);
+  const std::string_view entry = text_after(file.text(), "model name").value_or("");
+  return first_line(text_after(entry, ":").value_or(""));
+}
+
+}  // namespace
+
+Environment capture_environment(const Variables& overrides) {
+  Environment environment = {.variables = overrides, .cpu = cpu_model()};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    environment.variables.emplace(text.substr(0, text.find('=')),
+                                  text_after(text, "=").value_or(""));
+  }
+  for (auto& [name, value] : environment.variables) value = masked_value(name, value);
+
+  for (const char* compiler : {"cc", "c++", "arm-none-eabi-gcc"}) {
+    std::string version = first_line(output_of({compiler, "--version"}));
+    if (!version.empty()) environment.compilers.push_back(std::move(version));
+  }
+  return environment;
+}
+
+void capture_gpus(Environment& environment) {
+  environment.nvcc_version = trim(output_of({"nvcc", "--version"}));
+  const std::string names = output_of({"nvidia-smi", "--query-gpu=name", "--format=csv,noheader"});
+  for (const std::string_view name : lines_of(names)) environment.gpus.emplace_back(name);
+}
+
+std::optional<Commit> find_commit(const std::string& revision,
+                                  const std::filesystem::path& directory) {
+  const std::string text =
+      output_of({"git", "log", "-1", "--no-show-signature", "--format=%H%n%s%n%an%n%ae%n%aI%n%cI",
+                 "--end-of-options", revision + "^{commit}", "--"},
+                directory);
+  const std::vector<std::string_view> lines = lines_of(text);
+  const std::vector<std::string> fields(lines.begin(), lines.end());
+  if (fields.size() != 6) return std::nullopt;
+  return Commit{fields[0], fields[1], fields[2], fields[3], fields[4], fields[5]};
+}
+
+}  // namespace strop::runs
