@@ -1,0 +1,8 @@
+add_subdirectory(providers)
+
+strop_library(cpu
+  USES strop_cpu_provider
+  PRIVATE strop_memory strop_reference strop_cpu_reference strop_cpu_native)
+if(STROP_XNNPACK)
+  target_link_libraries(strop_cpu PRIVATE strop_cpu_xnnpack)
+endif()

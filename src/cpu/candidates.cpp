@@ -1,0 +1,68 @@
+#include "cpu/candidates.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "ir/logits.h"
+#include "ir/ops/movement.h"
+#include "support/error.h"
+
+namespace strop::cpu {
+namespace {
+
+std::string qualified_name(const Provider& provider, const std::string& implementation) {
+  return fmt::format("{}/{}", provider.name(), implementation);
+}
+
+size_t rank_of(const Candidate& candidate, const std::vector<std::string>& preferences) {
+  const auto match = std::ranges::find_if(preferences, [&](const std::string& preference) {
+    return preference == candidate.provider->name() || preference == candidate.name();
+  });
+  return match - preferences.begin();
+}
+
+bool hides_any(const Offer& offer, const std::unordered_set<const Value*>& values) {
+  return std::any_of(offer.nodes.begin(), offer.nodes.end() - 1,
+                     [&](const Node* node) { return values.contains(&node->output()); });
+}
+
+// Verification reads the logits, so they must reach memory.
+std::unordered_set<const Value*> values_to_keep(const Graph& graph) {
+  const std::vector<Value*> logits = final_logits(graph);
+  return {logits.begin(), logits.end()};
+}
+
+}  // namespace
+
+std::string Candidate::name() const {
+  return is_view() ? "view" : qualified_name(*provider, offer.implementation);
+}
+
+Candidates collect_candidates(const Graph& graph, const Providers& providers,
+                              const HostOptions& options) {
+  const Settings settings = {options.threads, options.goal, options.bf16};
+  const std::unordered_set<const Value*> kept = values_to_keep(graph);
+  Candidates candidates;
+  for (const Node* node : graph.nodes()) {
+    if (node->is<Reshape>() && node->input(0).constant() == nullptr) {
+      candidates.offered.push_back({.offer = {.nodes = {node}}});
+      continue;
+    }
+    for (const auto& provider : providers) {
+      Response response = provider->consider(*node, settings);
+      for (Offer& offer : response.offers) {
+        if (hides_any(offer, kept)) continue;
+        Candidate candidate = {provider.get(), std::move(offer)};
+        candidate.rank = rank_of(candidate, options.prefer);
+        candidates.offered.push_back(std::move(candidate));
+      }
+      for (Refusal& refusal : response.refusals) {
+        candidates.declined.push_back(
+            {node, qualified_name(*provider, refusal.implementation), std::move(refusal.reason)});
+      }
+    }
+  }
+  return candidates;
+}
+
+}  // namespace strop::cpu

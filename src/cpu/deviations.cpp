@@ -1,0 +1,139 @@
+#include "cpu/deviations.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <unordered_map>
+
+#include "cpu/trial.h"
+#include "reference/reference.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace strop::cpu {
+namespace {
+
+constexpr double kFloatFraction = 1e-4;
+
+class KnownValues {
+ public:
+  const Tensor& get(const Value& value) const {
+    return value.constant() != nullptr ? *value.constant() : tensors_.at(&value);
+  }
+
+  void set(std::span<Value* const> values, const Tensors& tensors) {
+    for (size_t i = 0; i < values.size(); ++i) tensors_.insert_or_assign(values[i], tensors[i]);
+  }
+
+ private:
+  std::unordered_map<const Value*, Tensor> tensors_;
+};
+
+struct Gap {
+  double difference = 0;  // In stored units.
+  double magnitude = 0;   // The largest finite one that was expected.
+};
+
+Gap gap_between(const Tensor& actual, const Tensor& expected) {
+  return visit_dtype(expected.dtype(), [&]<typename T>(T) {
+    const std::span<const T> got = actual.values<T>();
+    const std::span<const T> wanted = expected.values<T>();
+    Gap gap;
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      const auto a = static_cast<double>(got[i]);
+      const auto b = static_cast<double>(wanted[i]);
+      if (std::isfinite(b)) gap.magnitude = std::max(gap.magnitude, std::abs(b));
+      if (a == b || (std::isnan(a) && std::isnan(b))) continue;
+      const double difference =
+          std::isnan(a - b) ? std::numeric_limits<double>::infinity() : std::abs(a - b);
+      gap.difference = std::max(gap.difference, difference);
+    }
+    return gap;
+  });
+}
+
+Tensors run_on_reference(const Nodes& nodes, KnownValues& known) {
+  Tensors results;
+  for (const Node* node : nodes) {
+    Tensors inputs;
+    for (const Value* input : node->inputs()) inputs.push_back(known.get(*input));
+    results = reference::evaluate(*node, inputs);
+    known.set(node->outputs(), results);
+  }
+  return results;
+}
+
+Tensors run_alone(const Offer& offer, const KnownValues& known, int threads) {
+  Resources resources(threads);
+  Trial trial(offer, resources);
+  for (const Value* input : outside_inputs(offer.nodes)) {
+    if (input->constant() == nullptr) trial.set_input(*input, known.get(*input));
+  }
+  trial.run();
+  return trial.outputs();
+}
+
+// Leaves the choice's own results in `known`, and returns a complaint if they are out of bounds.
+std::optional<std::string> check_choice(const Candidate& choice, KnownValues& known, int threads) {
+  const Offer& offer = choice.offer;
+  const Tensors expected = run_on_reference(offer.nodes, known);
+  if (choice.is_view()) return std::nullopt;
+
+  const Tensors actual = run_alone(offer, known, threads);
+  known.set(offer.nodes.back()->outputs(), actual);
+  for (size_t i = 0; i < actual.size(); ++i) {
+    const Gap gap = gap_between(actual[i], expected[i]);
+    const double bound = expected[i].type().is_float()
+                             ? std::max(offer.deviation.fraction, kFloatFraction) * gap.magnitude
+                             : static_cast<double>(offer.deviation.units);
+    if (gap.difference <= bound) continue;
+    return fmt::format("{} on {} is {:g} from the reference, where {:g} is allowed",
+                       describe(*offer.nodes.front()), choice.name(), gap.difference, bound);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> find_fault(Plan& plan, const Tensors& inputs, const Tensors& outputs) {
+  const Graph& graph = plan.graph();
+  KnownValues known;
+  known.set(graph.inputs(), inputs);
+  for (const State& state : graph.states()) known.set({&state.current, 1}, {state.initial});
+  for (const Candidate* choice : plan.choices()) {
+    if (auto fault = check_choice(*choice, known, plan.threads().count())) return fault;
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const GraphOutput& output = graph.outputs()[i];
+    const Gap gap = gap_between(outputs[i], known.get(*output.value));
+    const double bound = outputs[i].type().is_float() ? kFloatFraction * gap.magnitude : 0;
+    if (gap.difference <= bound) continue;
+    return fmt::format("output '{}' differs from what the plan's operators give one by one",
+                       output.name);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Verification> verify_deviations(Plan& plan, const Tensors& inputs) {
+  const std::int64_t deviating = std::ranges::count_if(
+      plan.choices(), [](const Candidate* choice) { return !choice->offer.deviation.is_none(); });
+  if (deviating == 0) return std::nullopt;
+
+  plan.reset();
+  const Tensors outputs = plan.run(inputs);
+  const Tensors expected = reference::run(plan.graph(), inputs);
+  Verification verification;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    verification.max_difference =
+        std::max(verification.max_difference, gap_between(outputs[i], expected[i]).difference);
+  }
+  const std::optional<std::string> fault = find_fault(plan, inputs, outputs);
+  verification.passed = !fault;
+  verification.exact = verification.passed && verification.max_difference == 0;
+  verification.summary = fault.value_or(fmt::format(
+      "each of {} with other rounding is within its bound; the outputs differ by at most {:g}",
+      counted(deviating, "operator"), verification.max_difference));
+  return verification;
+}
+
+}  // namespace strop::cpu

@@ -1,0 +1,70 @@
+#include "cpu/explain.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "ir/print.h"
+#include "support/error.h"
+
+namespace strop::cpu {
+namespace {
+
+// Which stage and which choice ran a node.
+struct Owner {
+  size_t stage = 0;
+  const Candidate* choice = nullptr;
+};
+
+// "conv2d_3+2".
+std::string span_of(const Nodes& nodes) {
+  const std::string& first = nodes.front()->name();
+  return nodes.size() == 1 ? first : fmt::format("{}+{}", first, nodes.size() - 1);
+}
+
+std::string verdict_on(const Candidate& candidate, const Candidate& chosen) {
+  std::string verdict = fmt::format("{}: estimated {:.1f} us", span_of(candidate.offer.nodes),
+                                    candidate.offer.cost_ns / 1000);
+  if (candidate.rank > chosen.rank) verdict += ", not preferred";
+  return verdict;
+}
+
+Step describe_stage(const Stage& stage) {
+  const Nodes nodes = stage.nodes();
+  Step step = make_step(stage.choices.front()->name(), nodes);
+  for (const Node* node : nodes) step.code += to_string(*node) + "\n";
+  for (const Candidate* choice : stage.choices) {
+    const Deviation& deviation = choice->offer.deviation;
+    if (!deviation.is_none() && std::ranges::count(step.notes, deviation.note) == 0) {
+      step.notes.push_back(deviation.note);
+    }
+  }
+  return step;
+}
+
+}  // namespace
+
+std::vector<Step> explain(std::span<const Stage> stages, const Candidates& candidates) {
+  std::vector<Step> steps;
+  std::unordered_map<const Node*, Owner> owners;
+  for (const Stage& stage : stages) {
+    for (const Candidate* choice : stage.choices) {
+      for (const Node* node : choice->offer.nodes) owners[node] = {steps.size(), choice};
+    }
+    steps.push_back(describe_stage(stage));
+  }
+  for (const Candidate& candidate : candidates.offered) {
+    const auto found = owners.find(candidate.offer.nodes.front());
+    if (candidate.is_view() || found == owners.end()) continue;
+    const auto [stage, choice] = found->second;
+    steps[stage].alternatives.push_back(
+        {candidate.name(), &candidate == choice, verdict_on(candidate, *choice)});
+  }
+  for (const Declined& declined : candidates.declined) {
+    steps[owners.at(declined.node).stage].alternatives.push_back(
+        {declined.name, false,
+         fmt::format("{}: declined, {}", declined.node->name(), declined.reason)});
+  }
+  return steps;
+}
+
+}  // namespace strop::cpu

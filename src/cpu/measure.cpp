@@ -1,0 +1,146 @@
+#include "cpu/measure.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "cpu/machine.h"
+#include "support/progress.h"
+#include "target/statistics.h"
+
+namespace strop::cpu {
+namespace {
+
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+// A phase ends when it has had its fewest runs and either its most or its time.
+struct Phase {
+  std::string_view activity;
+  size_t fewest_runs;
+  size_t most_runs;
+  Milliseconds time;
+};
+
+constexpr Phase kWarmUp = {"Warming up", 1, 100, Milliseconds(50)};
+constexpr Phase kTiming = {"Timing", 5, 2000, Milliseconds(600)};
+constexpr Phase kProfiling = {"Timing each step", 3, 100, Milliseconds(300)};
+constexpr size_t kTracedInferences = 5;
+
+// Keeps the duration of every event, by its position in the inference, and the first few whole.
+class EventTimes final : public Tracer {
+ public:
+  void record(const TraceEvent& event) override {
+    recorder_.record(event);
+    if (event.kind == TraceEvent::Kind::Inference) {
+      position_ = 0;
+      return;
+    }
+    if (position_ == samples_.size()) samples_.emplace_back();
+    const std::chrono::nanoseconds duration(event.end_ns - event.start_ns);
+    samples_[position_++].push_back(Milliseconds(duration).count());
+  }
+
+  double median_ms(size_t position) const { return median(samples_[position]); }
+  const Trace& trace() const { return recorder_.trace(); }
+
+ private:
+  TraceRecorder recorder_{kTracedInferences};
+  std::vector<std::vector<double>> samples_;
+  size_t position_ = 0;
+};
+
+// Runs a plan again and again on the same buffers.
+class Repeater {
+ public:
+  Repeater(Plan& plan, const Tensors& inputs) : plan_(plan), outputs_(plan.run(inputs)) {
+    for (const Tensor& input : inputs) input_buffers_.push_back(input.bytes().data());
+    for (Tensor& output : outputs_) output_buffers_.push_back(output.mutable_bytes().data());
+  }
+
+  // Returns each run's milliseconds.
+  std::vector<double> repeat(const Phase& phase) {
+    show_progress(phase.activity);
+    std::vector<double> times;
+    const auto deadline = Clock::now() + phase.time;
+    while (times.size() < phase.fewest_runs ||
+           (times.size() < phase.most_runs && Clock::now() < deadline)) {
+      // A state that is fed one input for ever may grow without bound.
+      plan_.reset();
+      const Clock::time_point start = Clock::now();
+      plan_.run(input_buffers_, output_buffers_);
+      times.push_back(Milliseconds(Clock::now() - start).count());
+    }
+    return times;
+  }
+
+ private:
+  Plan& plan_;
+  Tensors outputs_;
+  std::vector<const void*> input_buffers_;
+  std::vector<void*> output_buffers_;
+};
+
+void fill_in_times(std::vector<Step>& steps, std::span<const Stage> stages,
+                   const EventTimes& times) {
+  size_t position = 0;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    steps[i].median_ms = times.median_ms(position++);
+    OperatorProfiler* profiler = stages[i].kernel->profiler();
+    if (profiler == nullptr) continue;
+
+    std::unordered_set<const Node*> seen;
+    for (const ProfiledOperator& inner : profiler->read()) {
+      // Where a node takes several operators, the first does its multiplications.
+      const std::int64_t macs = seen.insert(inner.node).second ? inner.node->macs() : 0;
+      steps[i].operators.push_back({inner.name, inner.node->source(), inner.inputs, inner.outputs,
+                                    macs, times.median_ms(position++)});
+    }
+  }
+}
+
+std::vector<std::string> distinct_notes(const std::vector<Step>& steps) {
+  std::vector<std::string> notes;
+  for (const Step& step : steps) {
+    for (const std::string& note : step.notes) {
+      if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+    }
+  }
+  return notes;
+}
+
+// The element type that most of the multiplications have.
+DType main_dtype(const Graph& graph) {
+  std::int64_t float_lead = 0;
+  for (const Node* node : graph.nodes()) {
+    float_lead += node->output().type().is_float() ? node->macs() : -node->macs();
+  }
+  return float_lead >= 0 ? DType::Float32 : DType::Int8;
+}
+
+}  // namespace
+
+Measurement measure(Plan& plan, const Tensors& inputs) {
+  plan.reset();
+  Repeater repeater(plan, inputs);
+  repeater.repeat(kWarmUp);
+  const std::vector<double> times = repeater.repeat(kTiming);
+
+  EventTimes event_times;
+  plan.attach(&event_times);
+  repeater.repeat(kProfiling);
+  plan.attach(nullptr);
+
+  Measurement measurement = {.schedule = plan.schedule()};
+  fill_in_times(measurement.schedule.steps, plan.stages(), event_times);
+  measurement.cost =
+      HostCost{.cpu = cpu_name(),
+               .threads = plan.threads().count(),
+               .runs = static_cast<int>(times.size()),
+               .median_ms = median(times),
+               .min_ms = std::ranges::min(times),
+               .peak_gmacs = measure_peak_gmacs(main_dtype(plan.graph()), plan.threads())};
+  if (kTracingIsBuilt) measurement.trace = event_times.trace();
+  measurement.notes = distinct_notes(measurement.schedule.steps);
+  return measurement;
+}
+
+}  // namespace strop::cpu

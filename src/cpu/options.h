@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "target/goal.h"
+
+namespace strop::cpu {
+
+struct HostOptions {
+  int threads = 1;
+  std::vector<std::string> prefer;  ///< `PROVIDER[/IMPLEMENTATION]`, best first.
+  bool force = false;               ///< A node that no preferred provider takes is an error.
+  Goal goal = Goal::Balanced;
+  bool tune = false;
+  bool bf16 = false;
+};
+
+}  // namespace strop::cpu

@@ -1,0 +1,15 @@
+strop_library(cpu_provider USES strop_target)
+target_compile_definitions(strop_cpu_provider PUBLIC STROP_XNNPACK=$<BOOL:${STROP_XNNPACK}>)
+
+add_subdirectory(native)
+add_subdirectory(reference)
+
+if(STROP_XNNPACK)
+  include("${PROJECT_SOURCE_DIR}/cmake/Xnnpack.cmake")
+  add_subdirectory(xnnpack)
+  # XNNPACK runs only on a pthreadpool, so every provider shares that.
+  target_sources(strop_cpu_provider PRIVATE threads/pthreadpool.cpp)
+  target_link_libraries(strop_cpu_provider PRIVATE strop::pthreadpool)
+else()
+  target_sources(strop_cpu_provider PRIVATE threads/standard.cpp)
+endif()

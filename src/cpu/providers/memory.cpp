@@ -1,0 +1,78 @@
+#include "cpu/providers/memory.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+#include "support/arithmetic.h"
+
+namespace strop::cpu {
+namespace {
+
+constexpr std::int64_t kHugePageBytes = 2 << 20;
+
+// The sanitizer guards only the ends of heap blocks, so give it one for each allocation.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kKeepBlocksApart = true;
+#else
+constexpr bool kKeepBlocksApart = false;
+#endif
+
+std::shared_ptr<std::byte> allocate_on_heap(size_t bytes) {
+  void* start = std::aligned_alloc(kAlignment, bytes);
+  if (start == nullptr) throw std::bad_alloc();
+  std::memset(start, 0, bytes);
+  return {static_cast<std::byte*>(start), std::free};
+}
+
+std::shared_ptr<std::byte> allocate_huge_pages(size_t bytes) {
+  const size_t mapped = round_up(bytes, kHugePageBytes) + kHugePageBytes;
+  void* mapping = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  void* start = mapping;
+  size_t space = mapped;
+  std::align(kHugePageBytes, bytes, start, space);
+#ifdef MADV_HUGEPAGE
+  madvise(start, space, MADV_HUGEPAGE);
+#endif
+  return {static_cast<std::byte*>(start), [=](std::byte*) { munmap(mapping, mapped); }};
+}
+
+}  // namespace
+
+Block::Block(std::int64_t bytes) {
+  const std::int64_t padded = round_up(bytes, kAlignment) + kAlignment;
+  const bool is_large = padded >= kHugePageBytes / 4 && !kKeepBlocksApart;
+  data_ = is_large ? allocate_huge_pages(padded) : allocate_on_heap(padded);
+}
+
+std::byte* WeightPool::allocate_bytes(std::int64_t bytes) {
+  constexpr std::int64_t kFirstBlockBytes = 64 << 10;
+  const std::int64_t padded = round_up(bytes, kAlignment);
+  if (padded > room_ || next_ == nullptr) {
+    // Growing eightfold keeps small models small; pages that are never written cost nothing.
+    const std::int64_t planned = std::clamp(8 * bytes_, kFirstBlockBytes, 64 * kHugePageBytes);
+    room_ = kKeepBlocksApart ? padded : std::max(padded, planned);
+    next_ = blocks_.emplace_back(room_).data();
+  }
+  std::byte* start = next_;
+  next_ += padded;
+  room_ -= padded;
+  bytes_ += bytes;
+  return start;
+}
+
+const void* Memory::find(const Value& value) {
+  const Tensor* constant = value.constant();
+  if (constant == nullptr) return addresses_.at(&value);
+
+  const auto [kept, is_new] = constants_.try_emplace(&value, *constant);
+  if (is_new && constant->is_view()) {
+    kept->second = Tensor::copy_of(constant->type(), constant->bytes());
+  }
+  return kept->second.bytes().data();
+}
+
+}  // namespace strop::cpu

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "ir/node.h"
+
+namespace strop::cpu {
+
+/// Every tensor and scratch block starts on this boundary, and this many bytes past its end may be
+/// read, though they may hold anything.
+constexpr std::int64_t kAlignment = Tensor::kAlignment;
+
+/// Zeroed, aligned bytes. Large blocks ask for huge pages, which spare both faults and TLB misses.
+class Block {
+ public:
+  Block() = default;
+  explicit Block(std::int64_t bytes);
+
+  std::byte* data() const { return data_.get(); }
+
+ private:
+  std::shared_ptr<std::byte> data_;
+};
+
+/// Holds packed weights side by side, in the order in which they will be read.
+class WeightPool {
+ public:
+  /// Zeroed and aligned; it lasts as long as the pool.
+  template <typename T>
+  T* allocate(std::int64_t count) {
+    return reinterpret_cast<T*>(allocate_bytes(count * static_cast<std::int64_t>(sizeof(T))));
+  }
+
+  /// For weights that a library keeps in memory of its own.
+  void count_outside(std::int64_t bytes) { bytes_ += bytes; }
+
+  std::int64_t bytes() const { return bytes_; }
+
+ private:
+  std::byte* allocate_bytes(std::int64_t bytes);
+
+  std::vector<Block> blocks_;
+  std::byte* next_ = nullptr;
+  std::int64_t room_ = 0;
+  std::int64_t bytes_ = 0;
+};
+
+/// Where each value lies.
+class Memory {
+ public:
+  void place(const Value& value, std::byte* address) { addresses_[&value] = address; }
+
+  /// Also for constants, which are copied if need be to keep the promise of `kAlignment`.
+  template <typename T = void>
+  const T* read(const Value& value) {
+    return static_cast<const T*>(find(value));
+  }
+
+  template <typename T = void>
+  T* write(const Value& value) const {
+    return static_cast<T*>(static_cast<void*>(addresses_.at(&value)));
+  }
+
+ private:
+  const void* find(const Value& value);
+
+  std::unordered_map<const Value*, std::byte*> addresses_;
+  std::unordered_map<const Value*, Tensor> constants_;
+};
+
+}  // namespace strop::cpu

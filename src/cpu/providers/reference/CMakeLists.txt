@@ -1,0 +1,1 @@
+strop_library(cpu_reference USES strop_cpu_provider PRIVATE strop_reference)

@@ -1,0 +1,83 @@
+#include "cpu/providers/xnnpack/xnnpack_provider.h"
+
+#include "cpu/providers/cost.h"
+#include "cpu/providers/xnnpack/operators.h"
+#include "cpu/providers/xnnpack/runtime.h"
+#include "ir/ops/conv.h"
+#include "ir/ops/normalization.h"
+#include "support/error.h"
+
+namespace strop::cpu {
+namespace {
+
+constexpr char kImplementation[] = "subgraph";
+
+// XNNPACK checks attributes when a node is defined, but scales only when it packs the weights.
+void try_out(const Node& node) {
+  if (node.output().type().is_float()) {
+    const xnnpack::Subgraph defined({&node});
+  } else {
+    const xnnpack::Runtime packed({&node}, nullptr);
+  }
+}
+
+double xnnpack_cost_ns(const Node& node) {
+  constexpr double kOperatorNs = 100;
+  constexpr double kOperationsPerElement = 10;
+  constexpr double kLayerNormPasses = 6;
+  const bool is_depthwise = node.is<Conv>() && node.input(1).shape().back() == 1;
+  const double efficiency = is_depthwise ? 0.25 : 0.8;
+  const double integer_gain = node.output().type().is_float() ? 1 : 1.25;
+  const double passes = node.is<LayerNorm>() ? kLayerNormPasses : 1;
+  const double operations =
+      static_cast<double>(node.macs()) + kOperationsPerElement * elements_touched(node);
+  return passes * (kOperatorNs +
+                   estimate_ns({operations, efficiency * integer_gain, bytes_touched({&node})}));
+}
+
+Deviation deviation_of(const Node& node) {
+  if (node.output().type().is_float() || xnnpack::only_moves_elements(node)) return {};
+  return {.note = "XNNPACK rounds int8 in its own way: each of its operators may be 1 from the "
+                  "bytes that a microcontroller gives.",
+          .units = 1};
+}
+
+class XnnpackProvider final : public Provider {
+ public:
+  std::string_view name() const override { return "xnnpack"; }
+  std::vector<std::string> implementations() const override { return {kImplementation}; }
+
+  Response consider(const Node& node, const Settings& /*settings*/) const override {
+    try {
+      try_out(node);
+    } catch (const xnnpack::Unfit& unfit) {
+      return {.refusals = {{kImplementation, unfit.reason}}};
+    }
+    const auto prepare = [this, &node](Resources& resources) {
+      return prepare_joined({&node}, resources);
+    };
+    return {.offers = {{kImplementation, {&node}, xnnpack_cost_ns(node), deviation_of(node),
+                        prepare}}};
+  }
+
+  bool joins_offers() const override { return true; }
+
+  std::unique_ptr<Kernel> prepare_joined(const Nodes& nodes, Resources& resources) const override {
+    for (const Value* input : outside_inputs(nodes)) {
+      if (input->constant() != nullptr) resources.weights.count_outside(input->type().bytes());
+    }
+    try {
+      return std::make_unique<xnnpack::Runtime>(nodes, resources.threads.handle());
+    } catch (const xnnpack::Unfit& unfit) {
+      fail("{}. Choose another provider with --prefer", unfit.reason);
+    }
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Provider> make_xnnpack_provider() {
+  return std::make_shared<XnnpackProvider>();
+}
+
+}  // namespace strop::cpu

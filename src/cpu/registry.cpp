@@ -1,0 +1,57 @@
+#include "cpu/registry.h"
+
+#include <algorithm>
+
+#include "cpu/providers/reference/reference_provider.h"
+#include "support/error.h"
+#include "support/text.h"
+
+#if STROP_XNNPACK
+#include "cpu/providers/xnnpack/xnnpack_provider.h"
+#endif
+
+namespace strop::cpu {
+namespace {
+
+constexpr int kMaxThreads = 256;
+
+void check_preference(std::string_view preference, const Providers& providers) {
+  const size_t slash = preference.find('/');
+  const std::string_view name = preference.substr(0, slash);
+  const auto provider = std::ranges::find(providers, name, &Provider::name);
+  if (provider == providers.end()) {
+    std::vector<std::string> names;
+    for (const auto& known : providers) names.emplace_back(known->name());
+    fail("there is no provider '{}'. This build has: {}", name, join(names, ", "));
+  }
+  if (slash == std::string_view::npos) return;
+
+  const std::string_view implementation = preference.substr(slash + 1);
+  const std::vector<std::string> known = (*provider)->implementations();
+  require(std::ranges::find(known, implementation) != known.end(),
+          "provider '{}' has no implementation '{}'. It has: {}", name, implementation,
+          join(known, ", "));
+}
+
+}  // namespace
+
+Providers built_in_providers() {
+  Providers providers;
+#if STROP_XNNPACK
+  providers.push_back(make_xnnpack_provider());
+#endif
+  providers.push_back(make_reference_provider());
+  return providers;
+}
+
+void check_options(const HostOptions& options, const Providers& providers) {
+  require(options.threads >= 1 && options.threads <= kMaxThreads,
+          "--threads must be from 1 to {}, not {}", kMaxThreads, options.threads);
+  require(!options.force || !options.prefer.empty(),
+          "--force needs --prefer, to say which provider must run the model");
+  for (const std::string& preference : options.prefer) {
+    with_context("--prefer", [&] { check_preference(preference, providers); });
+  }
+}
+
+}  // namespace strop::cpu

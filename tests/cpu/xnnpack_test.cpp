@@ -1,0 +1,45 @@
+#include <gtest/gtest.h>
+
+#include "cpu/deviations.h"
+#include "cpu/plan.h"
+#include "ir/print.h"
+#include "reference/reference.h"
+#include "samples.h"
+#include "testing/checks.h"
+
+#if STROP_XNNPACK
+
+namespace strop::test {
+namespace {
+
+TEST(Xnnpack, MatchesTheReferenceOnWhateverItAccepts) {
+  for (const Sampler& sampler : float_samplers()) {
+    Random random;
+    int accepted = 0;
+    for (int i = 0; i < case_count(20); ++i) {
+      const Graph graph = sampler.make(random);
+      const Tensors inputs = random.inputs_for(graph);
+      cpu::Plan plan(graph.clone(), {.prefer = {"xnnpack", "reference"}});
+      for (const cpu::Candidate* choice : plan.choices()) accepted += choice->rank == 0 ? 1 : 0;
+      ASSERT_TRUE(matches(plan.run(inputs), reference::run(graph, inputs), 1e-4))
+          << "seed " << test_seed() << "\n"
+          << to_string(graph);
+    }
+    EXPECT_GT(accepted, 0) << sampler.name;
+  }
+}
+
+TEST(Xnnpack, DeclaresItsInt8RoundingAndKeepsToIt) {
+  Random random;
+  cpu::Plan plan(small_int8_network(random), {.prefer = {"xnnpack"}, .force = true});
+  const Step step = plan.schedule().steps.at(0);
+  EXPECT_TRUE(step.notes.at(0).starts_with("XNNPACK rounds int8"));
+  const auto verification = cpu::verify_deviations(plan, random.inputs_for(plan.graph()));
+  ASSERT_TRUE(verification.has_value());
+  EXPECT_TRUE(verification->passed) << verification->summary;
+}
+
+}  // namespace
+}  // namespace strop::test
+
+#endif
