@@ -33,13 +33,13 @@ TEST(Tracing, SeesAProviderThatKnowsNothingOfIt) {
   const std::vector<RecordedEvent> events = trace_of(plan, 1).at(0);
   ASSERT_EQ(events.size(), 3);
   EXPECT_EQ(events[0].kind, TraceEvent::Kind::Inference);
-  EXPECT_EQ(events[1].name, "toy/pair:node0+1");
-  EXPECT_EQ(events[2].name, "toy/one:node2");
-  EXPECT_EQ(events[2].source, "layers.2");
+  EXPECT_EQ(events[1].name, "toy/one:node0");
+  EXPECT_EQ(events[2].name, "toy/pair:node1+1");
+  EXPECT_EQ(events[2].source, "layers.1");
   EXPECT_EQ(events[2].input_shapes, (std::vector<Shape>{{2, 3}}));
-  EXPECT_TRUE(std::ranges::is_sorted(
-      std::vector{events[0].start_ns, events[1].start_ns, events[1].end_ns, events[2].start_ns,
-                  events[2].end_ns, events[0].end_ns}));
+  EXPECT_TRUE(
+      std::ranges::is_sorted(std::vector{events[0].start_ns, events[1].start_ns, events[1].end_ns,
+                                         events[2].start_ns, events[2].end_ns, events[0].end_ns}));
 }
 
 TEST(Tracing, StopsWhenDetached) {
@@ -84,7 +84,7 @@ cpu::Plan xnnpack_plan() {
 TEST(Tracing, ShowsXnnpacksOperatorsWithShapesAndSources) {
   cpu::Plan plan = xnnpack_plan();
   const std::vector<RecordedEvent> events = trace_of(plan, 1).at(0);
-  EXPECT_EQ(events.at(1).name, "xnnpack/subgraph:node0+10");
+  EXPECT_EQ(events.at(1).name, "xnnpack/subgraph:node0+11");
 
   const auto named = [&](const std::string& name) {
     const auto found = std::ranges::find(events, name, &RecordedEvent::name);
