@@ -1,0 +1,2 @@
+strop_library(diff USES strop_runs)
+target_compile_options(strop_diff PRIVATE -O2)

@@ -1,0 +1,109 @@
+#include "diff/causes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "support/text.h"
+
+namespace strop::diff {
+namespace {
+
+constexpr size_t kExamplesInTitle = 4;
+constexpr size_t kLongestExample = 48;
+
+// What kernels of one cause have in common: a heading, and the shapes of their replacements.
+using CauseKey = std::pair<std::string, std::set<std::uint64_t>>;
+
+struct CauseGroup {
+  std::string heading;
+  std::vector<KernelDiff*> kernels;
+  std::set<const TestDiff*> tests;
+};
+
+// The diff that says why a kernel changed: its code's, or failing that its PTX's.
+const TextDiff& telling_diff(const KernelDiff& kernel) {
+  return kernel.code.differs() || !kernel.ptx ? kernel.code : *kernel.ptx;
+}
+
+CauseKey key_of(const KernelDiff& kernel) {
+  if (kernel.change != Change::Changed) {
+    const std::optional<runs::Layer>& layer = kernel.latest().layer;
+    const std::string what = layer ? layer->operators + " layer" : "Kernel";
+    return {fmt::format("{} {}", what, name_of(kernel.change)), {}};
+  }
+  CauseKey key = {kernel.code.differs() ? "" : "Only in PTX", {}};
+  for (const Replacement& edit : telling_diff(kernel).replacements) key.second.insert(edit.shape);
+  if (key.second.empty()) key.first = "White space";
+  return key;
+}
+
+std::string excerpt(std::string_view text, Range range) {
+  std::string_view whole = text.substr(range.begin, range.size());
+  size_t length = std::min({whole.find('\n'), whole.size(), kLongestExample});
+  while (length < whole.size() && length > 0 && (whole[length] & 0xC0) == 0x80) --length;
+  return fmt::format("`{}{}`", whole.substr(0, length), length < whole.size() ? "…" : "");
+}
+
+std::string describe(const TextDiff& diff, const Replacement& replacement) {
+  const auto [removed, added] = replacement.bytes;
+  if (removed.empty()) return "added " + excerpt(diff.text.after, added);
+  if (added.empty()) return "removed " + excerpt(diff.text.before, removed);
+  return excerpt(diff.text.before, removed) + " → " + excerpt(diff.text.after, added);
+}
+
+// The replacements that the most kernels have.
+std::string examples_of(const CauseGroup& group) {
+  std::map<std::string, size_t> counts;
+  std::vector<std::string> examples;
+  for (const KernelDiff* kernel : group.kernels) {
+    if (kernel->change != Change::Changed) continue;
+    const TextDiff& diff = telling_diff(*kernel);
+    for (const Replacement& replacement : diff.replacements) {
+      std::string example = describe(diff, replacement);
+      if (counts[example]++ == 0) examples.push_back(std::move(example));
+    }
+  }
+  std::ranges::stable_sort(examples, std::greater(),
+                           [&](const std::string& text) { return counts[text]; });
+  if (examples.size() > kExamplesInTitle) {
+    const size_t others = examples.size() - kExamplesInTitle;
+    examples.resize(kExamplesInTitle);
+    examples.push_back(fmt::format("and {} more", others));
+  }
+  return join(examples, ", ");
+}
+
+std::string title_of(const CauseGroup& group) {
+  const std::string examples = examples_of(group);
+  return group.heading + (group.heading.empty() || examples.empty() ? "" : ": ") + examples;
+}
+
+}  // namespace
+
+std::vector<Cause> group_by_cause(std::vector<TestDiff>& tests) {
+  std::vector<CauseGroup> groups;
+  std::map<CauseKey, size_t> numbers;
+  for (TestDiff& test : tests) {
+    for (KernelDiff& kernel : test.kernels) {
+      if (test.change != Change::Changed || kernel.change == Change::Same) continue;
+      const auto [entry, is_new] = numbers.try_emplace(key_of(kernel), groups.size());
+      if (is_new) groups.push_back({.heading = entry->first.first});
+      groups[entry->second].kernels.push_back(&kernel);
+      groups[entry->second].tests.insert(&test);
+    }
+  }
+  std::ranges::stable_sort(groups, std::greater(),
+                           [](const CauseGroup& group) { return group.kernels.size(); });
+
+  std::vector<Cause> causes;
+  for (const CauseGroup& group : groups) {
+    for (KernelDiff* kernel : group.kernels) kernel->cause = causes.size();
+    causes.push_back({title_of(group), group.kernels.size(), group.tests.size()});
+  }
+  return causes;
+}
+
+}  // namespace strop::diff

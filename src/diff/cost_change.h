@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "runs/cost.h"
+
+namespace strop::diff {
+
+enum class Verdict {
+  Same,
+  Noise,        ///< A time that moved by little, or by no more than its repetitions do.
+  Unconfirmed,  ///< A time that moved, with no repetitions to tell whether that is noise.
+  Regression,
+  Improvement,
+  OneSided,  ///< Only one run has the figure, as for an added layer.
+};
+
+std::string_view name_of(Verdict verdict);
+
+struct CostChange {
+  const runs::Quantity* quantity = nullptr;
+  std::optional<runs::Cost> before;
+  std::optional<runs::Cost> after;
+  Verdict verdict = Verdict::Same;
+
+  bool is_confirmed() const {
+    return verdict == Verdict::Regression || verdict == Verdict::Improvement;
+  }
+};
+
+/// One for each quantity that either side has.
+std::vector<CostChange> compare_costs(const runs::Costs& before, const runs::Costs& after);
+
+}  // namespace strop::diff

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "diff/scan.h"
+#include "runs/run.h"
+
+namespace strop::diff {
+
+/// The files that nvFuser dumped for one kernel.
+struct Dump {
+  /// The kernel's own part of the file, under the `typedef` of its index type, which nvFuser
+  /// chooses for each kernel but writes in the preamble.
+  Code code;
+  std::optional<Code> ptx;
+  std::string index_type;
+  std::uint64_t preamble_digest = 0;
+};
+
+/// Reads dumps through one buffer. Errors name the file.
+class DumpReader {
+ public:
+  explicit DumpReader(Temporaries temporaries) : temporaries_(temporaries) {}
+
+  Dump read(const runs::Kernel& kernel);
+
+  /// Without the index type.
+  std::string read_preamble(const runs::Kernel& kernel);
+
+ private:
+  Temporaries temporaries_;
+  std::string buffer_;
+};
+
+}  // namespace strop::diff

@@ -1,0 +1,29 @@
+#include "diff/kernel_diff.h"
+
+namespace strop::diff {
+
+KernelDiff start_kernel_diff(const TestDiff& test, const Pairing& pairing) {
+  const runs::Kernel* before =
+      pairing.before ? &test.test.before->kernels[*pairing.before] : nullptr;
+  const runs::Kernel* after = pairing.after ? &test.test.after->kernels[*pairing.after] : nullptr;
+  KernelDiff diff = {.kernel = {before, after},
+                     .number = (pairing.after ? *pairing.after : *pairing.before) + 1,
+                     .costs = compare_costs(before != nullptr ? before->costs : runs::Costs(),
+                                            after != nullptr ? after->costs : runs::Costs())};
+  if (before == nullptr) diff.change = Change::Added;
+  if (after == nullptr) diff.change = Change::Removed;
+  return diff;
+}
+
+bool is_listed(const KernelDiff& diff, const Options& options) {
+  return diff.change != Change::Same || options.inclusion == Inclusion::All;
+}
+
+void add_kernel_diff(TestDiff& test, KernelDiff diff, const Options& options) {
+  if (is_listed(diff, options)) return test.kernels.push_back(std::move(diff));
+  std::erase_if(diff.costs, [](const CostChange& cost) { return !cost.is_confirmed(); });
+  if (!diff.costs.empty())
+    test.unchanged_kernels.push_back({diff.kernel.after, std::move(diff.costs)});
+}
+
+}  // namespace strop::diff

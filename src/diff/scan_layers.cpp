@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <array>
+#include <unordered_set>
+
+#include "diff/scan.h"
+#include "runs/digest.h"
+
+namespace strop::diff {
+namespace {
+
+constexpr std::string_view kArenaAddress = "arena + ";
+constexpr auto kCommentStarts = std::to_array<std::string_view>({"//", "/*", "# "});
+
+// In a symbol, the number after one of these is the layer's position.
+constexpr auto kPositionWords = std::to_array<std::string_view>({"step", "layer"});
+
+class LayerScanner {
+ public:
+  LayerScanner(const runs::Test& model, Temporaries temporaries) : temporaries_(temporaries) {
+    for (const runs::Kernel& kernel : model.kernels) {
+      node_names_.insert(kernel.layer->nodes.begin(), kernel.layer->nodes.end());
+    }
+    for (const ArenaBlock& block : model.arena) waiting_blocks_.push_back(&block);
+    std::ranges::stable_sort(waiting_blocks_, std::greater(), &ArenaBlock::first_step);
+  }
+
+  // Call it for each layer in turn.
+  Code scan(const runs::Kernel& kernel) {
+    advance_live_blocks();
+    code_ = {kernel.layer->code};
+    for (const Piece& line : split_lines(code_)) {
+      size_t comment = line.range.size();
+      for (const auto start : kCommentStarts)
+        comment = std::min(comment, code_.at(line.range).find(start));
+      mark_statement({line.range.begin, line.range.begin + comment});
+      mark_comment({line.range.begin + comment, line.range.end}, kernel);
+    }
+    return std::move(code_);
+  }
+
+ private:
+  void advance_live_blocks() {
+    ++position_;
+    while (!waiting_blocks_.empty() && waiting_blocks_.back()->first_step <= position_) {
+      live_blocks_.push_back(waiting_blocks_.back());
+      waiting_blocks_.pop_back();
+    }
+    std::erase_if(live_blocks_,
+                  [&](const ArenaBlock* block) { return block->last_step < position_; });
+  }
+
+  void mark_statement(Range rest) {
+    while (!rest.empty()) {
+      const std::string_view text = code_.at(rest);
+      if (temporaries_ == Temporaries::Renamable && text.starts_with('%')) {
+        rest.begin = mark_value(rest);
+      } else if (temporaries_ == Temporaries::Renamable && text.starts_with(kArenaAddress)) {
+        rest.begin = mark_address(rest.begin + kArenaAddress.size());
+      } else {
+        rest.begin = mark_position(rest);
+      }
+    }
+  }
+
+  // The functions below return where to go on.
+
+  size_t mark_value(Range rest) {
+    const std::string_view text = code_.at(rest).substr(1);
+    const std::string_view value = text.substr(0, text.find_first_of(",) "));
+    const size_t end = rest.begin + 1 + value.size();
+    if (comes_from_node(value))
+      code_.names.push_back({{rest.begin + 1, end}, 0, runs::digest(value)});
+    return end;
+  }
+
+  size_t mark_address(size_t begin) {
+    const Range number = {begin, word_end(code_.text, begin)};
+    const std::optional<std::int64_t> address = runs::parse_count(code_.at(number));
+    const auto block = std::ranges::find_if(live_blocks_, [&](const ArenaBlock* live) {
+      return address && *address >= live->offset && *address - live->offset < live->bytes;
+    });
+    if (block == live_blocks_.end()) return number.end;
+
+    // The model's inputs and states keep their names, so that swapping two of them shows.
+    const std::uint64_t within = *address - (*block)->offset;
+    const std::uint64_t name = runs::digest((*block)->name);
+    code_.names.push_back(comes_from_node((*block)->name) ? Name{number, within, name}
+                                                          : Name{number, combine(name, within)});
+    return number.end;
+  }
+
+  size_t mark_position(Range rest) {
+    const std::string_view text = code_.at(rest);
+    for (const std::string_view word : kPositionWords) {
+      if (text[0] != word[0] || !text.starts_with(word)) continue;
+      const size_t begin = word.size() + (text.substr(word.size()).starts_with('_') ? 1 : 0);
+      const size_t end = std::min(text.find_first_not_of("0123456789", begin), text.size());
+      if (end > begin) code_.names.push_back({{rest.begin + begin, rest.begin + end}});
+      return rest.begin + end;
+    }
+    return rest.begin + 1;
+  }
+
+  // A comment may name the layer in the model's terms, which often hold an index.
+  void mark_comment(Range rest, const runs::Kernel& kernel) {
+    while (!rest.empty()) {
+      const std::string_view text = code_.at(rest);
+      const size_t length = own_name_length(text, kernel);
+      if (length > 0) code_.names.push_back({{rest.begin, rest.begin + length}});
+      rest.begin += std::max({length, word_end(text, 0), size_t{1}});
+    }
+  }
+
+  static size_t own_name_length(std::string_view text, const runs::Kernel& kernel) {
+    size_t longest = 0;
+    const auto consider = [&](const std::string& name) {
+      const bool is_whole = text.starts_with(name) && word_end(text, name.size()) == name.size();
+      if (is_whole) longest = std::max(longest, name.size());
+    };
+    consider(kernel.name);
+    std::ranges::for_each(kernel.layer->nodes, consider);
+    std::ranges::for_each(kernel.layer->sources, consider);
+    return longest;
+  }
+
+  // As "conv_3", "split:1" and "conv_3 scratch" do.
+  bool comes_from_node(std::string_view name) const {
+    return node_names_.contains(name) ||
+           node_names_.contains(name.substr(0, name.find_last_of(": ")));
+  }
+
+  Temporaries temporaries_;
+  std::unordered_set<std::string_view> node_names_;
+  std::vector<const ArenaBlock*> waiting_blocks_;  // The next to come alive is last.
+  std::vector<const ArenaBlock*> live_blocks_;
+  int position_ = -1;
+  Code code_;
+};
+
+}  // namespace
+
+std::vector<Code> scan_layers(const runs::Test& model, Temporaries temporaries) {
+  LayerScanner scanner(model, temporaries);
+  std::vector<Code> codes;
+  codes.reserve(model.kernels.size());
+  for (const runs::Kernel& kernel : model.kernels) codes.push_back(scanner.scan(kernel));
+  return codes;
+}
+
+}  // namespace strop::diff
