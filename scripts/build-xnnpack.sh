@@ -19,12 +19,17 @@ trap 'rm -rf "$work"' EXIT
 chmod 755 "$work"
 cd "$work"
 
+# The mirror that this machine gets its own release from.
+find_mirror() {
+  # shellcheck disable=SC2016
+  apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
+    awk -v release="$(. /etc/os-release && echo "$VERSION_CODENAME")" \
+      '$1 == release && !found++ { print $2 }'
+}
+
 fetch() {
   local mirror keyring=/usr/share/keyrings/debian-archive-keyring.gpg
-  # shellcheck disable=SC2016
-  mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
-    awk -v release="$(. /etc/os-release && echo "$VERSION_CODENAME")" \
-      '$1 == release && !found++ { print $2 }')
+  mirror=$(find_mirror)
   mkdir -p apt/lists/partial apt/cache/archives/partial apt/empty
   printf '%s [signed-by=%s] %s trixie main\n' \
     deb "$keyring" "$mirror" deb-src "$keyring" "$mirror" >apt/sources.list

@@ -1,0 +1,89 @@
+# A thin front to the CMake presets, which also installs what is missing.
+#
+#   make              the optimized program, at build/release/strop
+#   make demo         that, then the bundled examples on this CPU and on Cortex-M
+#   make test         the checks and tests; test-full adds long sweeps and large networks
+#   make bench        strop beside its peers; bench-host has the large networks
+#
+# What is slow to make and does not depend on the checkout is kept in CACHE.
+
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/strop
+VENV := $(CACHE)/venv-peers
+PYTHON := $(VENV)/bin/python
+STROP := build/release/strop
+JOBS ?= $(shell nproc)
+
+ifdef XNNPACK_SOURCE_DIR
+XNNPACK_FLAG := -DSTROP_XNNPACK_SOURCE_DIR=$(abspath $(XNNPACK_SOURCE_DIR))
+else
+XNNPACK_PREFIX := $(CACHE)/xnnpack-20241108
+XNNPACK_FLAG := -DSTROP_XNNPACK_PREFIX=$(XNNPACK_PREFIX)
+endif
+
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := 1
+export PATH := $(VENV)/bin:$(PATH)
+
+CONFIGURE = cmake --log-level=WARNING $(XNNPACK_FLAG) \
+            -DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) --preset
+SOURCES = $$(git ls-files --cached --others --exclude-standard $(1))
+PYTEST = $(PYTHON) -m pytest --quiet --numprocesses=$(JOBS)
+
+.PHONY: all demo test test-full check sanitize bench bench-host format clean
+.PHONY: build-tools cortex-m-tools test-tools test-build
+.NOTPARALLEL:
+
+all: build-tools
+	@$(CONFIGURE) release >/dev/null
+	@cmake --build build/release --parallel $(JOBS) --target strop
+
+demo: cortex-m-tools all
+	@scripts/demo.sh $(STROP)
+
+test: test-build check sanitize
+	ctest --test-dir build/release --parallel $(JOBS) --output-on-failure
+	$(PYTEST) $(if $(STROP_TEST_FULL),,-m "not full")
+
+test-full:
+	@STROP_TEST_FULL=1 $(MAKE) --no-print-directory test
+
+check: test-build
+	clang-format-19 --dry-run --Werror $(call SOURCES,'*.cpp' '*.h' '*.c')
+	ruff format --check --quiet .
+	ruff check --quiet .
+	mypy $(call SOURCES,'*.py' ':!tests')
+	$(PYTHON) scripts/tidy.py build/release $(CACHE)/tidy
+
+sanitize: test-tools
+	@$(CONFIGURE) sanitize >/dev/null
+	cmake --build build/sanitize --parallel $(JOBS)
+	ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure
+
+bench: test-tools all
+	$(PYTHON) bench/cortex_m.py
+	$(PYTHON) bench/host.py --set tiny
+
+bench-host: test-tools all
+	$(PYTHON) bench/host.py
+
+format: test-tools
+	clang-format-19 -i $(call SOURCES,'*.cpp' '*.h' '*.c')
+	ruff format --quiet .
+
+clean:
+	rm -rf build
+
+build-tools:
+	@scripts/install-packages.sh build
+	@$(if $(XNNPACK_PREFIX),scripts/build-xnnpack.sh $(XNNPACK_PREFIX))
+
+cortex-m-tools:
+	@scripts/install-packages.sh build cortex-m
+
+test-tools: cortex-m-tools build-tools
+	@scripts/install-packages.sh test
+	@scripts/make-venv.sh $(VENV) tests/requirements.txt
+
+test-build: test-tools
+	@$(CONFIGURE) release -DSTROP_TESTS=ON >/dev/null
+	cmake --build build/release --parallel $(JOBS)

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Installs whatever is missing of the named lists in scripts/packages/.
+set -euo pipefail
+
+lists=()
+for name in "$@"; do lists+=("$(dirname "$0")/packages/$name.txt"); done
+mapfile -t wanted < <(grep -hv '^#' "${lists[@]}")
+
+if ! command -v apt-get >/dev/null; then
+  echo "This is not Debian, so nothing is installed. strop needs the likes of: ${wanted[*]}"
+  exit 0
+fi
+
+missing=()
+for package in "${wanted[@]}"; do
+  status=$(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null || true)
+  [[ $status == installed* ]] || missing+=("$package")
+done
+((${#missing[@]} > 0)) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+"${as_root[@]}" apt-get -qq update
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get -qq install --yes --no-install-recommends "${missing[@]}" >/dev/null
