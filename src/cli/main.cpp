@@ -1,3 +1,5 @@
+#include "cli/main.h"
+
 #include <csignal>
 #include <cstdio>
 #include <new>
@@ -9,27 +11,28 @@
 #include "support/progress.h"
 #include "support/text.h"
 
+namespace strop::cli {
 namespace {
 
 int report_failure(std::string_view message) {
-  strop::clear_progress();
-  std::fprintf(stderr, "strop: %s\n", strop::printable_lines(message).c_str());
-  return strop::cli::kExitError;
+  clear_progress();
+  std::fprintf(stderr, "strop: %s\n", printable_lines(message).c_str());
+  return kExitError;
 }
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, const char* const* argv) {
   // A write past `ulimit -f` then fails like any other, and is cleaned up.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    const std::vector<strop::cli::Command> commands = strop::cli::all_commands();
-    const strop::cli::Command* command = strop::cli::parse(commands, argc, argv);
-    strop::enable_progress();
-    const int status = command != nullptr ? command->run() : strop::cli::kExitSuccess;
-    strop::clear_progress();
+    const std::vector<Command> commands = all_commands();
+    const Command* command = parse(commands, argc, argv);
+    enable_progress();
+    const int status = command != nullptr ? command->run() : kExitSuccess;
+    clear_progress();
     return status;
-  } catch (const strop::Interrupted&) {
+  } catch (const Interrupted&) {
     return 128 + SIGINT;
   } catch (const std::bad_alloc&) {
     return report_failure("out of memory. Use a smaller model or input");
@@ -37,3 +40,5 @@ int main(int argc, char** argv) {
     return report_failure(error.what());
   }
 }
+
+}  // namespace strop::cli

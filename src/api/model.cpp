@@ -1,0 +1,38 @@
+#include "driver/model.h"
+
+#include "api/model_contents.h"
+#include "driver/unsupported.h"
+
+namespace strop {
+namespace {
+
+TensorInfo info_of(const std::string& name, const TensorType& type) {
+  TensorInfo info = {name, type.dtype, type.shape, static_cast<size_t>(type.bytes())};
+  if (type.is_quantized()) {
+    info.scale = type.quantization->scale();
+    info.zero_point = type.quantization->zero_point();
+  }
+  return info;
+}
+
+}  // namespace
+
+Model Model::load(const std::filesystem::path& path, const LoadOptions& options) {
+  driver::Model loaded = driver::load_model(path, {.shapes = options.shapes});
+  driver::refuse_unsupported(loaded.name, driver::unsupported_in(loaded.as_read));
+
+  auto contents = std::make_shared<Contents>(Contents{loaded.name, std::move(loaded.optimized)});
+  for (const Value* input : contents->graph.inputs()) {
+    contents->inputs.push_back(info_of(input->name(), input->type()));
+  }
+  for (const GraphOutput& output : contents->graph.outputs()) {
+    contents->outputs.push_back(info_of(output.name, output.value->type()));
+  }
+  return Model(std::move(contents));
+}
+
+std::span<const TensorInfo> Model::inputs() const { return contents_->inputs; }
+
+std::span<const TensorInfo> Model::outputs() const { return contents_->outputs; }
+
+}  // namespace strop

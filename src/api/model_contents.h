@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ir/graph.h"
+#include "strop/model.h"
+
+namespace strop {
+
+struct Model::Contents {
+  std::string name;
+  Graph graph;  ///< After the passes.
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> outputs;
+};
+
+}  // namespace strop

@@ -1,0 +1,91 @@
+#include "driver/bench.h"
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "cli/outputs.h"
+#include "driver/etdump_request.h"
+#include "report/bench.h"
+#include "report/traces.h"
+#include "runs/record.h"
+#include "support/output.h"
+
+namespace strop::cli {
+namespace {
+
+struct BenchArguments {
+  Options options() {
+    Options list = {
+        {"model", &paths, "MODEL", "One or more .tflite, .pt2 or .onnx files", {}, true},
+        {"--target", &targets, "T", "May repeat (default host)", driver::all_target_names()},
+        {"--input", &inputs, "X.npy",
+         "Verify and measure on this, not on seeded inputs; once per input"},
+        {"--json", &json, "FILE", "Write the report as JSON; - is standard output"},
+        {"--html", &html, "FILE", "Write the report as one self-contained page"},
+        {"--etdump", &etdump, "FILE", "Write a profile for ExecuTorch's Inspector"},
+        {"--trace", &trace, "FILE", "Write a trace for Perfetto"},
+        {"--record", &record, "DIR", "Store each layer's code and cost, for `strop diff`"},
+    };
+    model.add_to(list);
+    build.add_to(list);
+    build.io.add_to(list);
+    build.add_memory_budgets_to(list);
+    build.add_timing_options_to(list);
+    build.add_host_options_to(list);
+    return list;
+  }
+
+  void write_reports(std::span<const Measurement> results) const {
+    std::vector<OutputFile> files;
+    if (!json.empty()) files.push_back({json, report::bench_json(results)});
+    if (!html.empty()) files.push_back({html, report::bench_html(results)});
+    if (!etdump.empty()) files.push_back({etdump, report::encode_etdump(results)});
+    if (!trace.empty()) files.push_back({trace, report::encode_perfetto(results)});
+    write_files(files);
+    if (!record.empty()) runs::record(record, results);
+  }
+
+  int run() {
+    if (targets.empty()) targets.emplace_back(driver::kHost);
+    const driver::BuildOptions build_options = build.parse(targets);
+    if (!etdump.empty() || !trace.empty()) require_tracing();
+    const Outputs outputs({json, html, etdump, trace}, paths);
+    if (!record.empty()) require_writable(std::filesystem::path(record) / "command");
+
+    const driver::ModelOptions model_options = model.parse();
+    std::vector<driver::Model> models;
+    models.reserve(paths.size());
+    for (const std::string& path : paths) models.push_back(driver::load_model(path, model_options));
+    const std::vector<Measurement> results =
+        driver::bench(models, targets, build_options, driver::read_arrays(inputs));
+
+    write_reports(results);
+    outputs.print(report::bench_text(results, outputs.colour()));
+    return std::ranges::all_of(results, driver::is_acceptable) ? kExitSuccess : kExitDifference;
+  }
+
+  std::vector<std::string> paths;
+  std::vector<std::string> targets;
+  std::vector<std::string> inputs;
+  std::string json;
+  std::string html;
+  std::string etdump = driver::requested_etdump();
+  std::string trace;
+  std::string record;
+  ModelFlags model;
+  BuildFlags build;
+};
+
+}  // namespace
+
+Command bench_command() {
+  return make_command<BenchArguments>(
+      "bench", "Build for a target, check the results, and measure every layer",
+      {"strop bench kws.tflite --target cortex-m4",
+       "strop bench kws.tflite --target cortex-m4 --max-ram 32K --max-ms 50 --clock-mhz 80",
+       "strop bench net.pt2 --calibrate samples.npy --target cortex-m55 --target ethos-u55",
+       "strop bench net.onnx --threads 2 --html report.html"});
+}
+
+}  // namespace strop::cli

@@ -1,0 +1,11 @@
+#include "cli/commands.h"
+
+namespace strop::cli {
+
+std::vector<Command> all_commands() {
+  return {
+      bench_command(), inspect_command(), inference_command(), compile_command(), convert_command(),
+  };
+}
+
+}  // namespace strop::cli

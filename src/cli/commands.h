@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "cli/command.h"
+
+namespace strop::cli {
+
+/// Makes a command from a struct that holds its arguments and has `Options options()` and
+/// `int run()`.
+template <typename Arguments>
+Command make_command(std::string name, std::string summary, std::vector<std::string> examples) {
+  const auto arguments = std::make_shared<Arguments>();
+  return {std::move(name), std::move(summary), std::move(examples), arguments->options(),
+          [arguments] { return arguments->run(); }};
+}
+
+Command bench_command();
+Command inspect_command();
+Command inference_command();
+Command compile_command();
+Command convert_command();
+
+}  // namespace strop::cli

@@ -1,0 +1,80 @@
+#include "driver/compile.h"
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "cli/outputs.h"
+#include "report/bench.h"
+#include "report/common/terminal.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace strop::cli {
+namespace {
+
+std::string compiled_text(const cortex_m::Compiled& compiled, bool colour) {
+  std::vector<std::string> paths;
+  paths.reserve(compiled.files.size());
+  for (const OutputFile& file : compiled.files) paths.push_back(printable(file.path.string()));
+  std::string text = fmt::format("Wrote {}: arena {} B, weights {} B, {}\n", join(paths, ", "),
+                                 with_commas(compiled.schedule.arena_bytes),
+                                 with_commas(compiled.schedule.weight_bytes),
+                                 counted(std::ssize(compiled.schedule.steps), "step"));
+  for (const BudgetCheck& budget : compiled.budgets) {
+    text += report::styled(report::wrapped("  By estimate, ", report::budget_text(budget)),
+                           budget.is_met() ? report::Style::Good : report::Style::Bad, colour);
+  }
+  return text;
+}
+
+struct CompileArguments {
+  Options options() {
+    Options list = {
+        model_argument(path),
+        {"--target", &target, "T", "The core", cortex_m::target_names(), true},
+        {"-o,--output", &directory, "DIR", "Where to write NAME.h and NAME.c", {}, true},
+        {"--name", &name, "NAME",
+         "Of the files, and the prefix of what they declare (default model)"},
+    };
+    model.add_to(list);
+    build.add_to(list);
+    build.io.add_to(list);
+    build.add_memory_budgets_to(list);
+    return list;
+  }
+
+  int run() const {
+    const driver::BuildOptions build_options = build.parse({target});
+    require(!is_standard_output(directory), "-o takes a folder, so it cannot be -");
+    const Outputs outputs({std::filesystem::path(directory) / (name + ".c")}, {path});
+    const driver::Model loaded = driver::load_model(path, model.parse());
+    const cortex_m::Compiled compiled =
+        driver::compile(loaded, {target, directory, name}, build_options);
+
+    if (const auto quantization = loaded.quantization()) {
+      outputs.print(report::quantization_text(*quantization, outputs.colour()) + "\n");
+    }
+    outputs.print(compiled_text(compiled, outputs.colour()));
+    return std::ranges::all_of(compiled.budgets, &BudgetCheck::is_met) ? kExitSuccess
+                                                                       : kExitDifference;
+  }
+
+  std::string path;
+  std::string target;
+  std::string directory;
+  std::string name = "model";
+  ModelFlags model;
+  BuildFlags build;
+};
+
+}  // namespace
+
+Command compile_command() {
+  return make_command<CompileArguments>(
+      "compile", "Write dependency-free C for a Cortex-M firmware project",
+      {"strop compile kws.tflite --target cortex-m4 -o firmware/kws --name kws",
+       "strop compile net.pt2 --calibrate samples.npy --target cortex-m55 -o out --max-ram 64K"});
+}
+
+}  // namespace strop::cli

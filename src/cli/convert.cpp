@@ -1,0 +1,56 @@
+#include "driver/convert.h"
+
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "cli/outputs.h"
+#include "report/bench.h"
+#include "support/error.h"
+#include "support/output.h"
+#include "support/text.h"
+
+namespace strop::cli {
+namespace {
+
+struct ConvertArguments {
+  Options options() {
+    Options list = {
+        model_argument(path),
+        {"-o,--output", &output, "OUT.tflite", "The file to write", {}, true},
+        {"--npu", &npu, "N", "Shape the graph for this NPU", npu::npu_names()},
+    };
+    model.add_to(list);
+    io.add_to(list);
+    return list;
+  }
+
+  int run() const {
+    const Outputs outputs({output}, {path});
+    const driver::Model loaded = driver::load_model(path, model.parse());
+    const npu::Converted converted = driver::convert(loaded, npu, io.parse());
+    write_file(output, converted.tflite);
+
+    if (const auto quantization = loaded.quantization()) {
+      outputs.print(report::quantization_text(*quantization, outputs.colour()) + "\n");
+    }
+    outputs.print(fmt::format("Wrote {}: {}\n", printable(output),
+                              format_bytes(std::ssize(converted.tflite))));
+    return kExitSuccess;
+  }
+
+  std::string path;
+  std::string output;
+  std::string npu;
+  ModelFlags model;
+  IoFlags io;
+};
+
+}  // namespace
+
+Command convert_command() {
+  return make_command<ConvertArguments>(
+      "convert", "Write a TFLite file, float or int8, shaped for an NPU's compiler",
+      {"strop convert net.onnx -o net.tflite",
+       "strop convert net.pt2 --calibrate samples.npy --npu ethos-u55 -o net.tflite"});
+}
+
+}  // namespace strop::cli

@@ -1,0 +1,59 @@
+#include "driver/inspect.h"
+
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "cli/outputs.h"
+#include "driver/unsupported.h"
+#include "report/inspect.h"
+#include "support/output.h"
+
+namespace strop::cli {
+namespace {
+
+struct InspectArguments {
+  Options options() {
+    Options list = {
+        model_argument(path),
+        {"--target", &target, "T", "Default host", driver::runnable_target_names()},
+        {"--json", &json, "FILE", "Write the report as JSON; - is standard output"},
+        {"--graph", &sections.graph, "", "Print the graph after the passes"},
+        {"--explain", &sections.explain, "",
+         "Say why each provider or kernel was or wasn't chosen"},
+    };
+    model.add_to(list);
+    build.add_to(list);
+    build.io.add_to(list);
+    build.add_host_options_to(list);
+    return list;
+  }
+
+  int run() const {
+    const driver::BuildOptions build_options = build.parse({target});
+    const Outputs outputs({json}, {path});
+    const driver::Model loaded = driver::load_model(path, model.parse());
+    const Inspection inspection = driver::inspect({loaded, target, build_options});
+
+    if (!json.empty()) write_file(json, report::inspect_json(inspection, sections));
+    outputs.print(report::inspect_text(inspection, sections, outputs.colour()));
+    driver::refuse_unsupported(path, inspection.unsupported);
+    return kExitSuccess;
+  }
+
+  std::string path;
+  std::string target{driver::kHost};
+  std::string json;
+  report::InspectSections sections;
+  ModelFlags model;
+  BuildFlags build;
+};
+
+}  // namespace
+
+Command inspect_command() {
+  return make_command<InspectArguments>(
+      "inspect",
+      "Show a model's inputs, outputs, operators and memory, and all that is unsupported",
+      {"strop inspect kws.tflite --target cortex-m4", "strop inspect net.pt2 --graph --explain"});
+}
+
+}  // namespace strop::cli

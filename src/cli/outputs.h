@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace strop::cli {
+
+/// A command's output files, and what is left for the terminal.
+class Outputs {
+ public:
+  /// Fails now, before any work, if a file cannot be written, is named twice, or is one of the
+  /// command's `inputs`. Empty paths are files that were not asked for.
+  explicit Outputs(const std::vector<std::string>& paths,
+                   const std::vector<std::string>& inputs = {});
+
+  bool colour() const;
+
+  /// To standard output, or to standard error if a file goes there.
+  void print(std::string_view text) const;
+
+ private:
+  bool standard_output_is_taken_ = false;
+};
+
+}  // namespace strop::cli

@@ -1,0 +1,111 @@
+#include "driver/run.h"
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "cli/outputs.h"
+#include "driver/etdump_request.h"
+#include "formats/npy/npy.h"
+#include "report/run.h"
+#include "report/traces.h"
+#include "support/error.h"
+#include "support/output.h"
+
+namespace strop::cli {
+namespace {
+
+struct RunArguments {
+  Options options() {
+    Options list = {
+        model_argument(path),
+        {"--target", &target, "T", "Default host", driver::runnable_target_names()},
+        {"--input", &inputs, "X.npy", "Once per input, in the model's order; seeded if left out"},
+        {"--output", &directory, "DIR", "Write DIR/output_K.npy"},
+        {"--expect", &expected, "Y.npy", "Exit 1 unless the output matches; once per output"},
+        {"--atol", &atol, "A", "Absolute tolerance for --expect, as in NumPy"},
+        {"--rtol", &rtol, "R", "Relative tolerance for --expect, as in NumPy"},
+        {"--frames", &frames, "", "The arrays hold consecutive calls, stacked on a new first axis"},
+        {"--etdump", &etdump, "FILE", "Write a profile for ExecuTorch's Inspector"},
+    };
+    model.add_to(list);
+    build.add_to(list);
+    build.add_host_options_to(list);
+    return list;
+  }
+
+  std::optional<driver::Tolerance> tolerance() const {
+    if (!atol && !rtol) return std::nullopt;
+    require(!expected.empty(), "--atol and --rtol need --expect");
+    require(atol.value_or(0) >= 0 && rtol.value_or(0) >= 0, "--atol and --rtol cannot be negative");
+    const driver::Tolerance numpy;
+    return driver::Tolerance{atol.value_or(numpy.absolute), rtol.value_or(numpy.relative)};
+  }
+
+  std::string output_path(size_t index) const {
+    if (directory.empty()) return {};
+    return std::filesystem::path(directory) / fmt::format("output_{}.npy", index);
+  }
+
+  void write_results(const driver::RunResult& result) const {
+    std::vector<OutputFile> files;
+    for (size_t i = 0; !directory.empty() && i < result.outputs.size(); ++i) {
+      files.push_back({output_path(i), formats::encode_npy(result.outputs[i])});
+    }
+    if (!etdump.empty()) files.push_back({etdump, report::encode_etdump(result.trace)});
+    write_files(files);
+  }
+
+  int run() const {
+    const driver::BuildOptions build_options = build.parse({target});
+    const std::optional<driver::Tolerance> allowed = tolerance();
+    if (!etdump.empty()) require_tracing();
+    require(!is_standard_output(directory), "--output takes a folder, so it cannot be -");
+    const Outputs outputs({output_path(0), etdump}, {path});
+
+    const driver::Model loaded = driver::load_model(path, model.parse());
+    const driver::NamedArrays wanted = driver::read_arrays(expected);
+    const driver::RunResult result = driver::run(
+        {loaded, target, build_options}, {driver::read_arrays(inputs), frames, !etdump.empty()});
+    std::vector<driver::Difference> differences;
+    if (!wanted.empty())
+      differences = driver::check_outputs(loaded, result.outputs, wanted, allowed);
+    write_results(result);
+
+    bool all_match = true;
+    for (size_t i = 0; i < result.outputs.size(); ++i) {
+      outputs.print(report::output_text(loaded.as_read.outputs()[i].name, result.outputs[i]));
+      if (differences.empty()) continue;
+      const driver::Difference& difference = differences[i];
+      all_match &= difference.mismatches == 0;
+      outputs.print(report::expectation_text(expected[i], difference.largest,
+                                             difference.description, outputs.colour()));
+    }
+    if (!all_match) outputs.print(report::notes_text(result.notes));
+    return all_match ? kExitSuccess : kExitDifference;
+  }
+
+  std::string path;
+  std::string target{driver::kHost};
+  std::vector<std::string> inputs;
+  std::string directory;
+  std::vector<std::string> expected;
+  std::optional<double> atol;
+  std::optional<double> rtol;
+  bool frames = false;
+  std::string etdump = driver::requested_etdump();
+  ModelFlags model;
+  BuildFlags build;
+};
+
+}  // namespace
+
+Command inference_command() {
+  return make_command<RunArguments>(
+      "run", "Run one inference on any target",
+      {"strop run net.pt2 --input x.npy --output results",
+       "strop run kws.tflite --target cortex-m55 --input x.npy --expect y.npy",
+       "strop run wake_word.tflite --frames --input frames.npy --output results"});
+}
+
+}  // namespace strop::cli

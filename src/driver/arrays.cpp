@@ -1,0 +1,165 @@
+#include "driver/arrays.h"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "reference/reference.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace strop::driver {
+namespace {
+
+void require_one_per_input(const Model& model, const NamedArrays& arrays, std::string_view flag) {
+  const std::span<Value* const> inputs = model.as_read.inputs();
+  if (arrays.size() == inputs.size()) return;
+  std::vector<std::string> names;
+  for (const Value* input : inputs) {
+    names.push_back(fmt::format("'{}' {}", input->name(), to_string(input->shape())));
+  }
+  fail("{}: the model has {} ({}), but got {}. Give {} once for each, in that order", model.name,
+       counted(std::ssize(inputs), "input"), join(names, ", "),
+       counted(std::ssize(arrays), "array"), flag);
+}
+
+template <typename Number>
+Tensor exact_integers(std::span<const Number> numbers, const Value& input) {
+  const auto [min, max] = range_of(input.dtype());
+  Tensor result(input.type());
+  visit_dtype(input.dtype(), [&]<typename T>(T) {
+    std::ranges::transform(numbers, result.mutable_values<T>().begin(), [&](Number number) {
+      const auto wide = static_cast<long double>(number);
+      require(wide >= min && wide <= max && wide == std::floor(wide),
+              "it holds {}, which the {} input '{}' cannot. Save the array as {}", number,
+              name_of(input.dtype()), input.name(), name_of(input.dtype()));
+      return static_cast<T>(number);
+    });
+  });
+  return result;
+}
+
+// `array` has the input's shape.
+Tensor in_type_of(const Value& input, const Tensor& array) {
+  const TensorType& type = input.type();
+  if (array.dtype() == type.dtype) return array.with_type(type);
+  if (type.is_float()) return Tensor::of(type.shape, array.to_floats());
+  if (array.type().is_float()) {
+    const std::span<const float> reals = array.values<float>();
+    if (!type.is_quantized()) return exact_integers(reals, input);
+    require(std::ranges::none_of(reals, [](float real) { return std::isnan(real); }),
+            "it holds NaN, which the quantized input '{}' cannot. Replace those elements",
+            input.name());
+    return reference::quantize(reals, type);
+  }
+  // Pixels as uint8 for an int8 input are 128 off, even where they happen to fit.
+  require(!type.is_quantized() || size_of(array.dtype()) > 1,
+          "it is {}, but the input '{}' is {}. Save it as {}, or as real values in float32",
+          name_of(array.dtype()), input.name(), to_string(type), name_of(type.dtype));
+  return exact_integers<std::int64_t>(array.to_integers(), input);
+}
+
+void require_stacked(const Tensor& array, const Value& input) {
+  const Shape& shape = array.shape();
+  Shape example = input.shape();
+  example.insert(example.begin(), shape.empty() ? 1 : std::max<std::int64_t>(shape.front(), 1));
+  require(
+      shape == example,
+      "its shape is {}, but the input '{}' is {}. Stack the samples on a new first axis, as in {}",
+      to_string(shape), input.name(), to_string(input.shape()), to_string(example));
+}
+
+// Bell-shaped, with a deviation of 1. The standard's distributions differ between libraries.
+float bell(std::mt19937& bits) {
+  constexpr int kTerms = 3;
+  float sum = 0;
+  for (int i = 0; i < kTerms; ++i) sum += static_cast<float>(bits() >> 8) / (1 << 23) - 1;
+  return sum;
+}
+
+// Quantized inputs alternate between a quiet signal and noise over the whole range, which tests
+// the clamps but saturates most models. Plain integers may be indices, so they are 0 or 1.
+Tensor seeded_tensor(const TensorType& type, bool loud, std::mt19937& bits) {
+  Tensor tensor(type);
+  visit_dtype(type.dtype, [&]<typename T>(T) {
+    for (T& element : tensor.mutable_values<T>()) {
+      if constexpr (std::is_same_v<T, float>) {
+        element = bell(bits);
+      } else if (!type.is_quantized()) {
+        element = bits() % 2;
+      } else if (loud) {
+        element = static_cast<T>(bits());
+      } else {
+        const auto [min, max] = range_of(type.dtype);
+        const double spread = (static_cast<double>(max) - static_cast<double>(min)) / 12;
+        element = static_cast<T>(std::clamp<std::int64_t>(
+            type.quantization->zero_point() + std::llround(bell(bits) * spread), min, max));
+      }
+    }
+  });
+  return tensor;
+}
+
+}  // namespace
+
+Tensors single_call(const Model& model, const NamedArrays& arrays) {
+  require_one_per_input(model, arrays, "--input");
+  Tensors call;
+  for (const auto& [name, array] : arrays) {
+    const Value& input = *model.as_read.inputs()[call.size()];
+    require(array.shape() == input.shape(),
+            "{}: its shape is {}, but the input '{}' of {} is {}. Save the array in that shape",
+            name, to_string(array.shape()), input.name(), model.name, to_string(input.shape()));
+    call.push_back(with_context(name, [&, &values = array] { return in_type_of(input, values); }));
+  }
+  return call;
+}
+
+std::vector<Tensors> stacked_calls(const Model& model, const NamedArrays& arrays,
+                                   std::string_view flag) {
+  require_one_per_input(model, arrays, flag);
+  std::vector<Tensors> calls;
+  for (size_t index = 0; index < arrays.size(); ++index) {
+    const Tensor& stack = arrays[index].values;
+    const Value& input = *model.as_read.inputs()[index];
+    with_context(arrays[index].name, [&] {
+      require_stacked(stack, input);
+      const auto count = static_cast<size_t>(stack.shape().front());
+      require(index == 0 || count == calls.size(),
+              "it has {} samples, but {} has {}. Give each input as many", count, arrays[0].name,
+              calls.size());
+      calls.resize(count);
+      const TensorType sample = stack.type().with_shape(input.shape());
+      for (size_t i = 0; i < count; ++i) {
+        const auto bytes = stack.bytes().subspan(i * sample.bytes(), sample.bytes());
+        calls[i].push_back(in_type_of(input, Tensor::copy_of(sample, bytes)));
+      }
+    });
+  }
+  require(!calls.empty(), "{}: the model has no input to give {} to", model.name, flag);
+  return calls;
+}
+
+Tensors stack_outputs(std::span<const Tensors> calls) {
+  Tensors stacks;
+  for (size_t index = 0; index < calls.front().size(); ++index) {
+    TensorType type = calls.front()[index].type();
+    type.shape.insert(type.shape.begin(), std::ssize(calls));
+    auto next = stacks.emplace_back(type).mutable_bytes().begin();
+    for (const Tensors& call : calls) next = std::ranges::copy(call[index].bytes(), next).out;
+  }
+  return stacks;
+}
+
+std::vector<Tensors> seeded_calls(const Graph& graph, int count) {
+  std::mt19937 bits(1);
+  std::vector<Tensors> calls(count);
+  for (int call = 0; call < count; ++call) {
+    for (const Value* input : graph.inputs()) {
+      calls[call].push_back(seeded_tensor(input->type(), call % 2 == 1, bits));
+    }
+  }
+  return calls;
+}
+
+}  // namespace strop::driver

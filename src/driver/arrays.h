@@ -1,0 +1,27 @@
+#pragma once
+
+// From the arrays that users bring to the tensors that a model takes, and back.
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "driver/model.h"
+
+namespace strop::driver {
+
+/// One call's inputs. Floats for a quantized input are quantized, and integers change type where
+/// that loses nothing. Errors name the array and the input.
+Tensors single_call(const Model& model, const NamedArrays& arrays);
+
+/// The same for arrays with the calls stacked on a new first axis. `flag` is for messages.
+std::vector<Tensors> stacked_calls(const Model& model, const NamedArrays& arrays,
+                                   std::string_view flag);
+
+/// Each output of consecutive calls, stacked on a new first axis.
+Tensors stack_outputs(std::span<const Tensors> calls);
+
+/// Inputs for `count` calls, the same on every machine.
+std::vector<Tensors> seeded_calls(const Graph& graph, int count);
+
+}  // namespace strop::driver

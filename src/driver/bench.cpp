@@ -1,0 +1,97 @@
+#include "driver/bench.h"
+
+#include <algorithm>
+#include <list>
+
+#include "driver/arrays.h"
+#include "driver/verification.h"
+#include "report/layers.h"
+#include "runs/record.h"
+#include "support/error.h"
+#include "support/progress.h"
+
+namespace strop::driver {
+namespace {
+
+template <typename Cost>
+std::string name_costliest(const Measurement& result, std::string_view role, Cost cost) {
+  const std::vector<Step>& steps = result.schedule.steps;
+  if (steps.empty()) return {};
+  const Step& step = *std::ranges::max_element(steps, {}, cost);
+  return fmt::format("{} '{}' {}", report::kind_of(step), report::source_of(step), role);
+}
+
+std::vector<BudgetCheck> check_budgets(const Measurement& result, const Budget& budget) {
+  std::vector<BudgetCheck> checks;
+  if (budget.ram_bytes) {
+    checks.push_back({"ram", static_cast<double>(*budget.ram_bytes),
+                      static_cast<double>(result.ram_bytes()),
+                      name_costliest(result, "sets the peak", &Step::ram_bytes)});
+  }
+  if (budget.flash_bytes && result.flash_bytes()) {
+    checks.push_back({"flash", static_cast<double>(*budget.flash_bytes),
+                      static_cast<double>(*result.flash_bytes()),
+                      name_costliest(result, "takes the most", &Step::flash_bytes)});
+  }
+  if (budget.milliseconds) {
+    checks.push_back({"ms", *budget.milliseconds, result.milliseconds(),
+                      name_costliest(result, "takes longest", [](const Step& step) {
+                        return std::pair(step.estimated_cycles, step.median_ms);
+                      })});
+  }
+  return checks;
+}
+
+Measurement measure(const Build& build, std::span<const Tensors> calls, const Budget& budget) {
+  const Model& model = build.model();
+  const std::unique_ptr<Executable> executable = build.executable();
+  Measurement result = with_context(model.name, [&] {
+    std::optional<Verification> verification;
+    if (build.target().can_run()) verification = verify_build(build, *executable, calls);
+    show_progress(fmt::format("Measuring {} on {}", model.name, build.target_name()));
+    Measurement measured = executable->measure(build.deployment().deployed_inputs(calls.front()));
+    measured.verification = std::move(verification);
+    return measured;
+  });
+  result.model = model.name;
+  result.target = build.target_name();
+  result.macs = model.macs;
+  result.quantization = model.quantization();
+  result.budgets = check_budgets(result, budget);
+  return result;
+}
+
+}  // namespace
+
+std::vector<Measurement> bench(std::span<const Model> models, std::span<const std::string> targets,
+                               const BuildOptions& options, const NamedArrays& inputs) {
+  const auto is_host = [](const std::string& target) { return target == kHost; };
+  require(!options.budget.flash_bytes || !std::ranges::all_of(targets, is_host),
+          "--max-flash needs a target that has flash. Add, say, --target cortex-m4");
+
+  std::list<std::pair<Build, std::vector<Tensors>>> jobs;
+  for (const Model& model : models) {
+    for (const std::string& target : targets) {
+      Build build(model, target, options);
+      build.require_supported();
+      jobs.emplace_back(std::move(build), inputs.empty()
+                                              ? usual_calls(model)
+                                              : std::vector<Tensors>{single_call(model, inputs)});
+    }
+  }
+
+  std::vector<Measurement> results;
+  for (const auto& [build, calls] : jobs) {
+    results.push_back(measure(build, calls, options.budget));
+    runs::record_if_comparing(results.back());
+  }
+  clear_progress();
+  return results;
+}
+
+bool is_acceptable(const Measurement& result) {
+  return (!result.verification || result.verification->passed) &&
+         std::ranges::all_of(result.budgets, &BudgetCheck::is_met);
+}
+
+}  // namespace strop::driver

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "driver/build.h"
+
+namespace strop::driver {
+
+/// Builds, verifies and measures each model on each target. Whatever can be refused without
+/// building is refused first. `inputs` may be empty.
+std::vector<Measurement> bench(std::span<const Model> models, std::span<const std::string> targets,
+                               const BuildOptions& options, const NamedArrays& inputs);
+
+/// Whether the result is verified, where it can be, and within its budgets.
+bool is_acceptable(const Measurement& result);
+
+}  // namespace strop::driver

@@ -1,0 +1,20 @@
+#include "driver/convert.h"
+
+#include "driver/unsupported.h"
+#include "support/error.h"
+#include "support/progress.h"
+
+namespace strop::driver {
+
+npu::Converted convert(const Model& model, const std::string& npu, const IoOptions& io) {
+  refuse_unsupported(model.name, unsupported_in(model.as_read));
+  show_progress("Converting " + model.name);
+  npu::Converted converted = with_context(model.name, [&] {
+    const Deployment deployment(model, io.type.value_or(IoType::Quantized), io.channels_last);
+    return npu::convert(deployment.graph(), npu);
+  });
+  clear_progress();
+  return converted;
+}
+
+}  // namespace strop::driver

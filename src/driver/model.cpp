@@ -1,0 +1,85 @@
+#include "driver/model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "driver/arrays.h"
+#include "driver/unsupported.h"
+#include "formats/model_file.h"
+#include "formats/npy/npy.h"
+#include "ir/verify.h"
+#include "passes/pipeline.h"
+#include "quantize/quantize.h"
+#include "support/error.h"
+#include "support/progress.h"
+
+namespace strop::driver {
+namespace {
+
+void require_finite(const NamedArray& array) {
+  if (!array.values.type().is_float()) return;
+  const std::span<const float> values = array.values.values<float>();
+  const auto bad = std::ranges::find_if(values, [](float value) { return !std::isfinite(value); });
+  if (bad == values.end()) return;
+  const std::int64_t per_sample = std::ssize(values) / array.values.shape().front();
+  fail("{}: sample {} holds {}. Calibration data must be finite: drop or mend that sample",
+       array.name, (bad - values.begin()) / per_sample, std::isnan(*bad) ? "NaN" : "an infinity");
+}
+
+bool computes_in_float(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [](const Node* node) {
+    return node->output().type().is_float() && !node->inputs().empty() &&
+           node->input(0).type().is_float();
+  });
+}
+
+void calibrate(Model& model, const NamedArrays& arrays) {
+  require(computes_in_float(model.optimized) || model.optimized.node_count() == 0,
+          "{}: there is no float layer to quantize. Leave out --calibrate", model.name);
+  std::vector<Tensors> samples = stacked_calls(model, arrays, "--calibrate");
+  std::ranges::for_each(arrays, require_finite);
+
+  show_progress("Quantizing " + model.name);
+  with_context(model.name, [&] {
+    quantize::Quantized quantized = quantize::to_int8(model.optimized, samples);
+    model.calibrated = {std::move(model.optimized), quantized.graph.clone(), std::move(samples),
+                        std::move(quantized.report)};
+    model.optimized = std::move(quantized.graph);
+    passes::optimize(model.optimized);
+  });
+}
+
+}  // namespace
+
+NamedArrays read_arrays(const std::vector<std::string>& paths) {
+  NamedArrays arrays;
+  arrays.reserve(paths.size());
+  for (const std::string& path : paths) arrays.push_back({path, formats::read_npy(path)});
+  return arrays;
+}
+
+Model load_model(const std::filesystem::path& path, const ModelOptions& options) {
+  return load_model(path.string(), MappedFile(path), options);
+}
+
+Model load_model(std::string name, const MappedFile& file, const ModelOptions& options) {
+  Model model = {.name = std::move(name)};
+  show_progress("Reading " + model.name);
+  const bool is_supported = with_context(model.name, [&] {
+    model.as_read = formats::read_model(file, {options.shapes, options.constants});
+    model.macs = model.as_read.macs();
+    model.optimized = model.as_read.clone();
+    if (!unsupported_in(model.as_read).empty()) return false;
+
+    verify(model.as_read);
+    require(!model.as_read.outputs().empty(), "the model has no outputs. Export it again");
+    // A float simulation of int8 stands for integer arithmetic, so that is what targets must give.
+    if (passes::fuse_quantization(model.as_read)) model.optimized = model.as_read.clone();
+    passes::optimize(model.optimized);
+    return true;
+  });
+  if (is_supported && !options.calibration.empty()) calibrate(model, options.calibration);
+  return model;
+}
+
+}  // namespace strop::driver

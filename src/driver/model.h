@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/graph.h"
+#include "support/mapped_file.h"
+#include "target/measurement.h"
+
+namespace strop::driver {
+
+/// An array, and what to call it in a message: usually its file.
+struct NamedArray {
+  std::string name;
+  Tensor values;
+};
+
+using NamedArrays = std::vector<NamedArray>;
+
+NamedArrays read_arrays(const std::vector<std::string>& paths);
+
+struct ModelOptions {
+  std::map<std::string, Shape> shapes;
+  std::map<std::string, Tensor> constants;
+  NamedArrays calibration;  ///< One per input, with samples stacked on a new first axis.
+};
+
+/// A model after all that does not depend on the target. Every graph here has the source model's
+/// inputs and outputs.
+struct Model {
+  std::string name;  ///< The path, as given.
+  Graph as_read;
+  std::int64_t macs = 0;
+
+  /// After the passes and, under calibration, the quantizer. If the reader or the reference cannot
+  /// do some operator, this is a copy of `as_read`.
+  Graph optimized;
+
+  /// What calibration adds.
+  struct Calibrated {
+    Graph float_graph;  ///< After the passes, before the quantizer.
+    Graph int8_graph;   ///< Straight from the quantizer.
+    std::vector<Tensors> samples;
+    QuantizationReport report;
+  };
+  std::optional<Calibrated> calibrated;
+
+  /// The graph whose results every target must give.
+  const Graph& specification() const { return calibrated ? calibrated->int8_graph : as_read; }
+
+  std::optional<QuantizationReport> quantization() const {
+    return calibrated ? std::optional(calibrated->report) : std::nullopt;
+  }
+};
+
+Model load_model(const std::filesystem::path& path, const ModelOptions& options);
+Model load_model(std::string name, const MappedFile& file, const ModelOptions& options);
+
+}  // namespace strop::driver

@@ -1,0 +1,70 @@
+#include "driver/run.h"
+
+#include <set>
+
+#include "driver/arrays.h"
+#include "runs/record.h"
+#include "support/error.h"
+#include "support/progress.h"
+#include "support/text.h"
+
+namespace strop::driver {
+namespace {
+
+std::vector<Tensors> calls_for(const Model& model, const RunOptions& options) {
+  if (options.frames) return stacked_calls(model, options.inputs, "--input");
+  if (options.inputs.empty()) return seeded_calls(model.as_read, 1);
+  return {single_call(model, options.inputs)};
+}
+
+std::vector<std::string> distinct_notes(const Schedule& schedule) {
+  std::set<std::string> notes;
+  for (const Step& step : schedule.steps) notes.insert(step.notes.begin(), step.notes.end());
+  return {notes.begin(), notes.end()};
+}
+
+}  // namespace
+
+RunResult run(const Build& build, const RunOptions& options) {
+  const Model& model = build.model();
+  build.require_supported();
+  std::vector<Tensors> calls = calls_for(model, options);
+  for (Tensors& call : calls) call = build.deployment().deployed_inputs(call);
+
+  const std::unique_ptr<Executable> executable = build.executable();
+  const Schedule schedule = executable->schedule();
+  runs::record_if_comparing(model.name, build.target_name(), schedule);
+  return with_context(model.name, [&] {
+    std::vector<Tensors> results = executable->run(calls, Capture::Outputs);
+    for (Tensors& outputs : results) outputs = build.deployment().source_outputs(outputs);
+    RunResult result = {options.frames ? stack_outputs(results) : results.front(),
+                        options.traced ? executable->measure(calls.front()).trace : Trace(),
+                        distinct_notes(schedule)};
+    clear_progress();
+    return result;
+  });
+}
+
+std::vector<Difference> check_outputs(const Model& model, const Tensors& outputs,
+                                      const NamedArrays& expected,
+                                      std::optional<Tolerance> tolerance) {
+  require(expected.size() == outputs.size(),
+          "{}: the model has {}, but got {}. Give --expect once for each, in the model's order",
+          model.name, counted(std::ssize(outputs), "output"),
+          counted(std::ssize(expected), "expected array"));
+  std::vector<Difference> differences;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Tensor& output = outputs[i];
+    const auto& [name, wanted] = expected[i];
+    require(wanted.shape() == output.shape(),
+            "{}: its shape is {}, but the output '{}' of {} is {}. Check the order of the files",
+            name, to_string(wanted.shape()), model.as_read.outputs()[i].name, model.name,
+            to_string(output.shape()));
+    const bool as_reals = wanted.type().is_float() && output.type().is_quantized();
+    differences.push_back(difference_between(
+        as_reals ? Tensor::of(output.shape(), output.to_floats()) : output, wanted, tolerance));
+  }
+  return differences;
+}
+
+}  // namespace strop::driver

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "driver/model.h"
+#include "target/inspection.h"
+#include "target/target.h"
+
+namespace strop::driver {
+
+/// What the reader could not translate, or the reference cannot run.
+std::vector<UnsupportedOperator> unsupported_in(const Graph& graph);
+
+/// The same, and what `target` cannot do of `deployed`, which came from `model`.
+std::vector<UnsupportedOperator> unsupported_on(const Target& target, const Model& model,
+                                                const Graph& deployed);
+
+/// Fails with the whole list, unless it is empty.
+void refuse_unsupported(const std::string& model, std::span<const UnsupportedOperator> operators);
+
+}  // namespace strop::driver

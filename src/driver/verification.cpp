@@ -1,0 +1,140 @@
+#include "driver/verification.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "driver/arrays.h"
+#include "driver/difference.h"
+#include "ir/logits.h"
+#include "reference/reference.h"
+#include "support/error.h"
+#include "support/progress.h"
+#include "support/text.h"
+
+namespace strop::driver {
+namespace {
+
+// For each call: the outputs, then the inputs of the final softmaxes.
+using Results = std::vector<Tensors>;
+
+Results reference_results(const Graph& graph, std::span<const Tensors> calls) {
+  Graph probed = graph.clone();
+  for (Value* logits : final_logits(probed)) probed.add_output(logits->name(), *logits);
+  reference::Interpreter interpreter(probed);
+  Results results;
+  for (const Tensors& inputs : calls) results.push_back(interpreter.run(inputs));
+  return results;
+}
+
+// The passes may change the layout of a softmax's input. Its outputs still check the places.
+Tensor sorted_reals(const Tensor& tensor) {
+  std::vector<float> reals = tensor.to_floats();
+  std::ranges::sort(reals, [](float a, float b) { return std::strong_order(a, b) < 0; });
+  return Tensor::of({std::ssize(reals)}, reals);
+}
+
+Difference logits_difference(const Tensor& actual, const Tensor& expected) {
+  if (actual.type().elements() != expected.type().elements()) {
+    return {1, 0, "it has another size"};
+  }
+  if (actual.type() == expected.type()) {
+    Difference in_place = difference_between(actual, expected);
+    if (in_place.mismatches == 0) return in_place;
+  }
+  return difference_between(sorted_reals(actual), sorted_reals(expected));
+}
+
+// Fills all but the summary of a success.
+Verification compare(const Results& actual, const Results& expected, const Graph& graph) {
+  const size_t output_count = graph.outputs().size();
+  Verification verdict = {.passed = true, .exact = true};
+  for (size_t call = 0; call < expected.size(); ++call) {
+    // A pass may fold a softmax away, or bring one to the end. Then only outputs can be paired.
+    const bool has_logits = actual[call].size() == expected[call].size();
+    for (size_t i = 0; i < (has_logits ? expected[call].size() : output_count); ++i) {
+      const bool is_output = i < output_count;
+      const Difference difference = is_output
+                                        ? difference_between(actual[call][i], expected[call][i])
+                                        : logits_difference(actual[call][i], expected[call][i]);
+      verdict.exact &= difference.largest == 0 && difference.mismatches == 0;
+      if (is_output) verdict.max_difference = std::max(verdict.max_difference, difference.largest);
+      if (difference.mismatches == 0 || !verdict.passed) continue;
+      verdict.passed = false;
+      verdict.summary = fmt::format(
+          "in {}, {}",
+          is_output ? "output '" + graph.outputs()[i].name + "'" : "the softmax's input",
+          difference.description);
+    }
+  }
+  return verdict;
+}
+
+std::string success_summary(const Verification& verdict, const Results& results,
+                            const Graph& graph) {
+  const std::string agreement =
+      verdict.exact ? "the reference's bytes"
+                    : fmt::format("within {:.2g} of the reference", verdict.max_difference);
+  return fmt::format(
+      "{} on {}{}", agreement, counted(std::ssize(results), "input"),
+      results.front().size() > graph.outputs().size() ? ", before the softmax too" : "");
+}
+
+Verification blamed(Verification verdict, std::string_view culprit) {
+  verdict.summary = fmt::format("{}: {}", culprit, verdict.summary);
+  return verdict;
+}
+
+Results expected_results(const Build& build, std::span<const Tensors> calls) {
+  Results results = reference_results(build.model().specification(), calls);
+  for (Tensors& tensors : results) {
+    std::ranges::move(build.deployment().deployed_outputs(tensors), tensors.begin());
+  }
+  return results;
+}
+
+}  // namespace
+
+std::vector<Tensors> usual_calls(const Model& model) {
+  // The reference takes about a second for each few billion MACs.
+  constexpr std::int64_t kManyMacs = 200'000'000;
+  const int count = !model.as_read.states().empty() ? 4 : model.macs < kManyMacs ? 2 : 1;
+  if (!model.calibrated) return seeded_calls(model.as_read, count);
+  const std::vector<Tensors>& samples = model.calibrated->samples;
+  return {samples.begin(), samples.begin() + std::min<std::int64_t>(count, std::ssize(samples))};
+}
+
+Verification verify_build(const Build& build, Executable& executable,
+                          std::span<const Tensors> calls) {
+  const Model& model = build.model();
+  const Graph& graph = build.deployment().graph();
+  show_progress("Running the reference");
+  if (model.calibrated) {
+    const Verification passes = compare(reference_results(model.calibrated->float_graph, calls),
+                                        reference_results(model.as_read, calls), graph);
+    if (!passes.passed) return blamed(passes, "the float passes changed the result");
+  }
+  const Results expected = expected_results(build, calls);
+
+  std::vector<Tensors> inputs;
+  for (const Tensors& call : calls) inputs.push_back(build.deployment().deployed_inputs(call));
+  Verification verdict =
+      compare(executable.run(inputs, Capture::OutputsAndLogits), expected, graph);
+  if (verdict.passed) {
+    verdict.summary = success_summary(verdict, expected, graph);
+    return verdict;
+  }
+
+  const Verification passes = compare(reference_results(graph, inputs), expected, graph);
+  if (!passes.passed) return blamed(verdict, "the passes changed the result");
+  for (const Tensors& call : inputs) {
+    const std::optional<Verification> by_operator = executable.verify_inexact_operators(call);
+    if (!by_operator) return verdict;
+    verdict.passed = by_operator->passed;
+    verdict.summary = fmt::format("{}; against the reference, the outputs differ by up to {:.3g}",
+                                  by_operator->summary, verdict.max_difference);
+    if (!verdict.passed) break;
+  }
+  return verdict;
+}
+
+}  // namespace strop::driver

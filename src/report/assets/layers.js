@@ -1,0 +1,88 @@
+// The tables of a bench report: what each layer costs, and what int8 cost it.
+
+const shapesText = (shapes) => shapes.map((shape) => shape.join("×") || "scalar").join(", ");
+
+function layerDetails(layer, step) {
+  const facts = [
+    ["Step", step.name],
+    ["From", step.operators.length > 0 ? layer.source : step.sources.join(", ")],
+    ["Inputs", shapesText(layer.inputs)],
+    ["Outputs", shapesText(layer.outputs)],
+    ["Arena in use", formatBytes(step.ram_bytes)],
+    ["Estimated cycles", step.estimated_cycles && withCommas(step.estimated_cycles)],
+    ...step.notes.map((note) => ["Note", note]),
+    ...step.alternatives.map((offer) =>
+      [offer.chosen ? "Chosen" : "Not chosen", `${offer.implementation}: ${offer.verdict}`]),
+  ];
+  return html("div", { class: "panel" },
+    html("dl", {}, facts.filter(([, value]) => value).map(([term, value]) =>
+      [html("dt", {}, term), html("dd", {}, value)])),
+    step.code && html("pre", { tabindex: 0 }, step.code));
+}
+
+/** Returns {element, reveal(layer)}. */
+function layerTable(result) {
+  const stepOf = (layer) => result.steps[layer.step];
+  const order = new Map(result.layers.map((layer, index) => [layer, index + 1]));
+  const largestShare = result.layers.reduce((most, layer) => Math.max(most, layer.share), 0);
+  const number = (title, value, format) =>
+    ({ title, value, show: (layer) => format(value(layer)), numeric: true, largestFirst: true });
+
+  const table = sortableTable([
+    { title: "#", value: (layer) => order.get(layer) },
+    {
+      title: "Layer",
+      value: (layer) => layer.source,
+      show: (layer) => html("span", { class: "name", title: layer.source }, html("bdi", {}, layer.source)),
+    },
+    {
+      title: "Operator",
+      value: (layer) => (stepOf(layer).operators.length > 0 ? layer.name : layer.kind),
+      show: (layer) => [stepOf(layer).operators.length > 0 ? layer.name : layer.kind, " ",
+        result.instructions !== undefined && stepOf(layer).float && badge("float", "warning")],
+    },
+    { title: "Input", value: (layer) => shapesText(layer.inputs.slice(0, 1)) },
+    { title: "Output", value: (layer) => shapesText(layer.outputs) },
+    number("MACs", (layer) => layer.macs || null, formatCount),
+    number("Instructions", (layer) => stepOf(layer).instructions, withCommas),
+    number("Flash", (layer) => stepOf(layer).flash_bytes, formatBytes),
+    number("Of peak", (layer) => layer.of_peak, formatShare),
+    number("Time", (layer) => layer.ms, formatTime),
+    number("Share", (layer) => (layer.ms === null ? null : layer.share),
+      (share) => meter(share / largestShare, formatShare(share))),
+  ], result.layers, (layer) => layerDetails(layer, stepOf(layer)));
+
+  const search = html("input", {
+    type: "search",
+    placeholder: "Filter by name or operator",
+    "aria-label": "Filter the layers",
+    oninput: () => table.filter((layer) =>
+      `${layer.source} ${layer.name} ${layer.kind}`.toLowerCase().includes(search.value.toLowerCase())),
+  });
+  const element = card("Layers", html("div", { class: "toolbar" }, search), table.element);
+  element.classList.add("layers");
+  return { element, reveal: table.reveal };
+}
+
+function quantizationTable(report) {
+  if (!report) return null;
+  const FULL_BAR_DB = 60;
+  // JSON has no infinity: null means no error at all.
+  const decibels = (db) => meter((db ?? FULL_BAR_DB) / FULL_BAR_DB, db === null ? "exact" : `${db.toFixed(1)} dB`);
+  const row = (name, noise, alone) =>
+    html("tr", {}, html("td", {}, name), html("td", {}, noise.kind),
+      html("td", { class: "number" }, decibels(noise.snr_db)), html("td", { class: "number" }, alone));
+
+  const element = card("Quantization error",
+    html("p", { class: "muted" },
+      `Signal to noise against float, on ${report.samples} calibration samples: the outputs, then the layers, worst first.`,
+      report.top1_agreement !== undefined && ` The top class is the same in ${formatShare(report.top1_agreement)}.`),
+    html("div", { class: "scroll tall", tabindex: 0 }, html("table", {},
+      html("thead", {}, html("tr", {}, html("th", {}, "Layer"), html("th", {}, "Operator"),
+        html("th", { class: "number" }, "With all error so far"), html("th", { class: "number" }, "The layer alone"))),
+      html("tbody", {},
+        report.outputs.map((noise) => row(html("strong", {}, noise.name), noise, "")),
+        report.layers.map((noise) => row(noise.source, noise, decibels(noise.own_snr_db)))))));
+  element.classList.add("quantization");
+  return element;
+}

@@ -1,0 +1,50 @@
+#include "bench_asset.h"
+#include "report/bench.h"
+#include "report/common/html.h"
+#include "report/layers.h"
+#include "report/to_json.h"
+
+namespace strop::report {
+namespace {
+
+// The JSON report, and what only the page shows.
+Json page_json(const Measurement& result) {
+  Json json = to_json(result);
+  const std::vector<Step>& steps = result.schedule.steps;
+  for (size_t i = 0; i < steps.size(); ++i) json["steps"][i]["code"] = steps[i].code;
+
+  json["layers"] = json_array(layers_of(result), [&](const Layer& layer) {
+    const auto or_null = [](const std::optional<double>& value) {
+      return value ? Json(*value) : Json();
+    };
+    return Json{{"step", layer.step - steps.data()},
+                {"name", layer.name},
+                {"kind", layer.kind},
+                {"source", layer.source},
+                {"inputs", layer.inputs},
+                {"outputs", layer.outputs},
+                {"macs", layer.macs},
+                {"ms", or_null(layer.milliseconds)},
+                {"share", layer.share},
+                {"of_peak", or_null(layer.share_of_peak)}};
+  });
+  return json;
+}
+
+}  // namespace
+
+std::string bench_html(std::span<const Measurement> results) {
+  std::string script;
+  for (const char* file : {"table.js", "charts.js", "layers.js", "bench.js"}) {
+    script += embedded::bench_asset(file);
+  }
+  const std::string title = results.size() == 1
+                                ? results.front().model + " on " + results.front().target
+                                : std::to_string(results.size()) + " results";
+  return render_page({.title = "strop bench: " + title,
+                      .style = embedded::bench_asset("bench.css"),
+                      .script = script,
+                      .data = embeddable_json(json_array(results, page_json))});
+}
+
+}  // namespace strop::report

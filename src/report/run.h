@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "ir/tensor.h"
+
+namespace strop::report {
+
+/// An output's name and type, and its first elements.
+std::string output_text(const std::string& name, const Tensor& output);
+
+/// How an output compares with the array in `file`. `mismatch` is empty if they match.
+std::string expectation_text(const std::string& file, double largest_difference,
+                             const std::string& mismatch, bool colour);
+
+std::string notes_text(std::span<const std::string> notes);
+
+}  // namespace strop::report
