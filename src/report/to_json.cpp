@@ -23,11 +23,11 @@ Json alternative_json(const Alternative& alternative) {
 }
 
 Json block_json(const ArenaBlock& block) {
-  return {{"name", block.name},
-          {"offset", block.offset},
-          {"bytes", block.bytes},
-          {"first_step", block.first_step},
-          {"last_step", block.last_step}};
+  Json json = {{"name", block.name},           {"offset", block.offset},
+               {"bytes", block.bytes},         {"first_step", block.first_step},
+               {"last_step", block.last_step}, {"first_node", block.first_node}};
+  set_if_known(json, "last_node", block.last_node);
+  return json;
 }
 
 Json noise_json(const LayerNoise& noise) {

@@ -64,6 +64,10 @@ struct ArenaBlock {
   std::int64_t bytes = 0;
   int first_step = 0;
   int last_step = 0;
+  /// For a block that lives through only part of a step: its first node among those of
+  /// `first_step`, and its last among those of `last_step`.
+  int first_node = 0;
+  std::optional<int> last_node;
 };
 
 /// What a target will do, known before anything runs.

@@ -67,7 +67,15 @@ function timeline(result, onSelect) {
 function arenaPicture(result) {
   if (result.arena.length === 0 || result.arena_bytes === 0) return null;
   const colours = ["blue", "teal", "violet", "amber", "green"];
-  const stepCount = Math.max(result.steps.length, ...result.arena.map((block) => block.last_step + 1));
+  // Time runs in nodes, so that a step of many has room to show them.
+  const stepStarts = [0];
+  for (const step of result.steps) stepStarts.push(stepStarts.at(-1) + step.nodes.length);
+  const nodeCount = Math.max(stepStarts.at(-1), 1);
+  const startOfStep = (index) => stepStarts[Math.max(index, 0)] ?? nodeCount;
+  const begin = (block) => (startOfStep(block.first_step) + block.first_node) / nodeCount;
+  const end = (block) => (block.last_node === undefined
+    ? Math.max(startOfStep(block.last_step + 1), 1)
+    : startOfStep(block.last_step) + block.last_node + 1) / nodeCount;
   const describe = (block) =>
     `${block.name} · ${formatBytes(block.bytes)} at offset ${withCommas(block.offset)} · ` +
     `steps ${block.first_step + 1} to ${block.last_step + 1}`;
@@ -77,8 +85,8 @@ function arenaPicture(result) {
   const boxes = result.arena.map((block, index) =>
     svg("rect", {
       class: colours[index % colours.length],
-      x: percent(block.first_step / stepCount),
-      width: percent((block.last_step - block.first_step + 1) / stepCount),
+      x: percent(begin(block)),
+      width: percent(Math.max(end(block) - begin(block), 0)),
       y: percent(1 - (block.offset + block.bytes) / result.arena_bytes),
       height: percent(block.bytes / result.arena_bytes),
       onmouseenter: () => caption.replaceChildren(describe(block)),
