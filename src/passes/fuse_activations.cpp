@@ -15,14 +15,14 @@ bool only_clamps(const Node& clamp) {
 void fuse_activations(Graph& graph) {
   for (Node* node : graph.nodes()) {
     const std::optional<Activation> own = activation_of(node->op());
-    const Node* clamp = own ? consumed_by<Clamp>(node->output()) : nullptr;
+    const Node* clamp = own ? consumed_by<Clamp>(after_rearranging(node->output())) : nullptr;
     if (clamp == nullptr || !only_clamps(*clamp)) continue;
     const std::optional<Activation> both = intersect(*own, clamp->as<Clamp>().bounds);
     if (!both) continue;
 
     node->set_op(with_activation(node->op(), *both));
     node->add_sources(*clamp);
-    graph.replace_uses(clamp->output(), node->output());
+    graph.replace_uses(clamp->output(), clamp->input(0));
   }
   graph.remove_dead_nodes();
 }

@@ -27,13 +27,10 @@ void adapt_input(Graph& graph, size_t index, TensorType type, Convert convert) {
 
 // The type to which all uses of `value` quantize it, perhaps after rearranging it.
 std::optional<TensorType> quantized_form(const Value& value) {
-  const Value* end = &value;
-  while (end->sole_consumer() != nullptr && only_rearranges(*end->sole_consumer())) {
-    end = &end->sole_consumer()->output();
-  }
-  if (end->is_result() || end->consumers().empty()) return std::nullopt;
-  const TensorType& type = end->consumers().front()->output().type();
-  const bool all_agree = std::ranges::all_of(end->consumers(), [&](const Node* node) {
+  const Value& end = after_rearranging(value);
+  if (end.is_result() || end.consumers().empty()) return std::nullopt;
+  const TensorType& type = end.consumers().front()->output().type();
+  const bool all_agree = std::ranges::all_of(end.consumers(), [&](const Node* node) {
     return node->is<Quantize>() && node->output().type() == type;
   });
   return all_agree ? std::optional(type.with_shape(value.shape())) : std::nullopt;

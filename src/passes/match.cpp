@@ -68,6 +68,14 @@ bool only_rearranges(const Node& node) {
          node.input(0).type().quantization == node.output().type().quantization;
 }
 
+const Value& after_rearranging(const Value& value) {
+  const Value* end = &value;
+  while (end->sole_consumer() != nullptr && only_rearranges(*end->sole_consumer())) {
+    end = &end->sole_consumer()->output();
+  }
+  return *end;
+}
+
 bool varies_along_last_axis_only(const Value& value) {
   return value.rank() == 0 || value.type().elements() == value.shape().back();
 }

@@ -47,6 +47,9 @@ bool is_weighted_layer(const Node& node);
 /// A `Reshape` or a `Transpose` whose result is quantized like its input.
 bool only_rearranges(const Node& node);
 
+/// What becomes of `value` through the reshapes and transposes that alone use it.
+const Value& after_rearranging(const Value& value);
+
 /// Whether all of the value's sizes but the last are 1.
 bool varies_along_last_axis_only(const Value& value);
 

@@ -49,4 +49,12 @@ void fold_scale_and_shift(Graph& graph);
 /// Moves a `Clamp` into the operator before it.
 void fuse_activations(Graph& graph);
 
+/// Where an int8 layer reads a channel that is the same number everywhere, whatever the input,
+/// moves that channel's share into the bias and sets its weights to zero.
+void fold_constant_channels(Graph& graph);
+
+/// Drops the channels between int8 layers that no result depends on, but keeps enough of them to
+/// leave a multiple of `multiple`, which kernels work through fastest.
+void remove_dead_channels(Graph& graph, std::int64_t multiple = 4);
+
 }  // namespace strop::passes

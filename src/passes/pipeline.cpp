@@ -36,6 +36,11 @@ void optimize(Graph& graph) {
   fuse_activations(graph);
   fuse_padding(graph);  // Again, for a crop that stood behind a batch norm or an activation.
 
+  // In this order one round is enough: folding makes channels dead, but removal makes none
+  // constant.
+  fold_constant_channels(graph);
+  remove_dead_channels(graph);
+
   verify(graph);
 }
 

@@ -1,0 +1,1 @@
+strop_test(passes USES strop_passes strop_reference)
