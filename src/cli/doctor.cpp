@@ -1,0 +1,41 @@
+#include "driver/doctor.h"
+
+#include "cli/commands.h"
+#include "cli/outputs.h"
+#include "report/common/terminal.h"
+
+namespace strop::cli {
+namespace {
+
+struct DoctorArguments {
+  static Options options() { return {}; }
+
+  static int run() {
+    using report::Style;
+    report::Table table({{}, {}, {}});
+    for (const driver::OutsideProgram& program : driver::find_outside_programs()) {
+      if (program.version) {
+        table.add_row({program.name, {"found", Style::Good}, *program.version});
+        table.add_row({"", "", {program.path->string(), Style::Dim}});
+        continue;
+      }
+      table.add_row({program.name,
+                     {program.path ? "broken" : "missing", Style::Bad},
+                     "needed for " + program.needed_for});
+      table.add_row({"", "", {program.how_to_get, Style::Accent}});
+    }
+    const Outputs outputs({});
+    outputs.print(table.render(outputs.colour()));
+    outputs.print("\nThe host target, inspect, compile, convert and diff need none of these.\n");
+    return kExitSuccess;
+  }
+};
+
+}  // namespace
+
+Command doctor_command() {
+  return make_command<DoctorArguments>(
+      "doctor", "Say which outside programs were found, and how to get the rest", {"strop doctor"});
+}
+
+}  // namespace strop::cli

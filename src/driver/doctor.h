@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace strop::driver {
+
+/// A program that strop starts for some job.
+struct OutsideProgram {
+  std::string name;
+  std::string needed_for;
+  std::string how_to_get;
+  std::optional<std::filesystem::path> path;  ///< None if it is not in PATH.
+  std::optional<std::string> version;         ///< None if it does not answer `--version`.
+};
+
+std::vector<OutsideProgram> find_outside_programs();
+
+}  // namespace strop::driver
