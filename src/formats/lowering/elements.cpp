@@ -1,11 +1,10 @@
 #include "formats/lowering/elements.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 
-#include "formats/float16.h"
+#include "formats/common/half_float.h"
 #include "formats/lowering/refusal.h"
 #include "ir/limits.h"
 
@@ -24,8 +23,6 @@ Tensor decode_floats(const TensorType& type, std::span<const std::byte> bytes, C
   }
   return tensor;
 }
-
-float from_bfloat16(std::uint16_t bits) { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
 
 template <typename Number>
 Tensor tensor_of_numbers(const TensorType& type, std::span<const Number> numbers) {

@@ -1,0 +1,170 @@
+#include <numbers>
+#include "formats/lowering/formulas.h"
+#include "formats/pt2/operators/operators.h"
+
+namespace strop::formats::pt2 {
+namespace {
+
+template <Binary::Kind Kind>
+Term binary(Call& call) {
+  const Term x = call.promoted_self();
+  return x.apply(Kind, call.operand("other", x.dtype()));
+}
+
+template <Binary::Kind Kind>
+Term add_scaled(Call& call) {
+  const Term x = call.promoted_self();
+  return x.apply(Kind, call.operand("other", x.dtype()) * call.real("alpha", 1));
+}
+
+Term subtract_from(Call& call) {
+  const Term x = call.promoted_self() * call.real("alpha", 1);
+  return call.operand("other", x.dtype()) - x;
+}
+
+Term floor_divide(Call& call) {
+  const Term x = call.promoted_self();
+  const Term y = call.operand("other", x.dtype());
+  const Term quotient = (x - x.apply(Binary::Kind::FloorMod, y)) / y;
+  return x.is_float() ? quotient.apply(Unary::Kind::Round) : quotient;
+}
+
+Term divide(Call& call) {
+  const std::string rounding = call.text("rounding_mode", "none");
+  if (rounding == "floor") return floor_divide(call);
+  if (rounding == "trunc") return truncate(binary<Binary::Kind::Div>(call));
+  if (rounding != "none") refuse("rounding_mode='{}'", rounding);
+  return binary<Binary::Kind::Div>(call);
+}
+
+Term power(Call& call) {
+  const Term base = call.promoted_self();
+  return base.apply(Binary::Kind::Pow, call.operand("exponent", base.dtype()));
+}
+
+template <Binary::Kind Kind>
+Term compare(Call& call) {
+  const DType dtype = call.common_dtype("self", "other");
+  const Term x = call.operand("self", dtype);
+  return x.apply(Kind, call.operand("other", dtype)).cast(call.result_dtype());
+}
+
+template <Term (*Lower)(Call&)>
+Term on_bools(Call& call) {
+  if (call.result_dtype() != DType::Bool) refuse("it is supported for bool tensors only");
+  return Lower(call);
+}
+
+template <Unary::Kind Kind>
+Term rounded(Term x) {
+  return x.is_float() ? x.apply(Kind) : x;
+}
+
+Term log2(Term x) { return x.apply(Unary::Kind::Log) * std::numbers::log2e; }
+Term log10(Term x) { return x.apply(Unary::Kind::Log) * std::numbers::log10e; }
+
+// Adding one loses a small x. The quotient puts back what the sum rounded away.
+Term log1p(Term x) {
+  const Term sum = x + 1;
+  const Term kept = sum - 1;
+  const Term plain = sum.apply(Unary::Kind::Log);
+  const Term corrected = where(kept.apply(Unary::Kind::Abs) > 0, plain * (x / kept), x);
+  return where(x > 1, plain, corrected);
+}
+
+// exp(x) - 1 would cancel near zero.
+Term expm1(Term x) { return (x / 2).apply(Unary::Kind::Tanh) * (x.apply(Unary::Kind::Exp) + 1); }
+
+Term not_a_number(Call& call) { return is_nan(call.self()); }
+
+Term choose(Call& call) {
+  const Term chosen = call.operand("self", call.result_dtype());
+  const Term otherwise = call.operand("other", call.result_dtype());
+  return where(call.tensor("condition"), chosen, otherwise);
+}
+
+Term masked_fill(Call& call) {
+  const Term x = call.self();
+  return where(call.tensor("mask"), call.operand("value", x.dtype()), x);
+}
+
+Term interpolate_between(Call& call) {
+  const Term start = call.self();
+  const Term span = call.tensor("end") - start;
+  return start + span * call.operand("weight", start.dtype());
+}
+
+template <Binary::Kind Kind>
+Term add_combined(Call& call) {
+  const Term combined = call.tensor("tensor1").apply(Kind, call.tensor("tensor2"));
+  return call.self() + combined * call.real("value", 1);
+}
+
+constexpr auto kArithmeticOperators = std::to_array<AtenOperator>({
+    {"__and__", on_bools<binary<Binary::Kind::And>>},
+    {"__or__", on_bools<binary<Binary::Kind::Or>>},
+    {"__xor__", on_bools<binary<Binary::Kind::Xor>>},
+    {"abs", unary<Unary::Kind::Abs>},
+    {"add", add_scaled<Binary::Kind::Add>},
+    {"addcdiv", add_combined<Binary::Kind::Div>},
+    {"addcmul", add_combined<Binary::Kind::Mul>},
+    {"atan", formula<arctangent>},
+    {"atan2", binary<Binary::Kind::Atan2>},
+    {"bitwise_and", on_bools<binary<Binary::Kind::And>>},
+    {"bitwise_not", on_bools<unary<Unary::Kind::Not>>},
+    {"bitwise_or", on_bools<binary<Binary::Kind::Or>>},
+    {"bitwise_xor", on_bools<binary<Binary::Kind::Xor>>},
+    {"ceil", formula<rounded<Unary::Kind::Ceil>>},
+    {"cos", unary<Unary::Kind::Cos>},
+    {"cosh", formula<hyperbolic_cosine>},
+    {"div", divide},
+    {"eq", compare<Binary::Kind::Equal>},
+    {"erf", unary<Unary::Kind::Erf>},
+    {"exp", unary<Unary::Kind::Exp>},
+    {"expm1", formula<expm1>},
+    {"floor", formula<rounded<Unary::Kind::Floor>>},
+    {"floor_divide", floor_divide},
+    {"fmod", binary<Binary::Kind::Mod>},
+    {"ge", compare<Binary::Kind::GreaterOrEqual>},
+    {"gt", compare<Binary::Kind::Greater>},
+    {"isnan", not_a_number},
+    {"le", compare<Binary::Kind::LessOrEqual>},
+    {"lerp", interpolate_between},
+    {"log", unary<Unary::Kind::Log>},
+    {"log10", formula<log10>},
+    {"log1p", formula<log1p>},
+    {"log2", formula<log2>},
+    {"logical_and", on_bools<binary<Binary::Kind::And>>},
+    {"logical_not", on_bools<unary<Unary::Kind::Not>>},
+    {"logical_or", on_bools<binary<Binary::Kind::Or>>},
+    {"logical_xor", on_bools<binary<Binary::Kind::Xor>>},
+    {"lt", compare<Binary::Kind::Less>},
+    {"masked_fill", masked_fill},
+    {"maximum", binary<Binary::Kind::Max>},
+    {"minimum", binary<Binary::Kind::Min>},
+    {"mul", binary<Binary::Kind::Mul>},
+    {"ne", compare<Binary::Kind::NotEqual>},
+    {"neg", unary<Unary::Kind::Neg>},
+    {"pow", power},
+    {"reciprocal", unary<Unary::Kind::Reciprocal>},
+    {"remainder", binary<Binary::Kind::FloorMod>},
+    {"round", formula<rounded<Unary::Kind::Round>>},
+    {"rsqrt", unary<Unary::Kind::Rsqrt>},
+    {"rsub", subtract_from},
+    {"sign", unary<Unary::Kind::Sign>},
+    {"sin", unary<Unary::Kind::Sin>},
+    {"sinh", formula<hyperbolic_sine>},
+    {"sqrt", unary<Unary::Kind::Sqrt>},
+    {"square", unary<Unary::Kind::Square>},
+    {"sub", add_scaled<Binary::Kind::Sub>},
+    {"tan", formula<tangent>},
+    {"true_divide", divide},
+    {"trunc", formula<truncate>},
+    {"where", choose},
+});
+
+}  // namespace
+
+AtenFamily arithmetic_operators() { return kArithmeticOperators; }
+
+}  // namespace strop::formats::pt2

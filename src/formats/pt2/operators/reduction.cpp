@@ -1,0 +1,96 @@
+#include "formats/lowering/formulas.h"
+#include "formats/lowering/indexing.h"
+#include "formats/pt2/operators/operators.h"
+
+namespace strop::formats::pt2 {
+namespace {
+
+// No axes means all of them.
+Axes reduced_axes(Call& call, Term x) {
+  const Shape axes = call.integers("dim", Shape{});
+  return axes.empty() || x.rank() == 0 ? x.axes_from(0) : x.resolve_all(axes);
+}
+
+template <Reduce::Kind Kind>
+Term reduce(Call& call) {
+  const Term x = call.promoted_self();
+  return x.reduce(Kind, reduced_axes(call, x), call.flag("keepdim"));
+}
+
+template <Reduce::Kind Kind>
+Term reduce_truths(Call& call) {
+  const Term truths = call.self().cast(DType::Bool).cast(DType::Float32);
+  return truths.reduce(Kind, reduced_axes(call, truths), call.flag("keepdim"))
+      .cast(call.result_dtype());
+}
+
+template <ArgReduce::Kind Kind>
+Term position_of_extreme(Call& call) {
+  const Term x = call.self();
+  const Term searched = call.has("dim") ? x : x.flatten();
+  const Term found = searched.apply(ArgReduce{Kind, searched.resolve(call.integer("dim", 0))});
+  const Reduce same_axes = {.axes = reduced_axes(call, x), .keep_dims = call.flag("keepdim")};
+  return found.reshape(same_axes.infer({&x.value().type(), 1}).shape);
+}
+
+// `max` compares two tensors, or reduces one; along an axis it gives the positions too.
+template <Binary::Kind Pairwise, Reduce::Kind Overall, ArgReduce::Kind Position>
+Terms extreme(Call& call) {
+  if (call.has("other")) {
+    return {call.promoted_self().apply(Pairwise, call.operand("other", call.result_dtype()))};
+  }
+  if (!call.has("dim")) return {reduce<Overall>(call)};
+  return {reduce<Overall>(call), position_of_extreme<Position>(call)};
+}
+
+Term sample_variance(Call& call) {
+  const Term x = call.self();
+  const double correction = call.real("correction", call.flag("unbiased", true) ? 1 : 0);
+  return variance(x, reduced_axes(call, x), correction, call.flag("keepdim"));
+}
+
+Term deviation(Call& call) { return sample_variance(call).apply(Unary::Kind::Sqrt); }
+
+Terms variance_and_mean(Call& call) {
+  return {sample_variance(call), reduce<Reduce::Kind::Mean>(call)};
+}
+
+Term norm(Call& call) {
+  const Term x = call.promoted_self();
+  const double order = call.real(call.has("p") ? "p" : "ord", 2);
+  return vector_norm(x, order, reduced_axes(call, x), call.flag("keepdim"));
+}
+
+Term logsumexp(Call& call) {
+  const Term x = call.promoted_self();
+  return log_sum_exp(x, reduced_axes(call, x), call.flag("keepdim"));
+}
+
+Term cumsum(Call& call) { return cumulative_sum(call.promoted_self(), call.integer("dim")); }
+
+constexpr auto kReductionOperators = std::to_array<AtenOperator>({
+    {"all", reduce_truths<Reduce::Kind::Min>},
+    {"amax", reduce<Reduce::Kind::Max>},
+    {"amin", reduce<Reduce::Kind::Min>},
+    {"any", reduce_truths<Reduce::Kind::Max>},
+    {"argmax", position_of_extreme<ArgReduce::Kind::Max>},
+    {"argmin", position_of_extreme<ArgReduce::Kind::Min>},
+    {"cumsum", cumsum},
+    {"linalg_vector_norm", norm},
+    {"logsumexp", logsumexp},
+    {"max", extreme<Binary::Kind::Max, Reduce::Kind::Max, ArgReduce::Kind::Max>},
+    {"mean", reduce<Reduce::Kind::Mean>},
+    {"min", extreme<Binary::Kind::Min, Reduce::Kind::Min, ArgReduce::Kind::Min>},
+    {"norm", norm},
+    {"prod", reduce<Reduce::Kind::Product>},
+    {"std", deviation},
+    {"sum", reduce<Reduce::Kind::Sum>},
+    {"var", sample_variance},
+    {"var_mean", variance_and_mean},
+});
+
+}  // namespace
+
+AtenFamily reduction_operators() { return kReductionOperators; }
+
+}  // namespace strop::formats::pt2

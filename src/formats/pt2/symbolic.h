@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "formats/pt2/call.h"
+
+namespace strop::formats::pt2 {
+
+/// Whether `target` gives a Python number, as the arithmetic on dynamic sizes does.
+bool is_symbolic(std::string_view target);
+
+Number evaluate_symbolic(std::string_view target, Call& call);
+
+}  // namespace strop::formats::pt2

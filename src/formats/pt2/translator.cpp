@@ -1,0 +1,196 @@
+#include "formats/pt2/translator.h"
+
+#include <algorithm>
+
+#include "formats/common/inputs.h"
+#include "formats/pt2/operators/operators.h"
+#include "formats/pt2/strides.h"
+#include "formats/pt2/symbolic.h"
+#include "ir/ops/unsupported.h"
+
+namespace strop::formats::pt2 {
+namespace {
+
+// `with torch.no_grad():` inside `forward`. Its arguments are a flag, a graph and that graph's.
+constexpr std::string_view kGradientBlock = "higher_order.wrap_with_set_grad_enabled";
+
+// "aten.add_.Tensor" gives "add_".
+std::string_view without_overload(std::string_view target) {
+  constexpr std::string_view kAten = "aten.";
+  target = target.substr(0, target.rfind('.'));
+  return target.substr(target.starts_with(kAten) ? kAten.size() : 0);
+}
+
+bool is_in_place(std::string_view target) {
+  const std::string_view name = without_overload(target);
+  return name.ends_with('_') && !name.ends_with("__");
+}
+
+const AtenOperator* find_operator(std::string_view target) {
+  std::string_view name = without_overload(target);
+  if (is_in_place(target)) name.remove_suffix(1);
+  return aten_operators().find(name);
+}
+
+bool is_named(const Argument& argument) {
+  return argument.kind == Argument::Kind::Tensor || argument.kind == Argument::Kind::Symbol;
+}
+
+bool has_known_arguments(const FxNode& node, const Scope& scope, const Emitter& emitter) {
+  return std::ranges::all_of(named_arguments(node), [&](const Argument* argument) {
+    if (argument->kind == Argument::Kind::Symbol && scope.at(argument->text).number) return true;
+    return Variables::read(scope.variable(argument->text), emitter) != nullptr;
+  });
+}
+
+void check_result(Term result, const TensorMeta& meta) {
+  const auto fits = [](std::int64_t declared, std::int64_t size) {
+    return declared == kDynamicSize || declared == size;
+  };
+  const Shape declared = meta.declared_shape();
+  if (result.dtype() != meta.type.at_run_time() ||
+      !std::ranges::equal(declared, result.shape(), fits)) {
+    fail("it gives {}, but the file declares {}{}", to_string(result.value().type()),
+         meta.type.name, to_string(declared));
+  }
+}
+
+void check_results(const FxNode& node, const Scope& scope, const Terms& results) {
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    const Argument& output = node.outputs[i];
+    if (!is_named(output)) continue;
+    if (i < results.size()) {
+      check_result(results[i], scope.graph().meta(output.text));
+    } else if (scope.is_used(output.text)) {
+      refuse("its result {} is not supported", i + 1);
+    }
+  }
+}
+
+std::optional<TensorType> static_type(const Argument& result, const FxGraph& graph) {
+  if (result.kind != Argument::Kind::Tensor) return std::nullopt;
+  const TensorMeta& meta = graph.meta(result.text);
+  const bool is_usable = meta.type.dtype && meta.declared_shape() == meta.sizes;
+  return is_usable ? std::optional(TensorType{*meta.type.dtype, meta.sizes}) : std::nullopt;
+}
+
+}  // namespace
+
+void Translator::translate(Scope& scope) {
+  for (const FxNode& node : scope.graph().nodes) {
+    Origin origin = {node.name};
+    if (!node.module.empty()) origin.sources = {node.module};
+    const Emitter emitter(graph_, origin);
+    try {
+      translate_node(node, scope, emitter);
+    } catch (const Refusal& refusal) {
+      add_unsupported(node, refusal.what(), scope, emitter);
+    } catch (const Error& error) {
+      fail("{} '{}': {}", node.target, node.module.empty() ? node.name : node.module, error.what());
+    }
+  }
+}
+
+void Translator::translate_node(const FxNode& node, Scope& scope, const Emitter& emitter) {
+  if (node.target == kGradientBlock) return inline_block(node, scope);
+
+  const AtenOperator* op = find_operator(node.target);
+  if (op == nullptr && !is_symbolic(node.target)) {
+    const bool is_volume = without_overload(node.target).ends_with("3d");
+    refuse("{}", is_volume ? "it is 3-D; only 1-D and 2-D are supported" : "");
+  }
+  if (!has_known_arguments(node, scope, emitter)) return bind_unknown(node, scope);
+  if (op != nullptr) return lower(node, *op, scope, emitter);
+
+  Call call(node, scope, emitter, evaluator_);
+  const Number result = evaluate_symbolic(node.target, call);
+  call.finish();
+  for (const Argument& output : node.outputs) {
+    if (is_named(output)) scope.bind(output.text, {.number = result});
+  }
+}
+
+void Translator::lower(const FxNode& node, const AtenOperator& op, Scope& scope,
+                       const Emitter& emitter) {
+  Call call(node, scope, emitter, evaluator_);
+  Terms results = op.lower(call);
+  call.finish();
+  check_results(node, scope, results);
+
+  for (size_t i = 0; i < std::min(results.size(), node.outputs.size()); ++i) {
+    if (!is_named(node.outputs[i])) continue;
+    scope.bind(node.outputs[i].text, {&variable_for(node, op, scope, i, results[i])});
+  }
+}
+
+Variable& Translator::variable_for(const FxNode& node, const AtenOperator& op, const Scope& scope,
+                                   size_t index, Term result) {
+  if (op.memory == Memory::Fresh && !is_in_place(node.target)) {
+    return variables_.add(&result.value());
+  }
+  require(!node.inputs.empty(), "it has no arguments");
+  const std::string& self_name = node.inputs.front().argument.text;
+  Variable& self = scope.variable(self_name);
+
+  if (op.memory == Memory::Fresh) {
+    const TensorType& type = Variables::read(self, result.emitter())->type();
+    require(result.shape() == type.shape && result.dtype() == type.dtype, "it writes {} to {}",
+            to_string(result.value().type()), to_string(type));
+    Variables::write(self, result);
+    return self;
+  }
+  if (op.memory == Memory::View) {
+    return variables_.add_view(self, result.value(), [&, index](Term parent) {
+      Call again(node, scope, parent.emitter(), evaluator_, parent);
+      return op.lower(again).at(index);
+    });
+  }
+
+  const bool is_copy =
+      Call(node, scope, result.emitter(), evaluator_).flag("copy") ||
+      !shares_memory(scope.graph().meta(self_name), scope.graph().meta(node.outputs[index].text));
+  if (is_copy) return variables_.add(&result.value());
+  return variables_.add_view(self, result.value(), [shape = result.shape()](Term parent) {
+    return parent.reshape(shape);
+  });
+}
+
+void Translator::inline_block(const FxNode& node, Scope& scope) {
+  constexpr size_t kFirstOperand = 2;
+  const FxGraph* block = node.inputs.size() > 1 ? node.inputs[1].argument.graph.get() : nullptr;
+  require(block != nullptr && block->inputs.size() + kFirstOperand == node.inputs.size(),
+          "its arguments do not fit its graph");
+
+  Scope& inner = open(*block);
+  for (size_t i = 0; i < block->inputs.size(); ++i) {
+    const Argument& operand = node.inputs[kFirstOperand + i].argument;
+    if (is_named(operand)) inner.bind(block->inputs[i].text, scope.at(operand.text));
+  }
+  translate(inner);
+  for (size_t i = 0; i < std::min(node.outputs.size(), block->outputs.size()); ++i) {
+    if (!is_named(node.outputs[i])) continue;
+    scope.bind(node.outputs[i].text, inner.at(block->outputs[i].text));
+  }
+}
+
+void Translator::bind_unknown(const FxNode& node, Scope& scope) {
+  for (const Argument& output : node.outputs) {
+    if (is_named(output)) scope.bind(output.text, {&variables_.add(nullptr)});
+  }
+}
+
+// Where the file gives the results' types, the nodes that follow can still be checked.
+void Translator::add_unsupported(const FxNode& node, const std::string& reason, Scope& scope,
+                                 const Emitter& emitter) {
+  Unsupported op = {node.target, reason};
+  for (const Argument& output : node.outputs) {
+    if (const auto type = static_type(output, scope.graph())) op.outputs.push_back(*type);
+  }
+  const Terms results = emitter.add(op, {});
+  if (results.size() != node.outputs.size()) return bind_unknown(node, scope);
+  for (size_t i = 0; i < results.size(); ++i) {
+    scope.bind(node.outputs[i].text, {&variables_.add(&results[i].value())});
+  }
+}
+
+}  // namespace strop::formats::pt2
