@@ -33,7 +33,9 @@ std::string c_type(DType dtype) {
 
 std::string CUnit::define(std::string_view stem, std::string_view code, const Fields& fields) {
   const auto under_name = [&](std::string_view name) {
-    return fill(code, Fields{{"name", name}, {"noinline", macro_prefix_ + "_NOINLINE"}} + fields);
+    return fill(code, fields + Fields{{"name", name},
+                                      {"inline", "static " + macro_prefix_ + "_INLINE"},
+                                      {"noinline", "static " + macro_prefix_ + "_NOINLINE"}});
   };
   std::string& name = name_by_content_[under_name("@")];
   if (name.empty()) {

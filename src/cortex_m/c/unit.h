@@ -24,7 +24,8 @@ class CUnit {
   explicit CUnit(std::string macro_prefix) : macro_prefix_(std::move(macro_prefix)) {}
 
   /// Adds a function or a type, and returns its name: `stem`, numbered if that is taken. In `code`,
-  /// `$name` stands for it, and `$noinline` for the attribute. Define what it refers to first.
+  /// `$name` stands for it, and `$inline` or `$noinline` for `static` with that attribute. Define
+  /// what it refers to first.
   std::string define(std::string_view stem, std::string_view code, const Fields& fields = {});
 
   /// Adds a constant array, aligned to a word, in the weights' section, and returns its name.

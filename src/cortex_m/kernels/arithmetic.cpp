@@ -1,0 +1,76 @@
+#include "cortex_m/kernels/arithmetic.h"
+
+#include <fmt/core.h>
+
+namespace strop::cortex_m {
+
+std::string define_high_multiply(CUnit& unit) {
+  return unit.define("high_multiply", R"(
+      /* value * mantissa / 2^31, with ties rounded upward. */
+      $inline int32_t $name(int32_t value, int32_t mantissa) {
+      #if defined(__ARM_ARCH_6M__)
+        /* This core has no long multiplication. */
+        const int32_t value_high = value >> 16, mantissa_high = mantissa >> 16;
+        const uint32_t value_low = (uint16_t)value, mantissa_low = (uint16_t)mantissa;
+        const uint32_t low =
+            value_low * (uint32_t)mantissa_high + (value_low * mantissa_low >> 16) + 0x4000u;
+        const int32_t middle = value_high * (int32_t)mantissa_low + (int32_t)(low & 0x7fffu);
+        return 2 * value_high * mantissa_high + (int32_t)(low >> 15) + (middle >> 15);
+      #else
+        return (int32_t)(((int64_t)value * mantissa + 0x40000000) >> 31);
+      #endif
+      })");
+}
+
+std::string define_rounding_shift(CUnit& unit) {
+  return unit.define("rounding_shift", R"(
+      /* value / 2^shift, with ties rounded away from zero. */
+      $inline int32_t $name(int32_t value, int shift) {
+        if (shift == 0) return value;
+        const int32_t halves = (int32_t)((uint32_t)value - (value < 0)) >> (shift - 1);
+        return halves - (halves >> 1);
+      })");
+}
+
+std::string define_requantize(CUnit& unit) {
+  return unit.define(
+      "requantize", R"(
+      /* value * mantissa * 2^(exponent - 31), rounded twice as in TensorFlow Lite. */
+      $inline int32_t $name(int32_t value, int32_t mantissa, int exponent) {
+        if (exponent > 0) {
+          value = (int32_t)((uint32_t)value << exponent);
+          exponent = 0;
+        }
+        return $shift($multiply(value, mantissa), -exponent);
+      })",
+      {{"multiply", define_high_multiply(unit)}, {"shift", define_rounding_shift(unit)}});
+}
+
+std::string define_clamp(CUnit& unit) {
+  return unit.define("clamp", R"(
+      $inline int32_t $name(int32_t value, int32_t min, int32_t max) {
+        value = value < min ? min : value;
+        return value > max ? max : value;
+      })");
+}
+
+std::string requantized(CUnit& unit, std::string_view value, reference::Multiplier multiplier) {
+  return fmt::format("{}({}, {}, {})", define_requantize(unit), value, multiplier.mantissa,
+                     multiplier.exponent);
+}
+
+std::string staged(CUnit& unit, std::string_view steps, const reference::OutputStage& stage) {
+  const std::string moved =
+      stage.zero_point == 0
+          ? std::string(steps)
+          : fmt::format("(int32_t)((uint32_t){} {} {}u)", steps, stage.zero_point < 0 ? '-' : '+',
+                        std::abs(stage.zero_point));
+  return fmt::format("{}({}, {}, {})", define_clamp(unit), moved, integer_literal(stage.min),
+                     stage.max);
+}
+
+std::int64_t requantize_cycles(const Core& core) {
+  return core.instruction_set == InstructionSet::Plain ? 50 : 24;
+}
+
+}  // namespace strop::cortex_m

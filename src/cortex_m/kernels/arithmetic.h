@@ -1,0 +1,34 @@
+#pragma once
+
+// The reference's integer arithmetic in plain C. Each `define_` returns the function's name.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "cortex_m/c/unit.h"
+#include "cortex_m/core.h"
+#include "reference/fixed_point.h"
+
+namespace strop::cortex_m {
+
+/// `int32_t f(int32_t value, int32_t mantissa)`, for a mantissa that is not negative.
+std::string define_high_multiply(CUnit& unit);
+
+/// `int32_t f(int32_t value, int shift)`, for a shift from 0 to 31.
+std::string define_rounding_shift(CUnit& unit);
+
+/// `int32_t f(int32_t value, int32_t mantissa, int exponent)`.
+std::string define_requantize(CUnit& unit);
+
+/// `int32_t f(int32_t value, int32_t min, int32_t max)`.
+std::string define_clamp(CUnit& unit);
+
+/// C expressions of type `int32_t`, for `reference::requantize` and `OutputStage`.
+std::string requantized(CUnit& unit, std::string_view value, reference::Multiplier multiplier);
+std::string staged(CUnit& unit, std::string_view steps, const reference::OutputStage& stage);
+
+/// About what both together cost with a multiplier that is not known when compiling.
+std::int64_t requantize_cycles(const Core& core);
+
+}  // namespace strop::cortex_m
