@@ -21,5 +21,7 @@ Command inspect_command();
 Command inference_command();
 Command compile_command();
 Command convert_command();
+Command doctor_command();
+Command completion_command();
 
 }  // namespace strop::cli

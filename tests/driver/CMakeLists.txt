@@ -1,0 +1,1 @@
+strop_test(driver USES strop_driver)
