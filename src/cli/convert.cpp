@@ -4,9 +4,8 @@
 #include "cli/flags.h"
 #include "cli/outputs.h"
 #include "report/bench.h"
-#include "support/error.h"
+#include "report/convert.h"
 #include "support/output.h"
-#include "support/text.h"
 
 namespace strop::cli {
 namespace {
@@ -17,6 +16,7 @@ struct ConvertArguments {
         model_argument(path),
         {"-o,--output", &output, "OUT.tflite", "The file to write", {}, true},
         {"--npu", &npu, "N", "Shape the graph for this NPU", npu::npu_names()},
+        {"--json", &json, "FILE", "Write the operators and where each would run as JSON"},
     };
     model.add_to(list);
     io.add_to(list);
@@ -24,22 +24,26 @@ struct ConvertArguments {
   }
 
   int run() const {
-    const Outputs outputs({output}, {path});
+    const Outputs outputs({output, json}, {path});
     const driver::Model loaded = driver::load_model(path, model.parse());
-    const npu::Converted converted = driver::convert(loaded, npu, io.parse());
-    write_file(output, converted.tflite);
+    const Converted converted = driver::convert(loaded, npu, io.parse());
+    std::vector<OutputFile> files = {{output, converted.tflite}};
+    if (!json.empty()) {
+      files.push_back({json, report::convert_json(converted, path, loaded.quantization())});
+    }
+    write_files(files);
 
     if (const auto quantization = loaded.quantization()) {
       outputs.print(report::quantization_text(*quantization, outputs.colour()) + "\n");
     }
-    outputs.print(fmt::format("Wrote {}: {}\n", printable(output),
-                              format_bytes(std::ssize(converted.tflite))));
+    outputs.print(report::convert_text(converted, output, outputs.colour()));
     return kExitSuccess;
   }
 
   std::string path;
   std::string output;
   std::string npu;
+  std::string json;
   ModelFlags model;
   IoFlags io;
 };

@@ -6,10 +6,10 @@
 
 namespace strop::driver {
 
-npu::Converted convert(const Model& model, const std::string& npu, const IoOptions& io) {
+Converted convert(const Model& model, const std::string& npu, const IoOptions& io) {
   refuse_unsupported(model.name, unsupported_in(model.as_read));
   show_progress("Converting " + model.name);
-  npu::Converted converted = with_context(model.name, [&] {
+  Converted converted = with_context(model.name, [&] {
     const Deployment deployment(model, io.type.value_or(IoType::Quantized), io.channels_last);
     return npu::convert(deployment.graph(), npu);
   });

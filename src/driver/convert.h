@@ -8,6 +8,6 @@
 namespace strop::driver {
 
 /// The model as TFLite, shaped for `npu` unless that is empty.
-npu::Converted convert(const Model& model, const std::string& npu, const IoOptions& io);
+Converted convert(const Model& model, const std::string& npu, const IoOptions& io);
 
 }  // namespace strop::driver

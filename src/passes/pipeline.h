@@ -35,4 +35,8 @@ struct DroppedLayouts {
 /// Drops the layout change at each input and output that has one, in a graph that was optimized.
 DroppedLayouts use_channels_last_io(Graph& graph);
 
+/// For a consumer without groups: turns each wanted convolution, transposed or not, into one per
+/// group and a concatenation.
+void split_groups(Graph& graph, bool (*is_wanted)(const Node&));
+
 }  // namespace strop::passes

@@ -54,16 +54,6 @@ std::string explanation_text(const Schedule& schedule, bool colour) {
   return text;
 }
 
-Json port_json(const NamedType& port) {
-  Json json = {
-      {"name", port.name}, {"shape", port.type.shape}, {"dtype", name_of(port.type.dtype)}};
-  if (const auto& quantization = port.type.quantization) {
-    json["scale"] = quantization->scale();
-    json["zero_point"] = quantization->zero_point();
-  }
-  return json;
-}
-
 Json unsupported_json(const UnsupportedOperator& entry) {
   return {{"operator", entry.kind}, {"name", entry.source}, {"reason", entry.reason}};
 }

@@ -81,6 +81,16 @@ Json cost_json(const NpuCost& npu) {
 
 }  // namespace
 
+Json port_json(const NamedType& port) {
+  Json json = {
+      {"name", port.name}, {"shape", port.type.shape}, {"dtype", name_of(port.type.dtype)}};
+  if (const auto& quantization = port.type.quantization) {
+    json["scale"] = quantization->scale();
+    json["zero_point"] = quantization->zero_point();
+  }
+  return json;
+}
+
 Json to_json(const Step& step) {
   Json json = {{"name", step.name},       {"implementation", step.implementation},
                {"nodes", step.nodes},     {"kinds", step.kinds},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "report/common/json.h"
+#include "target/inspection.h"
 #include "target/measurement.h"
 
 namespace strop::report {
@@ -8,6 +9,7 @@ namespace strop::report {
 /// The `format` of the bench, inspect and convert files. Adding keys leaves it as it is.
 constexpr int kReportFormat = 1;
 
+Json port_json(const NamedType& port);
 Json to_json(const Step& step);
 Json to_json(const QuantizationReport& report);
 Json to_json(const Measurement& result);

@@ -12,6 +12,8 @@
 
 namespace strop::formats::tflite {
 
+constexpr std::uint32_t kSchemaVersion = 3;
+
 template <typename Ours, typename Theirs = fb::Builtin>
 struct Counterpart {
   Ours ours;

@@ -1,8 +1,10 @@
 #include "formats/tflite/reader.h"
+#include <utility>
 
 #include <algorithm>
 
 #include "formats/common/inputs.h"
+#include "formats/tflite/read/sources.h"
 #include "formats/tflite/read/translations.h"
 #include "ir/ops/unsupported.h"
 #include "support/error.h"
@@ -81,7 +83,7 @@ Origin origin_of(const Scope& scope, const fb::Operator& stored, size_t position
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   }
   const std::vector<std::int64_t> outputs = integers_of(stored.outputs());
-  if (!outputs.empty()) origin.sources = {scope.name(outputs.front())};
+  if (!outputs.empty()) origin.sources = sources_in(scope.name(outputs.front()));
   return origin;
 }
 
@@ -127,6 +129,19 @@ Graph read(const MappedFile& file, const ReadOptions& options) {
   }
   read_outputs(scope, graph);
   return graph;
+}
+
+std::vector<WrittenOperator> list_operators(const MappedFile& file) {
+  const File model(file);
+  const Scope scope(model, model.subgraph(0));
+  std::vector<WrittenOperator> operators;
+  if (scope.subgraph.operators() == nullptr) return operators;
+  for (const fb::Operator* stored : *scope.subgraph.operators()) {
+    const std::vector<std::int64_t> outputs = integers_of(stored->outputs());
+    operators.push_back(
+        {name_of(model.code_of(*stored)), outputs.empty() ? "" : scope.name(outputs.front())});
+  }
+  return operators;
 }
 
 std::vector<std::string_view> operator_names() {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "formats/read_options.h"
+#include "formats/tflite/writer.h"
 #include "ir/graph.h"
 #include "support/mapped_file.h"
 
@@ -14,6 +15,9 @@ bool is_tflite(std::string_view bytes);
 /// Reads the first subgraph. Variables become states, and what cannot be translated becomes
 /// `Unsupported` nodes. A dynamic input that is not pinned has the shape that the file suggests.
 Graph read(const MappedFile& file, const ReadOptions& options = {});
+
+/// The operators of the first subgraph as they stand in the file, without nodes.
+std::vector<WrittenOperator> list_operators(const MappedFile& file);
 
 /// The operators that `read` translates, as TFLite spells them, sorted.
 std::vector<std::string_view> operator_names();

@@ -65,8 +65,7 @@ void read_quantize(const Operation& op) {
   const TensorType type = type_of(op.scope.tensor(op.output_tensor()));
   require(op.output_type().is_quantized(), "its output has no scale");
   Value& input = op.scope.value(op.builder, op.input_tensor(0));
-  op.scope.bind(op.builder, op.output_tensor(),
-                op.builder.add(Quantize{type.dtype}, {&input}, type.quantization));
+  op.bind_output(op.builder.add(Quantize{type.dtype}, {&input}, type.quantization));
 }
 
 void read_dequantize(const Operation& op) {
@@ -81,8 +80,7 @@ void read_cast(const Operation& op) {
           fb::EnumNameElementType(output.type()));
   const TensorType type = type_of(output);
   Value& input = op.scope.declared_value(op.builder, op.input_tensor(0));
-  op.scope.bind(op.builder, op.output_tensor(),
-                op.builder.add(Cast{type.dtype}, {&input}, type.quantization));
+  op.bind_output(op.builder.add(Cast{type.dtype}, {&input}, type.quantization));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "formats/tflite/read/file.h"
+#include <utility>
 
 #include <algorithm>
 #include <limits>
@@ -11,8 +12,6 @@
 
 namespace strop::formats::tflite {
 namespace {
-
-constexpr std::uint32_t kSupportedVersion = 3;
 
 template <typename T>
 const T& entry(const flatbuffers::Vector<flatbuffers::Offset<T>>* list, std::int64_t index,
@@ -104,8 +103,8 @@ File::File(MappedFile bytes) : bytes_(std::move(bytes)) {
   require(fb::VerifyModelBuffer(verifier),
           "the TFLite file is cut short or damaged. Convert or download it again");
   model_ = fb::GetModel(start);
-  require(model_->version() == kSupportedVersion, "it has TFLite schema version {} instead of {}",
-          model_->version(), kSupportedVersion);
+  require(model_->version() == kSchemaVersion, "it has TFLite schema version {} instead of {}",
+          model_->version(), kSchemaVersion);
 }
 
 const fb::Subgraph& File::subgraph(std::int64_t index) const {

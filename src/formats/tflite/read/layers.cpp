@@ -3,6 +3,7 @@
 #include "ir/ops/conv.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/pool.h"
+#include "reference/reference.h"
 #include "support/error.h"
 
 namespace strop::formats::tflite {
@@ -57,8 +58,12 @@ void read_depthwise_conv(const Operation& op) {
   Value& weights = weights_for(op, op.input(0), 1);
   require(image_shape(weights)[0] == 1, "its weights {} are not those of a depthwise convolution",
           to_string(weights.shape()));
-  add_conv(op, op.options<fb::DepthwiseConv2DOptions>(),
-           op.builder.transpose(weights, {3, 1, 2, 0}));
+  Value* channels_first = &op.builder.transpose(weights, {3, 1, 2, 0});
+  if (const Tensor* constant = weights.constant()) {
+    channels_first =
+        &op.builder.constant(reference::evaluate(*channels_first->producer(), {*constant}).front());
+  }
+  add_conv(op, op.options<fb::DepthwiseConv2DOptions>(), *channels_first);
 }
 
 void add_conv_transpose(const Operation& op, const fb::TransposeConvOptionsT& options,

@@ -1,9 +1,34 @@
 #include "formats/tflite/read/operation.h"
 
 #include "formats/tflite/correspondence.h"
+#include "reference/reference.h"
 #include "support/error.h"
 
 namespace strop::formats::tflite {
+namespace {
+
+// Shape arithmetic stays far below this, and anything larger is for the passes to fold.
+constexpr std::int64_t kMaxEvaluatedElements = 1024;
+
+/// `value` as a constant, if it is small and follows from constants in at most `depth` steps.
+std::optional<Tensor> evaluated(const Value& value, int depth) {
+  if (value.constant() != nullptr) return *value.constant();
+  const Node* node = value.producer();
+  if (depth == 0 || node == nullptr || node->outputs().size() != 1 ||
+      value.type().elements() > kMaxEvaluatedElements) {
+    return std::nullopt;
+  }
+  Tensors operands;
+  for (const Value* input : node->inputs()) {
+    std::optional<Tensor> operand = evaluated(*input, depth - 1);
+    if (!operand) return std::nullopt;
+    operands.push_back(std::move(*operand));
+  }
+  if (reference::why_unsupported(*node)) return std::nullopt;
+  return reference::evaluate(*node, operands).front();
+}
+
+}  // namespace
 
 Operation::Operation(Scope& enclosing, const fb::Operator& translated, Builder node_builder)
     : scope(enclosing),
@@ -70,7 +95,18 @@ void Operation::set_output(Value& value, size_t index) const {
   require(value.dtype() == declared.dtype, "it turns {} into {}", name_of(value.dtype()),
           name_of(declared.dtype));
   check_shape(value, index);
-  scope.bind(builder, output_tensor(index), relabel(builder, value, declared.quantization));
+  bind_output(relabel(builder, value, declared.quantization), index);
+}
+
+void Operation::bind_output(Value& value, size_t index) const {
+  constexpr int kMostStepsOfOneOperator = 6;
+  const bool has_known_inputs = std::ranges::all_of(inputs_, [&](std::int64_t tensor) {
+    const Value* input = scope.find(tensor);
+    return input == nullptr || input->constant() != nullptr;
+  });
+  std::optional<Tensor> constant;
+  if (has_known_inputs) constant = evaluated(value, kMostStepsOfOneOperator);
+  scope.bind(builder, output_tensor(index), constant ? builder.constant(*constant) : value);
 }
 
 // LiteRT computes shapes and TFLite Micro trusts the file, so a disagreement has no right answer.

@@ -51,6 +51,9 @@ class Operation {
   /// Makes the stored elements of `value` an output.
   void set_output(Value& value, size_t index = 0) const;
 
+  /// The same, for a value that has the declared type, even if that is uint8.
+  void bind_output(Value& value, size_t index = 0) const;
+
   Scope& scope;
   const fb::Operator& stored;
   const Builder builder;

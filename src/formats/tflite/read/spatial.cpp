@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 #include "formats/tflite/read/translations.h"
+#include "formats/tflite/resize_mode.h"
 #include "ir/ops/movement.h"
-#include "ir/ops/resize.h"
 #include "support/error.h"
 
 namespace strop::formats::tflite {
@@ -26,14 +26,12 @@ void read_resize_bilinear(const Operation& op) {
   const auto options = op.options<fb::ResizeBilinearOptions>();
   require(!options.align_corners || !options.half_pixel_centers,
           "it has both align_corners and half_pixel_centers");
-  auto* make_axis = Resize::Axis::asymmetric;
-  if (options.align_corners) make_axis = Resize::Axis::align_corners;
-  if (options.half_pixel_centers) make_axis = Resize::Axis::half_pixel;
+  const ResizeMode mode = {options.align_corners, options.half_pixel_centers};
 
   const Shape sizes = resized_sizes(op);
   Value& data = op.input(0);
   const Resize resize = {
-      {make_axis(data.shape()[1], sizes[0]), make_axis(data.shape()[2], sizes[1])}};
+      {mode.axis(data.shape()[1], sizes[0]), mode.axis(data.shape()[2], sizes[1])}};
   op.set_output(op.builder.add(resize, {&data}));
 }
 

@@ -1,3 +1,4 @@
+#include <utility>
 #include "formats/tflite/read/translations.h"
 #include "support/error.h"
 

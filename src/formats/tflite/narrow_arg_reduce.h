@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ir/ops/reduce.h"
+
+namespace strop::formats::tflite {
+
+/// `ArgReduce` with an int32 result, the only kind that TFLite Micro has. Only `lower` makes these.
+struct NarrowArgReduce {
+  ArgReduce search;
+
+  std::string_view name() const { return search.name(); }
+  TensorType infer(TensorTypes inputs) const { return {DType::Int32, search.infer(inputs).shape}; }
+  bool operator==(const NarrowArgReduce&) const = default;
+};
+
+}  // namespace strop::formats::tflite

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "ir/node.h"
+#include "ir/ops/window.h"
+#include "tflite_generated.h"
+
+namespace strop::formats::tflite {
+
+/// The window of a `Conv`, `ConvTranspose` or `Pool`, and its height and width in taps.
+const Window& window_of(const Node& node);
+Shape kernel_of(const Node& node);
+
+/// The padding mode under which TFLite gives such a node's results, if there is one.
+std::optional<fb::Padding> padding_of(const Node& node);
+
+}  // namespace strop::formats::tflite

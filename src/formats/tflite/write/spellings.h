@@ -1,0 +1,21 @@
+#pragma once
+
+#include "formats/tflite/write/model_writer.h"
+
+namespace strop::formats::tflite {
+
+// Each gives the operator for a lowered node, and adds the constants that it needs.
+
+Spelling spell_conv(ModelWriter& writer, const Node& node);
+Spelling spell_conv_transpose(ModelWriter& writer, const Node& node);
+Spelling spell_fully_connected(ModelWriter& writer, const Node& node);
+Spelling spell_pool(ModelWriter& writer, const Node& node);
+
+/// For any node. Fails if TFLite has no such operator.
+Spelling spell(ModelWriter& writer, const Node& node);
+
+Spelling spell_reshape_to(ModelWriter& writer, const Value& input, const Shape& shape);
+
+fb::Activation fused(const Activation& activation);
+
+}  // namespace strop::formats::tflite

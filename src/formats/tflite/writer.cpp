@@ -1,0 +1,80 @@
+#include "formats/tflite/writer.h"
+
+#include "formats/tflite/write/spellings.h"
+#include "support/error.h"
+
+namespace strop::formats::tflite {
+namespace {
+
+constexpr std::int32_t kInitializingSubgraph = 1;
+
+std::int32_t add_handle(ModelWriter& writer, const Graph& graph, size_t state) {
+  const std::string name = fmt::format("{}/state_{}", graph.states()[state].current->name(), state);
+  const std::int32_t handle = writer.add_resource(name);
+  writer.add_operator(
+      Spelling{fb::Builtin::VAR_HANDLE}.with(fb::VarHandleOptionsT{.shared_name = name}), {handle});
+  return handle;
+}
+
+/// Returns the handle of each state.
+std::vector<std::int32_t> read_states(ModelWriter& writer, const Graph& graph) {
+  if (graph.states().empty()) return {};
+  writer.add_operator(Spelling{fb::Builtin::CALL_ONCE}.with(
+                          fb::CallOnceOptionsT{.subgraph = kInitializingSubgraph}),
+                      {});
+  std::vector<std::int32_t> handles;
+  for (const State& state : graph.states()) {
+    handles.push_back(add_handle(writer, graph, handles.size()));
+    writer.add_operator({fb::Builtin::READ_VARIABLE, {handles.back()}},
+                        {writer.tensor_of(*state.current)});
+  }
+  return handles;
+}
+
+void write_initial_states(ModelWriter& writer, const Graph& graph) {
+  writer.begin_subgraph("initialize");
+  for (size_t i = 0; i < graph.states().size(); ++i) {
+    const std::int32_t handle = add_handle(writer, graph, i);
+    const std::int32_t initial = writer.add_constant("initial", graph.states()[i].initial);
+    writer.add_operator({fb::Builtin::ASSIGN_VARIABLE, {handle, initial}}, {});
+  }
+}
+
+void write_main(ModelWriter& writer, const Graph& graph) {
+  fb::SubgraphT& main = writer.begin_subgraph("main");
+  // Inputs and outputs come first, so that they are the ones to keep their names.
+  for (const Value* input : graph.inputs()) main.inputs.push_back(writer.tensor_of(*input));
+  for (const auto& [name, value] : graph.outputs()) {
+    main.outputs.push_back(writer.add_tensor(name, value->type()));
+    if (value->producer() != nullptr && !writer.has_tensor(*value)) {
+      writer.bind(*value, main.outputs.back());
+    }
+  }
+
+  const std::vector<std::int32_t> handles = read_states(writer, graph);
+  for (const Node* node : graph.nodes()) {
+    Spelling spelling = with_context(describe(*node), [&] { return spell(writer, *node); });
+    writer.add_operator(std::move(spelling), {writer.tensor_of(node->output())}, node);
+  }
+  // An output that is an input, a constant or another output needs an operator to fill it.
+  for (size_t i = 0; i < main.outputs.size(); ++i) {
+    const Value& value = *graph.outputs()[i].value;
+    if (writer.tensor_of(value) == main.outputs[i]) continue;
+    writer.add_operator(spell_reshape_to(writer, value, value.shape()), {main.outputs[i]});
+  }
+  for (size_t i = 0; i < handles.size(); ++i) {
+    const std::int32_t next = writer.tensor_of(*graph.states()[i].next);
+    writer.add_operator({fb::Builtin::ASSIGN_VARIABLE, {handles[i], next}}, {});
+  }
+}
+
+}  // namespace
+
+Written write(const Graph& graph) {
+  ModelWriter writer;
+  write_main(writer, graph);
+  if (!graph.states().empty()) write_initial_states(writer, graph);
+  return writer.finish();
+}
+
+}  // namespace strop::formats::tflite

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "ir/graph.h"
+#include "ir/ops/conv.h"
+#include "ir/ops/unary.h"
+
+namespace strop::formats::tflite {
+
+/// Where TFLite has several spellings, the one that the file's consumer prefers. The default suits
+/// LiteRT and TFLite Micro.
+struct Dialect {
+  /// Whether to write TRANSPOSE_CONV where that is possible, or an ordinary convolution instead.
+  bool (*keeps_transposed)(const Node& conv_transpose) = [](const Node&) { return true; };
+
+  /// A convolution or maximum with a longer stride gets its padding from a PAD.
+  std::int64_t max_padded_stride = std::numeric_limits<std::int64_t>::max();
+
+  /// Functions that stay int8 operators although TFLite Micro has none that gives our bytes.
+  std::vector<Unary::Kind> int8_functions;
+};
+
+/// Rewrites a graph whose windows are 2-D until each node is one builtin operator. Integer results
+/// keep their bytes, but for the nodes that the returned notes name. The graph is then fit only
+/// for `write`. Fails, naming the node, on what TFLite cannot express.
+std::vector<std::string> lower(Graph& graph, const Dialect& dialect = {});
+
+struct WrittenOperator {
+  std::string builtin;         ///< "CONV_2D".
+  std::string output;          ///< The name of its output tensor, which is unique in the file.
+  const Node* node = nullptr;  ///< Null for what handles variables or only copies to an output.
+};
+
+struct Written {
+  std::string bytes;
+  std::vector<WrittenOperator> operators;  ///< Of the main subgraph, in order.
+};
+
+/// Serializes a lowered graph. States become resource variables.
+Written write(const Graph& graph);
+
+}  // namespace strop::formats::tflite

@@ -1,0 +1,226 @@
+// What Vela 5 places on an Ethos-U55. The tests hold these rules against the real compiler.
+
+#include <algorithm>
+#include <array>
+
+#include "formats/tflite/narrow_arg_reduce.h"
+#include "formats/tflite/padding.h"
+#include "formats/tflite/resize_mode.h"
+#include "ir/ops/movement.h"
+#include "npu/rules.h"
+#include "support/error.h"
+
+namespace strop::npu {
+namespace ethos {
+namespace {
+
+namespace tflite = formats::tflite;
+
+constexpr std::int64_t kMaxHardwareStride = 3;
+constexpr std::int64_t kMaxAxis = 1 << 16;
+
+std::int64_t longest_stride(const Node& node) {
+  const Window& window = tflite::window_of(node);
+  return std::max(window[0].stride, window[1].stride);
+}
+
+bool is_unpadded(const Node& node) {
+  return tflite::padding_of(node) == tflite::fb::Padding::VALID;
+}
+
+Objection check_types(std::string_view builtin, const Node& node) {
+  const bool needs_no_scales = builtin == "ARG_MAX" || builtin == "TRANSPOSE";
+  const TensorType& input = node.input(0).type();
+  const TensorType& output = node.output().type();
+  if (input.dtype == DType::Bool || input.dtype == DType::Int64) {
+    return fmt::format("the NPU has no {} tensors", name_of(input.dtype));
+  }
+  if (needs_no_scales || (input.is_quantized() && output.is_quantized())) return std::nullopt;
+  return "its tensors have no scales";
+}
+
+Objection weight_limits(const Node& node) {
+  constexpr std::int64_t kMaxWeightSum = 127 * 65536;
+  if (Objection objection = needs_constant_parameters(node)) return objection;
+  const std::span<const std::int8_t> weights = node.input(1).constant()->values<std::int8_t>();
+  const size_t filter_size = weights.size() / node.input(1).shape()[0];
+  std::int64_t sum = 0;
+  for (size_t i = 0; i < weights.size(); ++i) {
+    sum = (i % filter_size == 0 ? 0 : sum) + std::abs(weights[i]);
+    if (sum > kMaxWeightSum)
+      return fmt::format("a filter's weights add up to over {}", kMaxWeightSum);
+  }
+  return std::nullopt;
+}
+
+Objection stride_limits(const Node& node) {
+  const Window& window = tflite::window_of(node);
+  const bool is_plain = is_unpadded(node) && window[0].dilation == 1 && window[1].dilation == 1;
+  if (is_plain || longest_stride(node) <= kMaxHardwareStride) return std::nullopt;
+  return fmt::format("a stride above {} rules out padding and dilation", kMaxHardwareStride);
+}
+
+Objection conv_limits(const Node& node) {
+  if (Objection objection = weight_limits(node)) return objection;
+  return stride_limits(node);
+}
+
+Objection depthwise_limits(const Node& node) {
+  if (Objection objection = weight_limits(node)) return objection;
+  if (longest_stride(node) <= kMaxHardwareStride) return std::nullopt;
+  return fmt::format("its stride is above {}", kMaxHardwareStride);
+}
+
+Objection fully_connected_limits(const Node& node) {
+  const Value* bias = node.optional_input(2);
+  if (bias != nullptr && bias->constant() == nullptr) return "its bias arrives at run time";
+  return node.input(1).constant() != nullptr ? weight_limits(node) : std::nullopt;
+}
+
+Objection matmul_limits(const Node& node) {
+  if (node.input(0).dtype() != DType::Int8) return "it is not int8";
+  if (std::max(node.input(0).shape().back(), node.output().shape().back()) <= kMaxAxis) {
+    return std::nullopt;
+  }
+  return fmt::format("a side of its matrices is above {}", kMaxAxis);
+}
+
+Objection max_pool_limits(const Node& node) {
+  constexpr std::int64_t kMaxHeight = 256;
+  const Shape kernel = tflite::kernel_of(node);
+  if (kernel[0] > kMaxHeight || element_count(kernel) > kMaxAxis) {
+    return fmt::format("its kernel is higher than {} or has over {} taps", kMaxHeight, kMaxAxis);
+  }
+  return stride_limits(node);
+}
+
+Objection average_pool_limits(const Node& node) {
+  constexpr std::int64_t kMaxPaddedKernel = 8;
+  if (!is_unpadded(node) && std::ranges::max(tflite::kernel_of(node)) > kMaxPaddedKernel) {
+    return fmt::format("it is padded, and its kernel is above {}", kMaxPaddedKernel);
+  }
+  return max_pool_limits(node);
+}
+
+Objection mean_limits(const Node& node) {
+  constexpr std::int64_t kMaxReducedAxis = 4096;
+  const Axes& axes = node.as<Reduce>().axes;
+  const Shape& shape = node.input(0).shape();
+  const int rank = node.input(0).rank();
+  if (rank == 4 && shape[0] != 1) return "its batch is above 1";
+  if (std::ranges::max(permute(shape, axes)) > kMaxReducedAxis) {
+    return fmt::format("it averages over an axis longer than {}", kMaxReducedAxis);
+  }
+  const bool is_full_image = rank >= 3 && std::count(shape.end() - 3, shape.end(), 1) == 0;
+  if (is_full_image && axes.back() == rank - 1) {
+    return "it averages over the channels of an image that is more than one row or column";
+  }
+  return std::nullopt;
+}
+
+Objection softmax_limits(const Node& node) {
+  const TensorType& type = node.output().type();
+  const std::int64_t batch = type.rank() == 4 ? type.shape[0] : 1;
+  if (type.elements() <= kMaxAxis * batch * type.shape.back()) return std::nullopt;
+  return fmt::format("it has over {} rows", kMaxAxis);
+}
+
+Objection arg_max_limits(const Node& node) {
+  constexpr std::int64_t kMaxDepth = 127;
+  const Value& input = node.input(0);
+  const bool is_last_axis = node.as<tflite::NarrowArgReduce>().search.axis == input.rank() - 1;
+  if (is_last_axis && input.shape().back() <= kMaxDepth) return std::nullopt;
+  return fmt::format("the NPU searches only the last axis, and only up to {} elements", kMaxDepth);
+}
+
+Objection strided_slice_limits(const Node& node) {
+  const std::vector<Slice::Range>& ranges = node.as<Slice>().ranges;
+  for (size_t axis = 0; axis < ranges.size(); ++axis) {
+    if (ranges[axis].size <= 1 || ranges[axis].step == 1) continue;
+    const size_t from_last = ranges.size() - 1 - axis;
+    if (ranges[axis].step < 0) return "it steps backwards";
+    if (from_last != 1 && from_last != 2) return "it skips along the batch or the channels";
+  }
+  return std::nullopt;
+}
+
+Objection resize_limits(const Node& node) {
+  const Shape& from = node.input(0).shape();
+  const Shape& to = node.output().shape();
+  if (from == to || from[1] * from[2] == 1) return std::nullopt;
+  const tflite::ResizeMode mode = *tflite::resize_mode_of(node);
+  const std::int64_t corner = mode.align_corners ? 1 : 0;
+  const auto scales_by = [&](size_t axis, std::int64_t factor) {
+    return (from[axis] == 1 && to[axis] == 1) ||
+           to[axis] - corner == (from[axis] - corner) * factor;
+  };
+  for (const std::int64_t factor : {2, 4, 8}) {
+    if (scales_by(1, factor) && scales_by(2, factor)) return std::nullopt;
+    if (mode.half_pixel_centers) return "with half-pixel centres, the NPU only doubles the size";
+  }
+  return "the NPU scales only by 2, 4 or 8";
+}
+
+constexpr auto kCapabilities = std::to_array<Capability>({
+    {"ABS"},
+    {"ADD"},
+    {"ARG_MAX", arg_max_limits},
+    {"AVERAGE_POOL_2D", average_pool_limits},
+    {"BATCH_MATMUL", matmul_limits},
+    {"CONCATENATION"},
+    {"CONV_2D", conv_limits},
+    {"DEPTHWISE_CONV_2D", depthwise_limits},
+    {"ELU"},
+    {"EXP"},
+    {"FULLY_CONNECTED", fully_connected_limits},
+    {"GELU"},
+    {"HARD_SWISH"},
+    {"LEAKY_RELU"},
+    {"LOG"},
+    {"LOGISTIC"},
+    {"MAXIMUM"},
+    {"MAX_POOL_2D", max_pool_limits},
+    {"MEAN", mean_limits},
+    {"MINIMUM"},
+    {"MIRROR_PAD"},
+    {"MUL"},
+    {"NEG"},
+    {"PAD"},
+    {"PADV2"},
+    {"PRELU"},
+    {"QUANTIZE"},
+    {"REDUCE_MAX"},
+    {"REDUCE_MIN"},
+    {"RELU"},
+    {"RELU6"},
+    {"RESHAPE"},
+    {"RESIZE_BILINEAR", resize_limits},
+    {"RSQRT"},
+    {"SLICE"},
+    {"SOFTMAX", softmax_limits},
+    {"SQUARED_DIFFERENCE"},
+    {"STRIDED_SLICE", strided_slice_limits},
+    {"SUB"},
+    {"SUM"},
+    {"TANH"},
+    {"TRANSPOSE"},
+    {"TRANSPOSE_CONV", weight_limits},
+});
+
+}  // namespace
+}  // namespace ethos
+
+Rules ethos_u55_rules() {
+  using enum Unary::Kind;
+  // The NPU does a transposed convolution by inserting zeros, and only for strides of 2. Ordinary
+  // convolutions have no such limit, and Vela estimates fewer cycles for them.
+  return {.name = "ethos-u55",
+          .dialect = {.keeps_transposed = [](const Node&) { return false; },
+                      .max_padded_stride = ethos::kMaxHardwareStride,
+                      .int8_functions = {Exp, Gelu, GeluTanh, Log, Rsqrt}},
+          .splits_groups = [](const Node& conv) { return conv.is<Conv>() && !is_depthwise(conv); },
+          .check_types = ethos::check_types,
+          .capabilities = ethos::kCapabilities};
+}
+
+}  // namespace strop::npu

@@ -1,0 +1,103 @@
+#include "npu/npu.h"
+
+#include <algorithm>
+
+#include "ir/unroll.h"
+#include "npu/rules.h"
+#include "npu/shaping.h"
+#include "passes/pipeline.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace strop::npu {
+namespace {
+
+namespace tflite = formats::tflite;
+
+std::vector<Rules> all_rules() { return {neutron_rules(), ethos_u55_rules()}; }
+
+std::optional<Rules> rules_of(std::string_view npu) {
+  if (npu.empty()) return std::nullopt;
+  for (const Rules& rules : all_rules()) {
+    if (rules.name == npu) return rules;
+  }
+  fail("there is no NPU '{}'. Choose from {}", npu, join(npu_names(), ", "));
+}
+
+Objection objection_to(const tflite::WrittenOperator& op, const Rules& rules) {
+  if (op.node == nullptr) {
+    return op.builtin == "RESHAPE" ? "it only copies to an output" : "variables live on the CPU";
+  }
+  const auto is_float = [](const Value* value) { return value->type().is_float(); };
+  if (std::ranges::any_of(op.node->inputs(), is_float) || is_float(&op.node->output())) {
+    return "it works on float32, and the NPU on integers only";
+  }
+  const auto capability = std::ranges::find(rules.capabilities, op.builtin, &Capability::builtin);
+  if (capability == rules.capabilities.end()) return "the NPU has no such operator";
+  if (Objection objection = rules.check_types(op.builtin, *op.node)) return objection;
+  return capability->limits != nullptr ? capability->limits(*op.node) : std::nullopt;
+}
+
+Placement place(const tflite::WrittenOperator& op, const std::optional<Rules>& rules) {
+  return {.name = op.node != nullptr ? op.node->name() : op.output,
+          .source = op.node != nullptr ? op.node->source() : op.output,
+          .tflite_operator = op.builtin,
+          .tensor = op.output,
+          .why_on_cpu = rules ? objection_to(op, *rules) : "no NPU was named"};
+}
+
+// With constant weights, lowering has a better way.
+bool is_transposed_with_runtime_weights(const Node& node) {
+  return node.is<ConvTranspose>() && needs_constant_parameters(node);
+}
+
+}  // namespace
+
+Objection needs_constant_parameters(const Node& node) {
+  if (std::ranges::all_of(node.inputs().subspan(1), &Value::constant)) return std::nullopt;
+  return "its weights or its bias arrive at run time";
+}
+
+bool is_depthwise(const Node& conv) {
+  return conv.as<Conv>().groups > 1 && conv.input(1).shape().back() == 1;
+}
+
+Shaped shape_for(Graph graph, std::string_view npu) {
+  const std::optional<Rules> rules = rules_of(npu);
+  const tflite::Dialect dialect = rules ? rules->dialect : tflite::Dialect{};
+  passes::require_2d_windows(graph);
+  unroll_recurrent_layers(graph);
+  passes::split_groups(graph, is_transposed_with_runtime_weights);
+  std::vector<std::string> notes = tflite::lower(graph, dialect);
+  if (rules) {
+    // Only now, since lowering turns grouped transposed convolutions into ordinary ones.
+    passes::split_groups(graph, rules->splits_groups);
+    tflite::lower(graph, dialect);
+  }
+
+  tflite::Written file = tflite::write(graph);
+  std::vector<Placement> placements;
+  placements.reserve(file.operators.size());
+  for (const tflite::WrittenOperator& op : file.operators) placements.push_back(place(op, rules));
+  return {std::move(graph), std::move(file), std::move(placements), std::move(notes)};
+}
+
+std::vector<std::string> npu_names() {
+  std::vector<std::string> names;
+  for (const Rules& rules : all_rules()) names.emplace_back(rules.name);
+  return names;
+}
+
+Converted convert(const Graph& graph, std::string_view npu) {
+  Shaped shaped = shape_for(graph.clone(), npu);
+  Converted converted = {std::string(npu), std::move(shaped.file.bytes)};
+  for (const Value* input : graph.inputs())
+    converted.inputs.push_back({input->name(), input->type()});
+  for (const auto& [name, value] : graph.outputs())
+    converted.outputs.push_back({name, value->type()});
+  converted.placements = std::move(shaped.placements);
+  converted.notes = std::move(shaped.notes);
+  return converted;
+}
+
+}  // namespace strop::npu

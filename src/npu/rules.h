@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "formats/tflite/writer.h"
+
+namespace strop::npu {
+
+/// Why an operator stays on the CPU, or nothing.
+using Objection = std::optional<std::string>;
+
+/// A builtin operator that an NPU has.
+struct Capability {
+  std::string_view builtin;
+  Objection (*limits)(const Node&) = nullptr;  ///< Null if it has none of its own.
+};
+
+/// All that sets one NPU apart.
+struct Rules {
+  std::string_view name;
+  formats::tflite::Dialect dialect;
+  bool (*splits_groups)(const Node& conv);
+  Objection (*check_types)(std::string_view builtin, const Node&);
+  std::span<const Capability> capabilities;
+};
+
+Rules ethos_u55_rules();
+Rules neutron_rules();
+
+/// For a convolution or a fully connected layer.
+Objection needs_constant_parameters(const Node& node);
+
+/// A `Conv` with one input channel per group.
+bool is_depthwise(const Node& conv);
+
+}  // namespace strop::npu

@@ -1,0 +1,71 @@
+#include "report/convert.h"
+
+#include "report/common/terminal.h"
+#include "report/to_json.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace strop::report {
+namespace {
+
+std::string placements_text(const Converted& converted, bool colour) {
+  constexpr size_t kSourceWidth = 40;
+  Table table({{"on the CPU"}, {"layer"}, {"because"}});
+  size_t on_npu = 0;
+  for (const Placement& placement : converted.placements) {
+    if (!placement.why_on_cpu) {
+      ++on_npu;
+      continue;
+    }
+    table.add_row({placement.tflite_operator, shortened(placement.source, kSourceWidth),
+                   *placement.why_on_cpu});
+  }
+  const bool is_whole = on_npu == converted.placements.size();
+  const std::string headline = fmt::format("{} takes {} of {}", converted.npu, on_npu,
+                                           counted(std::ssize(converted.placements), "operator"));
+  return "\n" + styled(headline, is_whole ? Style::Good : Style::Warning, colour) + "\n" +
+         (is_whole ? "" : table.render(colour));
+}
+
+Json placement_json(const Placement& placement, bool has_npu) {
+  Json json = {{"name", placement.name},
+               {"source", placement.source},
+               {"operator", placement.tflite_operator},
+               {"tensor", placement.tensor}};
+  if (!has_npu) return json;
+  json["on_npu"] = !placement.why_on_cpu;
+  if (placement.why_on_cpu) json["reason"] = *placement.why_on_cpu;
+  return json;
+}
+
+}  // namespace
+
+std::string convert_text(const Converted& converted, std::string_view path, bool colour) {
+  std::string text =
+      fmt::format("Wrote {}: {}, {}\n", printable(path), format_bytes(std::ssize(converted.tflite)),
+                  counted(std::ssize(converted.placements), "operator"));
+  Table ports({{}, {}, {}});
+  for (const auto& [name, type] : converted.inputs) ports.add_row({"input", name, to_string(type)});
+  for (const auto& [name, type] : converted.outputs)
+    ports.add_row({"output", name, to_string(type)});
+  text += ports.render(colour);
+  for (const std::string& note : converted.notes) text += wrapped("  Note: ", printable(note));
+  return converted.npu.empty() ? text : text + placements_text(converted, colour);
+}
+
+std::string convert_json(const Converted& converted, std::string_view model,
+                         const std::optional<QuantizationReport>& quantization) {
+  Json json = {{"format", kReportFormat}, {"model", model}, {"bytes", converted.tflite.size()}};
+  if (!converted.npu.empty()) json["npu"] = converted.npu;
+  json["inputs"] = json_array(converted.inputs, port_json);
+  json["outputs"] = json_array(converted.outputs, port_json);
+  json["operators"] = Json::array();
+  for (const Placement& placement : converted.placements) {
+    json["operators"].push_back(placement_json(placement, !converted.npu.empty()));
+  }
+  json["notes"] = converted.notes;
+  if (quantization) json["quantization"] = to_json(*quantization);
+  return json_text(json);
+}
+
+}  // namespace strop::report

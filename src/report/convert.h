@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "target/conversion.h"
+
+namespace strop::report {
+
+/// What was written to `path`, its inputs and outputs, and each operator that stays on the CPU.
+std::string convert_text(const Converted& converted, std::string_view path, bool colour);
+
+std::string convert_json(const Converted& converted, std::string_view model,
+                         const std::optional<QuantizationReport>& quantization);
+
+}  // namespace strop::report
