@@ -25,6 +25,10 @@ class StepBuilder {
   Value& tanh(Value& x) { return node(Unary{Unary::Kind::Tanh}, {&x}); }
   Value& linear(const std::vector<Value*>& inputs) { return node(FullyConnected{}, inputs); }
 
+  Value* initial_state(size_t index) {
+    return unrolled_.initial_states.emplace_back(&layer_.input(index));
+  }
+
   /// `count` gates from `first` on, each `width` wide.
   Value& gates(Value& all, std::int64_t width, int first, int count = 1) {
     return node(Slice{{{0, all.shape()[0]}, {first * width, count * width}}}, {&all});
@@ -50,32 +54,35 @@ class StepBuilder {
     for (std::int64_t i = 0; i < shape[0]; ++i) {
       const std::int64_t time = reverse ? shape[0] - 1 - i : i;
       Value& x = builder_.reshape(builder_.slice(sequence, 0, time, 1), {shape[1], shape[2]});
-      steps_.emplace_back();
+      unrolled_.steps.emplace_back();
       results[time] = &step(x);
     }
-    replace_output(0, builder_.reshape(builder_.concat(results, 0), layer_.output().shape()));
+    Value& rows = builder_.concat(results, 0);
+    Value& sequence_out = builder_.reshape(rows, layer_.output().shape());
+    unrolled_.joined = results.size() > 1 ? &rows : &sequence_out;
+    replace_output(0, sequence_out);
   }
 
   void replace_output(size_t index, Value& value) const {
     builder_.graph().replace_uses(layer_.output(index), value);
   }
 
-  const UnrolledSteps& steps() const { return steps_; }
+  const UnrolledLayer& unrolled() const { return unrolled_; }
 
  private:
   Value& node(Op op, const std::vector<Value*>& inputs) {
-    return *steps_.back().emplace_back(&builder_.add(std::move(op), inputs));
+    return *unrolled_.steps.back().emplace_back(&builder_.add(std::move(op), inputs));
   }
 
   Builder builder_;
   Node& layer_;
-  UnrolledSteps steps_;
+  UnrolledLayer unrolled_;
 };
 
 void unroll_lstm(StepBuilder& b, const Node& layer) {
   const auto& op = layer.as<Lstm>();
-  Value* hidden = &layer.input(Lstm::kHidden);
-  Value* cell = &layer.input(Lstm::kCell);
+  Value* hidden = b.initial_state(Lstm::kHidden);
+  Value* cell = b.initial_state(Lstm::kCell);
   const std::int64_t width = cell->shape()[1];
   const Activation clip = op.cell_clip > 0 ? Activation{-op.cell_clip, op.cell_clip} : Activation{};
   std::vector<Value*> peepholes;
@@ -105,7 +112,7 @@ void unroll_lstm(StepBuilder& b, const Node& layer) {
 
 void unroll_gru(StepBuilder& b, const Node& layer) {
   const auto& op = layer.as<Gru>();
-  Value* hidden = &layer.input(Gru::kHidden);
+  Value* hidden = b.initial_state(Gru::kHidden);
   const std::int64_t width = hidden->shape()[1];
   Value& gate_weights = b.rows(layer.input(Gru::kRecurrentWeights), 0, 2 * width);
   Value& gate_bias = b.rows(layer.input(Gru::kRecurrentBias), 0, 2 * width);
@@ -130,14 +137,14 @@ void unroll_gru(StepBuilder& b, const Node& layer) {
 
 }  // namespace
 
-std::vector<UnrolledSteps> unroll_recurrent_layers(Graph& graph) {
-  std::vector<UnrolledSteps> layers;
+std::vector<UnrolledLayer> unroll_recurrent_layers(Graph& graph) {
+  std::vector<UnrolledLayer> layers;
   for (Node* node : graph.nodes()) {
     if (!node->is<Lstm>() && !node->is<Gru>()) continue;
     StepBuilder builder(graph, *node);
     with_context(describe(*node),
                  [&] { (node->is<Lstm>() ? unroll_lstm : unroll_gru)(builder, *node); });
-    layers.push_back(builder.steps());
+    layers.push_back(builder.unrolled());
   }
   if (!layers.empty()) graph.remove_dead_nodes();
   return layers;

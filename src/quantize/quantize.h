@@ -8,7 +8,8 @@
 namespace strop::quantize {
 
 struct Quantized {
-  Graph graph;  ///< int8 inside; its inputs and outputs are still float32.
+  Graph
+      graph;  ///< int8 inside, int16 in recurrent layers. Its inputs and outputs keep their types.
   QuantizationReport report;
 };
 

@@ -27,12 +27,6 @@ float gelu_by_tanh(float x) {
   return x / 2 * (1 + std::tanh(kRootOfTwoOverPi * (x + 0.044715F * x * x * x)));
 }
 
-UnaryRule two_slopes(Multiplier below_zero, Multiplier from_zero, OutputStage stage) {
-  return [=](std::int32_t steps) {
-    return stage(requantize(steps, steps < 0 ? below_zero : from_zero));
-  };
-}
-
 UnaryRule through_floats(const Unary& op, const Scales& scales) {
   return [=](std::int32_t steps) {
     const float real = apply(op, scales.input * static_cast<float>(steps));
@@ -95,28 +89,7 @@ UnaryRule rule_of_function(const Unary& op, const Scales& scales, DType dtype) {
     }
   }
   if (op.kind == Unary::Kind::HardSwish && size_of(dtype) == 1) return hard_swish(scales);
-  if (op.kind == Unary::Kind::LeakyRelu) {
-    return two_slopes(split_multiplier(scales.input * op.alpha / scales.output),
-                      split_multiplier(scales.input / scales.output), scales.stage);
-  }
-  if (op.kind == Unary::Kind::Abs) {
-    const Multiplier rescale = split_multiplier(scales.input / scales.output);
-    return [=](std::int32_t steps) { return scales.stage(requantize(std::abs(steps), rescale)); };
-  }
   return through_floats(op, scales);
-}
-
-UnaryRule rule_of_steps(const Node& node) {
-  if (const std::optional<SigmoidRule> rule = sigmoid_rule(node)) return *rule;
-  const auto* clamp = node.get_if<Clamp>();
-  const Scales scales = {
-      node.input(0).quantization().scale(), node.output().quantization().scale(),
-      output_stage(node.output().type(), clamp != nullptr ? clamp->bounds : Activation{})};
-  if (node.is<Unary>()) return rule_of_function(node.as<Unary>(), scales, node.output().dtype());
-
-  const Multiplier rescale = node.is<Quantize>() ? rescale_multiplier(node)
-                                                 : split_multiplier(scales.input / scales.output);
-  return two_slopes(rescale, rescale, scales.stage);
 }
 
 }  // namespace
@@ -154,10 +127,32 @@ float apply(const Unary& op, float x) {
   fail_internally("unknown unary operator");
 }
 
+std::optional<Slopes> unary_slopes(const Node& node) {
+  const auto* op = node.get_if<Unary>();
+  const bool is_leaky = op != nullptr && op->kind == Unary::Kind::LeakyRelu;
+  const bool is_abs = op != nullptr && op->kind == Unary::Kind::Abs;
+  if (op != nullptr && !is_leaky && !is_abs) return std::nullopt;
+
+  const Quantization& input = node.input(0).quantization();
+  const float output_scale = node.output().quantization().scale();
+  const Multiplier rescale = node.is<Quantize>() ? rescale_multiplier(node)
+                                                 : split_multiplier(input.scale() / output_scale);
+  const Activation bounds = node.is<Clamp>() ? node.as<Clamp>().bounds : Activation{};
+  return Slopes{input.zero_point(), is_abs,
+                is_leaky ? split_multiplier(input.scale() * op->alpha / output_scale) : rescale,
+                rescale, output_stage(node.output().type(), bounds)};
+}
+
 UnaryRule unary_rule(const Node& node) {
-  const std::int64_t zero_point = node.input(0).quantization().zero_point();
-  return [zero_point, rule = rule_of_steps(node)](std::int32_t stored) {
-    return rule(wrap32(stored - zero_point));
+  if (const std::optional<Slopes> slopes = unary_slopes(node)) return *slopes;
+  if (const std::optional<SigmoidRule> sigmoid = sigmoid_rule(node)) return *sigmoid;
+
+  const Quantization& input = node.input(0).quantization();
+  const Scales scales = {input.scale(), node.output().quantization().scale(),
+                         output_stage(node.output().type())};
+  const UnaryRule of_steps = rule_of_function(node.as<Unary>(), scales, node.output().dtype());
+  return [of_steps, zero_point = input.zero_point()](std::int32_t stored) {
+    return of_steps(stored - zero_point);
   };
 }
 

@@ -13,6 +13,7 @@ using Translations = std::map<std::string_view, std::function<void(const Operati
 
 Translations elementwise_translations();
 Translations layer_translations();
+Translations lstm_translations();
 Translations movement_translations();
 Translations reduction_translations();
 Translations shape_translations();

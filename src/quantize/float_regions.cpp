@@ -1,0 +1,99 @@
+#include "quantize/float_regions.h"
+
+#include <algorithm>
+
+#include "ir/ops/binary.h"
+#include "ir/ops/normalization.h"
+#include "ir/ops/unary.h"
+
+namespace strop::quantize {
+namespace {
+
+using ValueSet = std::unordered_set<const Value*>;
+
+bool is_square(const Node& node) {
+  if (const auto* unary = node.get_if<Unary>()) return unary->kind == Unary::Kind::Square;
+  const auto* binary = node.get_if<Binary>();
+  return binary != nullptr &&
+         (binary->kind == Binary::Kind::SquaredDifference ||
+          (binary->kind == Binary::Kind::Mul && &node.input(0) == &node.input(1)));
+}
+
+bool is_logarithm(const Node& node) {
+  return node.is<Unary>() && node.as<Unary>().kind == Unary::Kind::Log;
+}
+
+// Its small values matter as much as its large ones.
+bool is_steep(const Node& node) {
+  return role_of(node) == Role::FloatOnly && (node.is<Unary>() || node.is<Binary>()) &&
+         node.output().type().is_float();
+}
+
+// An energy starts at a square and goes on through what keeps it from being negative, such as sums,
+// roots and filter banks, as long as something steep is still to come.
+ValueSet find_energies(const Graph& graph, const Calibration& calibration) {
+  ValueSet energies;
+  const auto is_energy = [&](const Value* value) { return energies.contains(value); };
+  const std::vector<Node*> nodes = graph.nodes();
+  for (const Node* node : nodes) {
+    const Value& output = node->output();
+    if (!output.type().is_float() || is_logarithm(*node)) continue;
+    const auto is_never_negative = [&](const Value* value) {
+      return !value->type().is_float() || calibration.distribution(*value).negative.count() == 0;
+    };
+    const std::vector<Value*> inputs = activations_of(*node);
+    const bool goes_on = !inputs.empty() && std::ranges::all_of(inputs, is_energy) &&
+                         std::ranges::all_of(node->inputs(), is_never_negative);
+    if (is_square(*node) || goes_on) energies.insert(&output);
+  }
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    const auto needs_it = [&](const Node* reader) {
+      return is_steep(*reader) || is_energy(&reader->output());
+    };
+    const Value& output = (*node)->output();
+    if (std::ranges::none_of(output.consumers(), needs_it)) energies.erase(&output);
+  }
+  return energies;
+}
+
+// A mask is a hugely negative number that a softmax is to turn into zero.
+ValueSet find_masked(const Graph& graph, const Calibration& calibration) {
+  constexpr float kMaskMagnitude = 1000;
+  std::vector<Value*> pending;
+  for (const Node* softmax : graph.nodes<Softmax>()) pending.push_back(&softmax->input(0));
+  ValueSet masked;
+  while (!pending.empty()) {
+    const Value& value = *pending.back();
+    pending.pop_back();
+    if (!value.type().is_float()) continue;
+    const Distribution& seen = calibration.distribution(value);
+    const float others = std::max(seen.positive.peak(), 1.0F);
+    const bool is_masked = seen.negative.peak() > std::max(kMaskMagnitude, 16 * others);
+    if (!is_masked || !masked.insert(&value).second || value.producer() == nullptr) continue;
+    std::ranges::copy(value.producer()->inputs(), std::back_inserter(pending));
+  }
+  return masked;
+}
+
+}  // namespace
+
+std::unordered_set<const Node*> nodes_that_need_floats(const Graph& graph,
+                                                       const Calibration& calibration) {
+  ValueSet unfit = find_energies(graph, calibration);
+  unfit.merge(find_masked(graph, calibration));
+  const auto is_unfit = [&](const Value* value) {
+    return value->type().is_float() &&
+           (unfit.contains(value) || !calibration.distribution(*value).is_finite);
+  };
+
+  std::unordered_set<const Node*> nodes;
+  for (const Node* node : graph.nodes()) {
+    if (role_of(*node) == Role::FloatOnly || std::ranges::any_of(node->inputs(), is_unfit) ||
+        std::ranges::any_of(node->outputs(), is_unfit)) {
+      nodes.insert(node);
+    }
+  }
+  return nodes;
+}
+
+}  // namespace strop::quantize

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "quantize/calibration.h"
+
+namespace strop::quantize {
+
+/// The nodes that have no useful integer form, and those that touch values that 256 even steps
+/// cannot hold: energies, such as a power spectrum on its way to a logarithm, attention masks, and
+/// anything infinite.
+std::unordered_set<const Node*> nodes_that_need_floats(const Graph& graph,
+                                                       const Calibration& calibration);
+
+}  // namespace strop::quantize

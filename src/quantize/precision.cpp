@@ -1,0 +1,131 @@
+#include "quantize/precision.h"
+
+#include <algorithm>
+
+#include "quantize/float_regions.h"
+
+namespace strop::quantize {
+namespace {
+
+std::vector<Node*> last_to_first(const Graph& graph) {
+  std::vector<Node*> nodes = graph.nodes();
+  std::ranges::reverse(nodes);
+  return nodes;
+}
+
+// Cheap enough that it should follow its neighbours instead of calling for conversions.
+bool is_flexible(const Node& node) {
+  const Role role = role_of(node);
+  return role == Role::Computes || shares_scale(role);
+}
+
+// Adds the flexible nodes that lead to one in `nodes` through flexible nodes only.
+NodeSet with_flexible_ancestors(const Graph& graph, NodeSet nodes) {
+  for (const Node* node : last_to_first(graph)) {
+    const auto is_in = [&](const Node* consumer) { return nodes.contains(consumer); };
+    if (is_flexible(*node) && std::ranges::any_of(node->output().consumers(), is_in)) {
+      nodes.insert(node);
+    }
+  }
+  return nodes;
+}
+
+NodeSet flexible_output_nodes(const Graph& graph) {
+  NodeSet nodes;
+  for (const GraphOutput& output : graph.outputs()) {
+    const Node* producer = output.value->producer();
+    if (producer != nullptr && is_flexible(*producer)) nodes.insert(producer);
+  }
+  return nodes;
+}
+
+}  // namespace
+
+Precisions::Precisions(const Graph& graph, std::span<const UnrolledLayer> recurrent_layers,
+                       const Calibration& calibration, const NodeSet& refused) {
+  NodeSet must_float = nodes_that_need_floats(graph, calibration);
+  must_float.insert(refused.begin(), refused.end());
+  choose_integer_nodes(graph, must_float);
+  widen_recurrent_layers(graph, recurrent_layers);
+  choose_states(graph);
+}
+
+DType Precisions::of(const Node& node) const {
+  const auto found = nodes_.find(&node);
+  return found != nodes_.end() ? found->second : DType::Float32;
+}
+
+DType Precisions::of(const Value& value) const {
+  if (value.producer() != nullptr) return of(*value.producer());
+  const auto found = states_.find(&value);
+  return found != states_.end() ? found->second : DType::Float32;
+}
+
+// Rounding on the way from floats to floats would lose accuracy and gain nothing.
+void Precisions::choose_integer_nodes(const Graph& graph, const NodeSet& must_float) {
+  const NodeSet leads_to_floats = with_flexible_ancestors(graph, must_float);
+  const NodeSet leads_to_output = with_flexible_ancestors(graph, flexible_output_nodes(graph));
+  const auto is_float = [&](const Value* value) { return of(*value) == DType::Float32; };
+  const auto is_computed_in_float = [&](const Value* value) {
+    return value->producer() != nullptr && is_float(value) &&
+           role_of(*value->producer()) != Role::Untouched;
+  };
+
+  for (const Node* node : graph.nodes()) {
+    if (must_float.contains(node)) continue;
+    const std::vector<Value*> inputs = activations_of(*node);
+    const bool lies_between_floats =
+        (leads_to_floats.contains(node) && std::ranges::any_of(inputs, is_float)) ||
+        (leads_to_output.contains(node) && !inputs.empty() &&
+         std::ranges::all_of(inputs, is_computed_in_float));
+    if (role_of(*node) == Role::Layer || (is_flexible(*node) && !lies_between_floats)) {
+      nodes_[node] = DType::Int8;
+    }
+  }
+}
+
+// Errors in a recurrence add up from step to step, so it runs in 16 bits, and so do the ways by
+// which its state comes and goes. The sequences that it takes and gives are int8.
+void Precisions::widen_recurrent_layers(const Graph& graph, std::span<const UnrolledLayer> layers) {
+  const auto moves_integers = [&](const Node* node) {
+    return node != nullptr && is_integer(*node) && role_of(*node) == Role::Moves;
+  };
+  NodeSet joins;
+  std::vector<Value*> incoming;
+  for (const UnrolledLayer& layer : layers) {
+    for (const std::vector<Value*>& step : layer.steps) {
+      for (const Value* value : step) {
+        if (nodes_.contains(value->producer())) nodes_[value->producer()] = DType::Int16;
+      }
+    }
+    joins.insert(layer.joined->producer());
+    incoming.insert(incoming.end(), layer.initial_states.begin(), layer.initial_states.end());
+  }
+
+  while (!incoming.empty()) {
+    const Node* producer = incoming.back()->producer();
+    incoming.pop_back();
+    if (!moves_integers(producer) || of(*producer) == DType::Int16) continue;
+    nodes_[producer] = DType::Int16;
+    std::ranges::copy(activations_of(*producer), std::back_inserter(incoming));
+  }
+
+  const auto is_wide = [&](const Value* value) { return of(*value) == DType::Int16; };
+  for (const Node* node : graph.nodes()) {
+    if (!moves_integers(node) || joins.contains(node)) continue;
+    if (std::ranges::any_of(activations_of(*node), is_wide)) nodes_[node] = DType::Int16;
+  }
+}
+
+void Precisions::choose_states(const Graph& graph) {
+  for (const State& state : graph.states()) {
+    const std::span<Node* const> readers = state.current->consumers();
+    const auto reads = [&](DType dtype) {
+      return std::ranges::any_of(readers, [&](const Node* reader) { return of(*reader) == dtype; });
+    };
+    if (readers.empty() || !state.current->type().is_float() || reads(DType::Float32)) continue;
+    states_[state.current] = reads(DType::Int16) ? DType::Int16 : DType::Int8;
+  }
+}
+
+}  // namespace strop::quantize

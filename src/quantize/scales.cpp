@@ -1,0 +1,173 @@
+#include "quantize/scales.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "ir/ops/conversion.h"
+#include "ir/ops/matmul.h"
+#include "ir/ops/movement.h"
+
+namespace strop::quantize {
+namespace {
+
+Interval hull(Interval a, Interval b) { return {std::min(a.min, b.min), std::max(a.max, b.max)}; }
+
+// A part of the model that was quantized already keeps its scale.
+std::optional<Quantization> given_quantization(const Node& node, DType dtype) {
+  if (!node.is<Dequantize>() || node.input(0).dtype() != dtype) return std::nullopt;
+  const Quantization& given = node.input(0).quantization();
+  return given.is_per_channel() ? std::nullopt : std::optional(given);
+}
+
+bool brings_own_elements(const Node& node) {
+  const auto is_float_constant = [](const Value* input) {
+    return input->constant() != nullptr && input->type().is_float();
+  };
+  return std::ranges::any_of(node.inputs(), is_float_constant) ||
+         (node.is<Pad>() && node.as<Pad>().value != 0);
+}
+
+}  // namespace
+
+Quantization quantization_for(Interval range, DType dtype, bool is_symmetric) {
+  // Nothing is known of a silent tensor, but that it may wake up.
+  if (range.min == 0 && range.max == 0) range = {-1, 1};
+  const auto [min, max] = range_of(dtype);
+  if (is_symmetric || dtype == DType::Int16) {
+    const float magnitude = std::max(-range.min, range.max);
+    return Quantization::per_tensor(std::max(magnitude / static_cast<float>(max), kMinScale), 0);
+  }
+  const double width = double{range.max} - range.min;
+  const float scale =
+      std::max(static_cast<float>(width / static_cast<double>(max - min)), kMinScale);
+  const std::int64_t zero_point =
+      std::clamp<std::int64_t>(min - std::lround(range.min / scale), min, max);
+  return Quantization::per_tensor(scale, static_cast<std::int32_t>(zero_point));
+}
+
+Scales::Scales(const Graph& graph, std::span<const UnrolledLayer> recurrent_layers,
+               const Calibration& calibration, const Precisions& precisions)
+    : calibration_(calibration),
+      precisions_(precisions),
+      parents_(2 * graph.value_count()),
+      groups_(parents_.size()) {
+  std::iota(parents_.begin(), parents_.end(), 0);
+  const std::vector<Node*> nodes = graph.nodes();
+  for (const Node* node : nodes) {
+    if (!precisions.is_integer(*node) || !shares_scale(role_of(*node))) continue;
+    for (const Value* input : activations_of(*node))
+      join(*input, node->output(), precisions.of(*node));
+  }
+  for (const UnrolledLayer& layer : recurrent_layers) join_steps(layer);
+  for (const State& state : graph.states()) {
+    join(*state.current, *state.next, precisions.of(*state.current));
+  }
+
+  for (const Node* node : nodes) {
+    add_inputs_of(*node);
+    add_source(node->output(), precisions.of(*node));
+    if (node->output().is_result()) add_demand(node->output(), precisions.of(*node));
+  }
+  for (size_t slot = 0; slot < groups_.size(); ++slot) {
+    Group& group = groups_[slot];
+    if (!group.is_free && !group.fixed) continue;
+    group.chosen = choose(group, slot % 2 == 0 ? DType::Int8 : DType::Int16);
+  }
+}
+
+const Quantization& Scales::of(const Value& value, DType dtype) const {
+  return groups_[root_of(value, dtype)].chosen.value();
+}
+
+Interval Scales::relevant_range(const Value& value, DType dtype) const {
+  return observed_range(groups_[root_of(value, dtype)].demands);
+}
+
+size_t Scales::root_of(const Value& value, DType dtype) const {
+  size_t slot = 2 * static_cast<size_t>(value.id()) + (dtype == DType::Int16 ? 1 : 0);
+  while (parents_[slot] != slot) slot = parents_[slot] = parents_[parents_[slot]];
+  return slot;
+}
+
+void Scales::join(const Value& a, const Value& b, DType dtype) {
+  if (dtype == DType::Float32 || a.constant() != nullptr || b.constant() != nullptr) return;
+  const size_t root = root_of(b, dtype);
+  parents_[root_of(a, dtype)] = root;
+}
+
+// Steps that are quantized alike can share their weights, biases and multipliers.
+void Scales::join_steps(const UnrolledLayer& layer) {
+  for (size_t step = 1; step < layer.steps.size(); ++step) {
+    for (size_t place = 0; place < layer.steps[step].size(); ++place) {
+      const Node* earlier = layer.steps[step - 1][place]->producer();
+      const Node* later = layer.steps[step][place]->producer();
+      if (earlier == nullptr || later == nullptr) continue;
+      join(earlier->output(), later->output(), DType::Int16);
+      for (size_t i = 0; i < later->inputs().size(); ++i) {
+        join(earlier->input(i), later->input(i), DType::Int16);
+      }
+    }
+  }
+}
+
+void Scales::add_demand(const Value& value, DType dtype, const Node* reader) {
+  if (dtype == DType::Float32) return;
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const Interval relevant =
+      reader != nullptr ? responsive_inputs(*reader, dtype) : Interval{-kInfinity, kInfinity};
+  group_of(value, dtype).demands.push_back({&calibration_.distribution(value), relevant});
+}
+
+void Scales::add_source(const Value& value, DType dtype) {
+  if (dtype == DType::Float32) return;
+  const Node* producer = value.producer();
+  std::optional<Quantization> fixed;
+  if (producer != nullptr && precisions_.of(*producer) == dtype) {
+    if (shares_scale(role_of(*producer)) && !brings_own_elements(*producer)) return;
+    fixed = fixed_quantization(*producer, dtype);
+  } else if (producer != nullptr) {
+    fixed = given_quantization(*producer, dtype);
+  }
+  Group& group = group_of(value, dtype);
+  group.is_free |= !fixed || (group.fixed && group.fixed != fixed);
+  group.fixed = fixed;
+}
+
+void Scales::add_inputs_of(const Node& node) {
+  const Role role = role_of(node);
+  const DType dtype = precisions_.of(node);
+  for (const Value* input : activations_of(node)) {
+    add_source(*input, dtype);
+    if (!only_picks(role)) add_demand(*input, dtype, &node);
+    if (precisions_.of(*input) != dtype) add_demand(*input, precisions_.of(*input));
+  }
+  if (dtype == DType::Float32) return;
+
+  // TFLite's kernels take weights without a zero point.
+  if (role == Role::Layer && !node.is<MatMul>() && node.input(1).constant() == nullptr) {
+    group_of(node.input(1), dtype).is_symmetric = true;
+  }
+  // Other calls look up other rows of a table.
+  if (node.is<Gather>() && node.input(0).constant() != nullptr) {
+    const Distribution& table = calibration_.distribution(node.input(0));
+    Interval& covered = group_of(node.output(), dtype).covered;
+    covered = hull(covered, {-table.negative.peak(), table.positive.peak()});
+  }
+}
+
+Quantization Scales::choose(const Group& group, DType dtype) {
+  if (!group.is_free && !group.is_symmetric) return *group.fixed;
+  if (dtype == DType::Int8) {
+    const Interval range = hull(best_range(group.demands, UINT8_MAX), group.covered);
+    return quantization_for(range, dtype, group.is_symmetric);
+  }
+  // 16 bits can spare one for a state that grows beyond what the samples showed.
+  const Interval range = hull(observed_range(group.demands), group.covered);
+  Quantization quantization = quantization_for(range, dtype);
+  quantization.scales.front() *= 2;
+  return quantization;
+}
+
+}  // namespace strop::quantize
