@@ -22,27 +22,51 @@ std::vector<std::vector<int>> find_conflicts(std::span<const Request> requests,
   return conflicts;
 }
 
-// Gives each block in turn the lowest offset that is free during its life.
+// Requests that share an offset.
+struct Groups {
+  std::vector<int> leader_of;
+  std::vector<std::vector<int>> members_of;  // By leader.
+};
+
+Groups find_groups(std::span<const Request> requests) {
+  Groups groups = {.members_of = std::vector<std::vector<int>>(requests.size())};
+  for (int index = 0; index < std::ssize(requests); ++index) {
+    const std::optional<int> earlier = requests[index].starts_with;
+    groups.leader_of.push_back(earlier ? groups.leader_of[*earlier] : index);
+    groups.members_of[groups.leader_of.back()].push_back(index);
+  }
+  return groups;
+}
+
+// Gives each group in turn the lowest offset that is free during the life of each of its blocks.
 Layout place_in_order(std::span<const Request> requests, std::span<const int> order,
                       const std::vector<std::vector<int>>& conflicts, std::int64_t alignment) {
   constexpr std::int64_t kUnplaced = -1;
+  const Groups groups = find_groups(requests);
   Layout layout = {std::vector<std::int64_t>(requests.size(), kUnplaced)};
-  std::vector<std::pair<std::int64_t, std::int64_t>> taken;
+  std::vector<std::pair<std::int64_t, std::int64_t>> ruled_out;  // The offsets strictly between.
   for (const int index : order) {
-    taken.clear();
-    for (const int other : conflicts[index]) {
-      const std::int64_t start = layout.offsets[other];
-      if (start != kUnplaced) taken.emplace_back(start, start + requests[other].bytes);
+    if (layout.offsets[index] != kUnplaced) continue;
+    const std::vector<int>& members = groups.members_of[groups.leader_of[index]];
+    ruled_out.clear();
+    for (const int member : members) {
+      for (const int other : conflicts[member]) {
+        const std::int64_t start = layout.offsets[other];
+        if (start == kUnplaced) continue;
+        ruled_out.emplace_back(start - requests[member].bytes, start + requests[other].bytes);
+      }
     }
-    std::ranges::sort(taken);
+    std::ranges::sort(ruled_out);
 
     std::int64_t offset = 0;
-    for (const auto& [start, end] : taken) {
-      if (offset + requests[index].bytes <= start) break;
-      offset = std::max(offset, round_up(end, alignment));
+    for (const auto& [low, high] : ruled_out) {
+      if (offset <= low) break;
+      offset = std::max(offset, round_up(high, alignment));
     }
-    layout.offsets[index] = offset;
-    layout.bytes = std::max(layout.bytes, round_up(offset + requests[index].bytes, alignment));
+    for (const int member : members) {
+      layout.offsets[member] = offset;
+      layout.bytes = std::max(layout.bytes, round_up(offset + requests[member].bytes, alignment));
+    }
   }
   return layout;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,6 +12,8 @@ struct Request {
   std::int64_t bytes = 0;
   int first = 0;
   int last = 0;
+  /// An earlier request, needed at other steps, whose offset this one takes: for work in place.
+  std::optional<int> starts_with;
 };
 
 struct Layout {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace strop::cortex_m {
 namespace {
@@ -24,6 +25,13 @@ std::string wrapped_list(std::span<const std::string> literals) {
   return text;
 }
 
+// FNV-1a.
+std::uint32_t digest_of(std::string_view text) {
+  std::uint32_t digest = 0x811c9dc5;
+  for (const unsigned char letter : text) digest = (digest ^ letter) * 0x01000193;
+  return digest;
+}
+
 }  // namespace
 
 std::string c_type(DType dtype) {
@@ -42,6 +50,7 @@ std::string CUnit::define(std::string_view stem, std::string_view code, const Fi
     name = unused_name(stem);
     definitions_ += indented(under_name(name)) + "\n";
   }
+  if (names_in_excerpt_.insert(name).second) excerpt_ += indented(under_name(name)) + "\n";
   return name;
 }
 
@@ -68,12 +77,21 @@ std::string CUnit::add_array(std::string_view stem, std::string_view type,
   const std::string list = literals.empty() ? "0" : wrapped_list(literals);
   std::string& name = name_by_content_[std::string(type) + list];
   if (name.empty()) {
-    name = unused_name(stem);
+    name = unused_name(array_prefix_ + "_" + std::string(stem));
     arrays_ += fmt::format("static const {0} {1}[] {2}_ALIGNED {2}_WEIGHTS = {{{3}\n}};\n\n", type,
                            name, macro_prefix_, list);
     array_bytes_ += element_bytes * std::ssize(literals);
   }
+  if (names_in_excerpt_.insert(name).second) {
+    excerpt_ += fmt::format("static const {} {}[{}] = {{ /* digest {:08x} */ }};\n\n", type, name,
+                            literals.size(), digest_of(list));
+  }
   return name;
+}
+
+std::string CUnit::take_excerpt() {
+  names_in_excerpt_.clear();
+  return std::exchange(excerpt_, {});
 }
 
 // The letter keeps a numbered name apart from a stem that ends in a number.

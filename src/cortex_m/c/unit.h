@@ -39,6 +39,12 @@ class CUnit {
   /// As `array`, for data of mixed types that code walks through: little-endian `uint32_t`s.
   std::string words(std::string_view stem, std::span<const std::uint32_t> elements);
 
+  /// Goes before the stems of the arrays that follow.
+  void set_array_prefix(std::string prefix) { array_prefix_ = std::move(prefix); }
+
+  /// All that was asked for since the last call, new or not, with a digest in place of each array.
+  std::string take_excerpt();
+
   /// `header` as in "math.h". <stdint.h> is always there.
   void include(std::string header) { headers_.insert(std::move(header)); }
 
@@ -55,9 +61,12 @@ class CUnit {
 
   std::string macro_prefix_;
   std::set<std::string> headers_ = {"stdint.h"};
+  std::string array_prefix_;
   std::string arrays_;
   std::string definitions_;
   std::vector<std::string> names_;
+  std::string excerpt_;
+  std::set<std::string> names_in_excerpt_;
   std::int64_t array_bytes_ = 0;
   std::unordered_map<std::string, std::string> name_by_content_;
   std::unordered_map<std::string, int> uses_of_stem_;

@@ -15,7 +15,7 @@ namespace strop::cortex_m {
 /// `int32_t f(int32_t value, int32_t mantissa)`, for a mantissa that is not negative.
 std::string define_high_multiply(CUnit& unit);
 
-/// `int32_t f(int32_t value, int shift)`, for a shift from 0 to 31.
+/// `int32_t f(int32_t value, int shift)`, for a shift up to 31 and a value above -2^31.
 std::string define_rounding_shift(CUnit& unit);
 
 /// `int32_t f(int32_t value, int32_t mantissa, int exponent)`.

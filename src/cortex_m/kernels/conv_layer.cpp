@@ -102,6 +102,7 @@ Kernel over_batch(Kernel kernel, const Node& node) {
       {"rows", kernel.row_map ? ", 0, " + std::to_string(kernel.row_map->output.count) : ""}};
   Kernel batch = {.variant = kernel.variant,
                   .scratch_bytes = kernel.scratch_bytes,
+                  .stack_bytes = kernel.stack_bytes,
                   .cycles = images * (kernel.cycles + kernel.call_cycles),
                   .flash_bytes = kernel.flash_bytes};
   batch.write = [&node, fields, one = std::move(kernel)](CUnit& unit) {

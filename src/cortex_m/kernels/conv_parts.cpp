@@ -182,6 +182,7 @@ Kernel join_parts(const std::vector<ConvPart>& parts, std::vector<Kernel> kernel
   for (size_t index = 0; index < kernels.size(); ++index) {
     const Kernel& kernel = kernels[index];
     joined.scratch_bytes = std::max(joined.scratch_bytes, kernel.scratch_bytes);
+    joined.stack_bytes = std::max(joined.stack_bytes, kernel.stack_bytes);
     joined.cycles += kernel.cycles;
     joined.call_cycles += kernel.call_cycles;
     // Parts mostly share their code with the first.

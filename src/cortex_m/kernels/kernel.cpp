@@ -75,7 +75,7 @@ std::string define_kernel(CUnit& unit, std::string_view stem, const Kernel& kern
   }
   return unit.define(
       stem, R"(
-      static void $name($parameters) {
+      $noinline void $name($parameters) {
         $unused
         $body
       })",

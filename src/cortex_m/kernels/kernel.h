@@ -75,6 +75,7 @@ struct Kernel {
   std::optional<std::int64_t> lead_bytes;
 
   std::int64_t scratch_bytes = 0;
+  std::int64_t stack_bytes = 0;   ///< Of its local arrays, if it has any to speak of.
   std::int64_t cycles = 0;        ///< Estimated, for all rows in one call.
   std::int64_t call_cycles = 40;  ///< What each further call adds.
   std::int64_t flash_bytes = 0;   ///< Estimated, of code and constants.

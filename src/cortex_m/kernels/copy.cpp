@@ -1,0 +1,95 @@
+#include "cortex_m/kernels/copy.h"
+
+#include <cstdlib>
+
+#include "cortex_m/c/assembly.h"
+#include "support/arithmetic.h"
+
+namespace strop::cortex_m {
+namespace {
+
+constexpr std::int64_t kWordBytes = 4;
+
+bool moves_words(const Core& core, std::int64_t distance) {
+  return core.instruction_set != InstructionSet::Plain && distance % kWordBytes == 0;
+}
+
+// Going up, it starts at the ends.
+std::string define_word_mover(CUnit& unit, bool is_up) {
+  const std::string_view order = is_up ? "db" : "ia";
+  Assembly code;
+  code("push {{r4-r8, r10, lr}}");
+  code("subs r2, r2, #8");
+  code("blt 2f");
+  const std::string blocks = code.label();
+  code("ldm{} r1!, {{r3-r8, r10, lr}}", order);
+  code("stm{} r0!, {{r3-r8, r10, lr}}", order);
+  code("subs r2, r2, #8");
+  code("bge {}", blocks);
+  code("2: adds r2, r2, #8");
+  code("beq 4f");
+  code("3: ldr r3, {}", is_up ? "[r1, #-4]!" : "[r1], #4");
+  code("str r3, {}", is_up ? "[r0, #-4]!" : "[r0], #4");
+  code("subs r2, r2, #1");
+  code("bne 3b");
+  code("4: pop {{r4-r8, r10, pc}}");
+  return code.define(unit, is_up ? "move_words_up" : "move_words_down",
+                     is_up ? "Copies the words before `from` to before `to`, the last first."
+                           : "Copies words, the first first.",
+                     "void *to, const void *from, int count");
+}
+
+// Small C libraries do memmove byte by byte, but not memcpy.
+std::string define_byte_mover(CUnit& unit, bool is_up) {
+  unit.include("string.h");
+  return unit.define(
+      is_up ? "move_up" : "move_down", R"(
+      /* Moves bytes in pieces that do not overlap their copies. */
+      $noinline void $name(int8_t *start, int count, int distance) {
+        while (count > 0) {
+          const int piece = count < distance ? count : distance;
+          count -= piece;
+          $move
+        }
+      })",
+      {{"move", is_up ? "memcpy(start + count + distance, start + count, (size_t)piece);"
+                      : "memcpy(start - distance, start, (size_t)piece);\nstart += piece;"}});
+}
+
+}  // namespace
+
+Offer plain_copy(const Node& node, const Core& /*core*/) {
+  if (!node.is<Copy>()) return {};
+  const std::int64_t bytes = node.output().type().bytes();
+  Kernel kernel = {.cycles = 20 + bytes,
+                   .flash_bytes = 16 + (node.input(0).constant() != nullptr ? bytes : 0)};
+  kernel.write = [bytes](CUnit& unit) {
+    unit.include("string.h");
+    return fmt::format("memcpy(output, input, {});", bytes);
+  };
+  return kernel;
+}
+
+std::string move_in_arena(CUnit& unit, const Core& core, std::int64_t from, std::int64_t bytes,
+                          std::int64_t distance) {
+  if (bytes == 0 || distance == 0) return {};
+  const bool is_up = distance > 0;
+  if (!moves_words(core, distance)) {
+    return fmt::format("{}(arena + {}, {}, {});\n", define_byte_mover(unit, is_up), from, bytes,
+                       std::abs(distance));
+  }
+  const std::int64_t words = ceil_div(bytes, kWordBytes);
+  const std::string end = is_up ? fmt::format(" + {}", words * kWordBytes) : "";
+  return fmt::format("{0}(arena + {1}{3}, arena + {2}{3}, {4});\n", define_word_mover(unit, is_up),
+                     from + distance, from, end, words);
+}
+
+std::int64_t move_cycles(const Core& core, std::int64_t bytes, std::int64_t distance) {
+  constexpr std::int64_t kCallCycles = 40;
+  if (bytes == 0) return 0;
+  if (moves_words(core, distance)) return kCallCycles + bytes * 2 / 3;
+  const std::int64_t per_byte = distance % kWordBytes == 0 ? 2 : 7;
+  return ceil_div(bytes, std::abs(distance)) * kCallCycles + bytes * per_byte;
+}
+
+}  // namespace strop::cortex_m

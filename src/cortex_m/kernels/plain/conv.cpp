@@ -1,0 +1,209 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "cortex_m/kernels/arithmetic.h"
+#include "cortex_m/kernels/plain/plain.h"
+#include "cortex_m/kernels/sweep.h"
+#include "cortex_m/kernels/word_stream.h"
+#include "support/arithmetic.h"
+
+namespace strop::cortex_m {
+namespace {
+
+// Thumb-1 loads a byte at a constant offset only if it is unsigned, so weights are stored plus
+// this.
+constexpr int kWeightOffset = 128;
+constexpr std::int64_t kMostLanes = 4;
+
+std::int64_t words_per_channel(const ConvLayer& layer) {
+  return layer.has_one_multiplier() ? 1 : 3;
+}
+
+void add_channel_constants(WordStream& stream, const ConvLayer& layer, std::int64_t channel) {
+  stream.add_word(layer.biases[channel]);
+  if (layer.has_one_multiplier()) return;
+  stream.add_word(layer.multipliers[channel].mantissa);
+  stream.add_word(layer.multipliers[channel].exponent);
+}
+
+// The output byte for `uint32_t sum`, which lacks the bias, and `const int32_t *constants`.
+std::string finished(CUnit& unit, const ConvLayer& layer) {
+  const std::string biased = "(int32_t)(sum + (uint32_t)constants[0])";
+  const std::string steps =
+      layer.has_one_multiplier()
+          ? requantized(unit, biased, layer.multipliers.front())
+          : fmt::format("{}({}, constants[1], constants[2])", define_requantize(unit), biased);
+  return fmt::format("const int32_t steps = {};\n*output++ = (int8_t){};", steps,
+                     staged(unit, "steps", layer.stage));
+}
+
+// Filters go `lanes` at a time, so that each input byte is loaded once for all of them.
+struct PlainConv {
+  const ConvLayer& layer;
+  std::int64_t unroll;
+  std::int64_t lanes = std::min(kMostLanes, layer.channels);
+
+  std::int64_t filter_words() const { return ceil_div(lanes * layer.filter_size(), 4); }
+
+  WordStream pack() const {
+    WordStream stream;
+    for (std::int64_t first = 0; first < layer.channels; first += lanes) {
+      const std::int64_t end = std::min(first + lanes, layer.channels);
+      for (std::int64_t tap = 0; tap < layer.filter_size(); ++tap) {
+        for (std::int64_t channel = first; channel < first + lanes; ++channel) {
+          stream.add_byte(kWeightOffset + (channel < end ? layer.filter(channel)[tap] : 0));
+        }
+      }
+      for (std::int64_t channel = first; channel < end; ++channel) {
+        add_channel_constants(stream, layer, channel);
+      }
+    }
+    return stream;
+  }
+
+  std::string products(std::int64_t count) const {
+    std::string code;
+    for (std::int64_t tap = 0; tap < count; ++tap) {
+      code += fmt::format("x = (uint32_t)patch[{}];\n", tap);
+      for (std::int64_t lane = 0; lane < lanes; ++lane) {
+        code += fmt::format("sum{} += weights[{}] * x;\n", lane, tap * lanes + lane);
+      }
+    }
+    return code;
+  }
+
+  std::string define_dot(CUnit& unit) const {
+    std::string declare;
+    std::string store;
+    for (std::int64_t lane = 0; lane < lanes; ++lane) {
+      declare += fmt::format(", sum{} = 0", lane);
+      store += fmt::format("sums[{0}] = sum{0};\n", lane);
+    }
+    const std::int64_t size = layer.filter_size();
+    const std::int64_t at_once = std::min(unroll, size);
+    return unit.define(fmt::format("dot_{}x{}", lanes, size), R"(
+        $noinline void $name(const int8_t *patch, const uint8_t *weights, uint32_t *sums) {
+          const int8_t *const end = patch + $looped;
+          uint32_t x$declare;
+          do {
+            $products
+            patch += $at_once;
+            weights += $weights_at_once;
+          } while (patch != end);
+          $rest
+          $store
+        })",
+                       {{"looped", size - size % at_once},
+                        {"declare", declare},
+                        {"products", products(at_once)},
+                        {"at_once", at_once},
+                        {"weights_at_once", at_once * lanes},
+                        {"rest", products(size % at_once)},
+                        {"store", store}});
+  }
+
+  std::string define_multiply(CUnit& unit) const {
+    return unit.define("multiply", R"(
+        /* Each $lanes filters are interleaved, stored plus $offset, and followed by their constants. */
+        $noinline void $name(const int8_t *patch, const void *weights, int8_t *output) {
+          const int32_t *constants = (const int32_t *)weights;
+          uint32_t excess = 0;
+          for (int tap = 0; tap < $size; ++tap) excess += (uint32_t)patch[tap];
+          excess *= $offset;
+          for (int remaining = $channels; remaining > 0; remaining -= $lanes) {
+            uint32_t sums[$lanes];
+            $dot(patch, (const uint8_t *)constants, sums);
+            constants += $filter_words;
+            for (int lane = 0; lane < $lanes$last_lanes; ++lane, constants += $channel_words) {
+              const uint32_t sum = sums[lane] - excess;
+              $finish
+            }
+          }
+        })",
+                       {{"lanes", lanes},
+                        {"last_lanes", layer.channels % lanes != 0 ? " && lane < remaining" : ""},
+                        {"offset", kWeightOffset},
+                        {"size", layer.filter_size()},
+                        {"channels", layer.channels},
+                        {"dot", define_dot(unit)},
+                        {"filter_words", filter_words()},
+                        {"channel_words", words_per_channel(layer)},
+                        {"finish", finished(unit, layer)}});
+  }
+};
+
+std::string define_depthwise_pixel(CUnit& unit, const ConvLayer& layer) {
+  constexpr std::int64_t kMostUnrolledTaps = 16;
+  std::string products = fmt::format(
+      "for (int tap = 0; tap < {}; ++tap) sum += (uint32_t)(taps[tap][channel] * filter[tap]);",
+      layer.taps());
+  if (layer.taps() <= kMostUnrolledTaps) {
+    products.clear();
+    for (std::int64_t tap = 0; tap < layer.taps(); ++tap) {
+      products += fmt::format("sum += (uint32_t)(taps[{0}][channel] * filter[{0}]);\n", tap);
+    }
+  }
+  return unit.define("depthwise_pixel", R"(
+      /* Each channel's constants are followed by its filter. */
+      $noinline void $name(const int8_t *const *taps, int8_t *output, const void *weights) {
+        const int32_t *constants = (const int32_t *)weights;
+        for (int channel = 0; channel < $channels; ++channel, constants += $words) {
+          const int8_t *filter = (const int8_t *)(constants + $channel_words);
+          uint32_t sum = 0;
+          $products
+          $finish
+        }
+      })",
+                     {{"channels", layer.channels},
+                      {"channel_words", words_per_channel(layer)},
+                      {"words", words_per_channel(layer) + ceil_div(layer.taps(), 4)},
+                      {"products", products},
+                      {"finish", finished(unit, layer)}});
+}
+
+}  // namespace
+
+Offer plain_conv(const std::shared_ptr<const ConvLayer>& layer, const Core& core) {
+  if (layer->is_depthwise) return {};
+  const PlainConv conv = {*layer, 8};
+  const Patch patch = Patch::of(*layer, layer->filter_size());
+  const std::int64_t blocks = ceil_div(layer->channels, conv.lanes);
+  const std::int64_t pixel_cycles = layer->filter_size() * (7 + blocks * (4 + 4 * conv.lanes)) +
+                                    40 * blocks + layer->channels * requantize_cycles(core);
+
+  Kernel kernel = layer->kernel();
+  kernel.scratch_bytes = sweep_scratch_bytes(patch, {});
+  kernel.cycles = sweep_cycles(*layer, patch, core) + layer->output.pixels() * pixel_cycles;
+  kernel.flash_bytes =
+      700 + sweep_flash_bytes(patch) +
+      4 * (blocks * conv.filter_words() + layer->channels * words_per_channel(*layer));
+  kernel.write = [layer, conv, patch](CUnit& unit) {
+    const std::array tiles = {Tile{.multiply = conv.define_multiply(unit)}};
+    return write_sweep(unit, *layer, patch, tiles, unit.words("weights", conv.pack().words()));
+  };
+  return kernel;
+}
+
+Offer plain_depthwise(const std::shared_ptr<const ConvLayer>& layer, const Core& core) {
+  if (!layer->is_depthwise) return {};
+  Kernel kernel = tap_sweep_kernel(*layer, layer->channels);
+  kernel.cycles +=
+      9 * layer->macs() + layer->output.pixels() * layer->channels * requantize_cycles(core);
+  kernel.flash_bytes +=
+      400 + 4 * layer->channels * (words_per_channel(*layer) + ceil_div(layer->taps(), 4));
+  kernel.write = [layer](CUnit& unit) {
+    WordStream stream;
+    for (std::int64_t channel = 0; channel < layer->channels; ++channel) {
+      add_channel_constants(stream, *layer, channel);
+      for (const std::int8_t weight : layer->filter(channel)) stream.add_byte(weight);
+    }
+    const std::string pixel = define_depthwise_pixel(unit, *layer);
+    return write_tap_sweep(unit, *layer, layer->channels, layer->input_zero_point, pixel,
+                           unit.words("weights", stream.words()));
+  };
+  return kernel;
+}
+
+}  // namespace strop::cortex_m
