@@ -1,6 +1,7 @@
 #include "reference/fixed_point_functions.h"
 
 #include <array>
+#include <bit>
 
 #include "reference/fixed_point.h"
 
@@ -38,6 +39,27 @@ std::int32_t newton_reciprocal(std::int32_t half) {
 
 std::int32_t half_of_one_plus(std::int32_t x) { return kHalfInQ0 + x / 2; }
 
+// log(r / c) with 25 fractional bits, for r in Q0 from 2^-1/2 to 1, whose middle is c = 2^-1/4.
+// It is a ratio of two cubics.
+std::int32_t log_near_one(std::int32_t r) {
+  constexpr std::int32_t kMiddle = 1805811301;
+  constexpr std::array kCoefficients = {117049297, 1057819769, 127690142, 638450708};
+  const std::int32_t mean = wrap32((std::int64_t{r} + kMiddle + 1) / 2);
+  const std::int32_t d = 2 * (r - kMiddle);
+  const std::int32_t d2 = high_multiply(d, d);
+  const std::int32_t numerator =
+      high_multiply(d, r) + high_multiply(high_multiply(d, d2), kCoefficients[0]);
+  const std::int32_t denominator_less_one =
+      high_multiply(mean, kCoefficients[1] + d + high_multiply(kCoefficients[2], d2)) +
+      high_multiply(kCoefficients[3], d);
+  return high_multiply(rounding_shift(numerator, 6),
+                       fixed_reciprocal(half_of_one_plus(denominator_less_one)));
+}
+
+int spare_bits(std::int32_t positive) {
+  return std::countl_zero(static_cast<std::uint32_t>(positive)) - 1;
+}
+
 }  // namespace
 
 std::int32_t fixed_exp(std::int32_t x, int integer_bits) {
@@ -58,6 +80,19 @@ std::int32_t fixed_exp(std::int32_t x, int integer_bits) {
 
 std::int32_t fixed_reciprocal(std::int32_t half) {
   return saturate32(std::int64_t{2} * newton_reciprocal(half));
+}
+
+std::int32_t fixed_log(std::int32_t x) {
+  constexpr std::int32_t kRootOfHalf = 1518500250;
+  constexpr std::int32_t kLogOfTwo = 1488522236;
+  // x is r times a whole power of the root of 2. Of the two ways to write that, one saturates.
+  const int odd_shift = spare_bits(x);
+  const int even_shift = spare_bits(high_multiply(x, kRootOfHalf));
+  const std::int32_t r =
+      std::min(saturate32(std::int64_t{2} * high_multiply(x << odd_shift, kRootOfHalf)),
+               saturate32(std::int64_t{x} << even_shift));
+  const int quarter_octaves = 4 * 12 - std::min(4 * odd_shift + 3, 4 * even_shift + 1);
+  return 2 * (high_multiply(quarter_octaves << 23, kLogOfTwo) + log_near_one(r));
 }
 
 std::int32_t fixed_sigmoid(std::int32_t x) {

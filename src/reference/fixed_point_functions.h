@@ -12,6 +12,9 @@ std::int32_t fixed_exp(std::int32_t x, int integer_bits);
 /// 1 / (2 * half) in Q0, for `half` in Q0 from 1/2 to 1.
 std::int32_t fixed_reciprocal(std::int32_t half);
 
+/// log(x) in Q5, for x >= 1 with 19 fractional bits.
+std::int32_t fixed_log(std::int32_t x);
+
 /// From Q4 to Q0.
 std::int32_t fixed_sigmoid(std::int32_t x);
 std::int32_t fixed_tanh(std::int32_t x);

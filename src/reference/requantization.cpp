@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "ir/ops/binary.h"
-#include "ir/ops/matmul.h"
 #include "ir/ops/reduce.h"
 
 namespace strop::reference {
@@ -14,16 +13,11 @@ double scale_in_double(const Value& value) { return value.quantization().scale()
 }  // namespace
 
 std::vector<Multiplier> layer_multipliers(const Node& node) {
-  const float input_scale = node.input(0).quantization().scale();
   const Quantization& weights = node.input(1).quantization();
-  const bool multiplies_in_float =
-      (node.is<FullyConnected>() || node.is<MatMul>()) && !weights.is_per_channel();
-
   std::vector<Multiplier> multipliers(node.output().shape().back());
   for (std::int64_t channel = 0; channel < std::ssize(multipliers); ++channel) {
-    const double product = multiplies_in_float ? input_scale * weights.scale(channel)
-                                               : double{input_scale} * weights.scale(channel);
-    multipliers[channel] = split_multiplier(product / scale_in_double(node.output()));
+    multipliers[channel] = split_multiplier(
+        scale_in_double(node.input(0)) * weights.scale(channel) / scale_in_double(node.output()));
   }
   return multipliers;
 }
@@ -52,8 +46,8 @@ Multiplier product_multiplier(const Node& node) {
                           scale_in_double(node.output()));
 }
 
-Multiplier rescale_multiplier(const Node& node) {
-  return split_multiplier(scale_in_double(node.input(0)) / scale_in_double(node.output()));
+Multiplier rescale_multiplier(const Node& node, double slope) {
+  return split_multiplier(scale_in_double(node.input(0)) * slope / scale_in_double(node.output()));
 }
 
 Multiplier reduce_multiplier(const Node& node) {

@@ -33,9 +33,9 @@ AddParameters add_parameters(const Node& node);
 ///   output_stage(requantize((x - x_zero) * (y - y_zero), multiplier))
 Multiplier product_multiplier(const Node& node);
 
-/// For `Quantize` of a quantized input, and for `PRelu` from zero up:
+/// For a line through zero, such as `PRelu` from zero up:
 ///   output_stage(requantize(x - x_zero, multiplier))
-Multiplier rescale_multiplier(const Node& node);
+Multiplier rescale_multiplier(const Node& node, double slope = 1);
 
 /// For `Sum` and `Mean`. A mean's mantissa may be below 2^30.
 ///   output_stage(requantize(sum(x - x_zero), multiplier))

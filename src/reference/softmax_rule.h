@@ -40,4 +40,20 @@ struct SoftmaxRule {
 
 SoftmaxRule softmax_rule(const Node& node);
 
+/// Log softmax of 8-bit elements. With the sum of `SoftmaxRule`'s exponentials:
+///   output = rule.log_probability(max - x, fixed_log(sum))
+struct LogSoftmaxRule {
+  std::array<std::int32_t, 256> exponentials{};
+  std::array<std::int32_t, 256> exponents{};  ///< In Q5, or the lowest number if out of its range.
+  std::optional<Multiplier> rescale;          ///< Unless the output has the usual scale, 1/16.
+  OutputStage stage;
+
+  std::int32_t log_probability(std::int64_t distance, std::int32_t log_sum) const {
+    const std::int32_t fine = saturate32(std::int64_t{exponents[distance]} - log_sum);
+    return stage(rescale ? requantize(fine, *rescale) : rounding_shift(fine, 22));
+  }
+};
+
+LogSoftmaxRule log_softmax_rule(const Node& node);
+
 }  // namespace strop::reference

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "ir/ops/conversion.h"
 #include "reference/fixed_point_functions.h"
 #include "reference/requantization.h"
 #include "reference/sigmoid_rule.h"
@@ -134,13 +133,11 @@ std::optional<Slopes> unary_slopes(const Node& node) {
   if (op != nullptr && !is_leaky && !is_abs) return std::nullopt;
 
   const Quantization& input = node.input(0).quantization();
-  const float output_scale = node.output().quantization().scale();
-  const Multiplier rescale = node.is<Quantize>() ? rescale_multiplier(node)
-                                                 : split_multiplier(input.scale() / output_scale);
+  const Multiplier rescale = rescale_multiplier(node);
   const Activation bounds = node.is<Clamp>() ? node.as<Clamp>().bounds : Activation{};
   return Slopes{input.zero_point(), is_abs,
-                is_leaky ? split_multiplier(input.scale() * op->alpha / output_scale) : rescale,
-                rescale, output_stage(node.output().type(), bounds)};
+                is_leaky ? rescale_multiplier(node, op->alpha) : rescale, rescale,
+                output_stage(node.output().type(), bounds)};
 }
 
 UnaryRule unary_rule(const Node& node) {

@@ -51,7 +51,7 @@ class Layers:
     def output_like(self, x, shape):
         return self.model.output(shape, self.dtype, x.scale, x.zero_point)
 
-    def parameters(self, x, shape, axis, taps, per_channel=True):
+    def parameters(self, x, shape, axis, taps, per_channel=True, narrow_bias=False):
         """Weights, a bias, and an output scale that mostly leaves the sums in range."""
         count = shape[axis]
         typical = self.around(0.01, 6)
@@ -61,7 +61,7 @@ class Layers:
         weights = self.model.constant(values, scales, axis=axis)
         gain = largest * np.sqrt(taps)
         spread = int(gain * 256**self.dtype.itemsize / 4)
-        bias_type = self.pick(np.int32, np.int64) if self.is_wide else np.int32
+        bias_type = np.int64 if self.is_wide and not narrow_bias else np.int32
         offsets = self.rng.integers(-spread, spread, count, bias_type)
         bias = self.model.constant(offsets, scales * np.float32(x.scale))
         return weights, bias, self.around(x.scale * typical * gain, self.pick(1, 1, 1, 5))
@@ -93,8 +93,12 @@ class Layers:
         kernel, fields, sizes = self.window(x.shape, dilations)
         fields |= {"dilationHFactor": dilations[0], "dilationWFactor": dilations[1]}
         count = groups * multiplier
+        # For 16-bit depthwise and transposed layers, TFLite Micro reads any bias as int64.
+        narrow_bias = not depthwise and self.pick(True, False)
         shape, axis = ([1, *kernel, count], 3) if depthwise else ([count, *kernel, depth], 0)
-        weights, bias, scale = self.parameters(x, shape, axis, np.prod(kernel) * depth)
+        weights, bias, scale = self.parameters(
+            x, shape, axis, np.prod(kernel) * depth, narrow_bias=narrow_bias
+        )
         y = self.output([x.shape[0], *sizes, count], scale)
         if depthwise:
             settings = options("DepthwiseConv2D", depthMultiplier=multiplier, **fields)
@@ -114,7 +118,9 @@ class Layers:
     def fully_connected(self):
         rows, depth, count = self.pick(1, 1, 2, 5), self.between(1, 150), self.channels()
         x = self.input([rows, depth])
-        weights, bias, scale = self.parameters(x, [count, depth], 0, depth, self.pick(True, False))
+        weights, bias, scale = self.parameters(
+            x, [count, depth], 0, depth, self.pick(True, False), self.pick(True, False)
+        )
         settings = options("FullyConnected", fusedActivationFunction=self.activation())
         inputs = [x, weights, self.pick(bias, bias, None)]
         self.model.add("FULLY_CONNECTED", inputs, self.output([rows, count], scale), settings)

@@ -55,26 +55,25 @@ def test_tuned_layers_on_cortex_m(strop, tmp_path, seed):
     assert_same_bytes(strop, path, ["reference", *TUNED_TARGETS], seed)
 
 
-def test_fully_connected_multiplies_its_two_scales_in_float(strop, tmp_path):
-    """Only there: with a scale per channel the product is a double, and the bytes differ."""
-    input_scale, weight_scale = np.float32(0.0123), np.float32(0.00457)
-    output_scale = np.float32(1000)
+def test_fully_connected_multiplies_its_two_scales_in_double(strop, tmp_path):
+    """Some versions of TFLite Micro round that product to float, which real models hardly show."""
+    input_scale, weight_scale, output_scale = np.float32([0.0123, 0.00457, 1000])
     # Sums that lie right around the points where the output rounds the other way.
     ties = (np.arange(-100, 100) + 0.5) * output_scale / (float(input_scale) * float(weight_scale))
     biases = np.round(ties).astype(np.int32)
 
     model = Model()
-    x = model.input([255, 1], np.int8, input_scale)
-    for scales in [weight_scale, np.full(len(biases), weight_scale)]:
-        weights = model.constant(np.ones([len(biases), 1], np.int8), scales)
-        bias = model.constant(biases, scales * input_scale)
+    for x_scale, w_scale in [(input_scale, weight_scale), (1, input_scale * weight_scale)]:
+        x = model.input([255, 1], np.int8, x_scale)
+        weights = model.constant(np.ones([len(biases), 1], np.int8), w_scale)
+        bias = model.constant(biases, x_scale * w_scale)
         y = model.output([255, len(biases)], np.int8, output_scale)
         model.add("FULLY_CONNECTED", [x, weights, bias], y)
-    path = model.save(tmp_path / "quirk.tflite")
+    path = model.save(tmp_path / "ties.tflite")
 
-    micro = Micro(path)
-    per_tensor, per_channel = micro(micro.random_inputs(np.random.default_rng(0)))
-    assert not np.array_equal(per_tensor, per_channel)
+    every_input = np.arange(-127, 128, dtype=np.int8).reshape(255, 1)
+    as_given, with_float_product = Micro(path)([every_input, every_input])
+    assert not np.array_equal(as_given, with_float_product)
     assert_same_bytes(strop, path, ["reference", *TUNED_TARGETS])
 
 

@@ -1,9 +1,11 @@
 #include <limits>
 
 #include "ir/ops/normalization.h"
+#include "reference/fixed_point_functions.h"
 #include "reference/ops/elements.h"
 #include "reference/ops/walk.h"
 #include "reference/softmax_rule.h"
+#include "reference/wide_softmax_rule.h"
 #include "support/error.h"
 
 namespace strop::reference {
@@ -29,23 +31,63 @@ Kernel float_softmax(const Softmax& op, const Groups& rows) {
   };
 }
 
-Kernel byte_softmax(const Node& node, const Groups& rows) {
-  const DType dtype = node.output().dtype();
-  return [=, rule = softmax_rule(node)](Inputs inputs, Outputs outputs) {
+// Adds up `weigh` of each element's distance from its row's maximum. `for_sum` then gives the
+// function from that distance to the result.
+template <typename Weigh, typename ForSum>
+Kernel integer_softmax(DType dtype, const Groups& rows, Weigh weigh, ForSum for_sum) {
+  return [=](Inputs inputs, Outputs outputs) {
     rows.each([&](std::int64_t row) {
-      std::int64_t max = INT8_MIN;
-      rows.members([&](std::int64_t i) { max = std::max(max, load(dtype, inputs[0], row + i)); });
-      const auto exponential = [&](std::int64_t i) {
-        return rule.exponentials[max - load(dtype, inputs[0], row + i)];
-      };
+      const auto x = [&](std::int64_t i) { return load(dtype, inputs[0], row + i); };
+      std::int64_t max = INT16_MIN;
+      rows.members([&](std::int64_t i) { max = std::max(max, x(i)); });
       std::int64_t sum = 0;
-      rows.members([&](std::int64_t i) { sum += rounding_shift(exponential(i), kSoftmaxSumBits); });
-      const SoftmaxDivisor divisor = softmax_divisor(std::max<std::int64_t>(sum, 1));
-      rows.members([&](std::int64_t i) {
-        store(dtype, outputs[0], row + i, rule.probability(exponential(i), divisor));
-      });
+      rows.members([&](std::int64_t i) { sum += weigh(max - x(i)); });
+      if (sum == 0) return;
+      const auto result = for_sum(sum);
+      rows.members([&](std::int64_t i) { store(dtype, outputs[0], row + i, result(max - x(i))); });
     });
   };
+}
+
+template <typename Rule>
+auto summed_exponential(const Rule& rule) {
+  return [table = rule.exponentials](std::int64_t distance) {
+    return rounding_shift(table[distance], kSoftmaxSumBits);
+  };
+}
+
+Kernel byte_softmax(const Node& node, const Groups& rows) {
+  const SoftmaxRule rule = softmax_rule(node);
+  const auto for_sum = [rule](std::int64_t sum) {
+    return [&rule, divisor = softmax_divisor(sum)](std::int64_t distance) {
+      return rule.probability(rule.exponentials[distance], divisor);
+    };
+  };
+  return integer_softmax(node.output().dtype(), rows, summed_exponential(rule), for_sum);
+}
+
+Kernel byte_log_softmax(const Node& node, const Groups& rows) {
+  constexpr std::int64_t kMaxRow = (1 << kSoftmaxSumBits) - 1;
+  require(rows.size <= kMaxRow, "its rows have {} elements; the limit when quantized is {}",
+          rows.size, kMaxRow);
+  const LogSoftmaxRule rule = log_softmax_rule(node);
+  const auto for_sum = [rule](std::int64_t sum) {
+    return [&rule, log_sum = fixed_log(wrap32(sum))](std::int64_t distance) {
+      return rule.log_probability(distance, log_sum);
+    };
+  };
+  return integer_softmax(node.output().dtype(), rows, summed_exponential(rule), for_sum);
+}
+
+Kernel wide_softmax(const Node& node, const Groups& rows) {
+  const WideSoftmaxRule rule = wide_softmax_rule(node);
+  const auto weigh = [rule](std::int64_t distance) { return rule.exponential(distance); };
+  const auto for_sum = [rule](std::int64_t sum) {
+    return [&rule, divisor = rule.divisor(sum)](std::int64_t distance) {
+      return WideSoftmaxRule::probability(rule.exponential(distance), divisor);
+    };
+  };
+  return integer_softmax(DType::Int16, rows, weigh, for_sum);
 }
 
 }  // namespace
@@ -57,8 +99,8 @@ Kernel prepare_softmax(const Node& node) {
   if (domain == Domain::Float) return float_softmax(op, rows);
   const DType dtype = node.input(0).dtype();
   require(domain == Domain::Quantized, "its {} input has no scale", name_of(dtype));
-  require(size_of(dtype) == 1 && !op.log, "it does not take {} elements", name_of(dtype));
-  return byte_softmax(node, rows);
+  if (dtype == DType::Int16) return wide_softmax(node, rows);
+  return op.log ? byte_log_softmax(node, rows) : byte_softmax(node, rows);
 }
 
 }  // namespace strop::reference
