@@ -20,20 +20,15 @@
 namespace strop::passes {
 namespace {
 
-constexpr std::int32_t kUnsignedOffset = 128;
-
 // The one range in which the int8 softmax gives its results.
 const Quantization& softmax_quantization() {
   static const Quantization quantization = Quantization::per_tensor(1.0F / 256, -128);
   return quantization;
 }
 
-// The int8 parameters for the same real numbers as those of an 8-bit value.
 std::optional<Quantization> as_int8(const Value& value) {
-  if (size_of(value.dtype()) != 1 || value.quantization().is_per_channel()) return std::nullopt;
-  Quantization quantization = value.quantization();
-  if (value.dtype() == DType::UInt8) quantization.zero_points.front() -= kUnsignedOffset;
-  return quantization;
+  const std::optional<Quantization> quantization = int8_quantization(value.type());
+  return quantization && !quantization->is_per_channel() ? quantization : std::nullopt;
 }
 
 // Whether each element of the result is one of the first input's, or zero.
@@ -77,7 +72,8 @@ class QuantizationFuser {
         fuse_quantize(builder, *node);
       } else if (node->is<Dequantize>()) {
         fuse_dequantize(builder, *node);
-      } else if (node->output().type().is_float() && twin_of(node->input(0)) != nullptr) {
+      } else if (node->output().type().is_float() && !node->inputs().empty() &&
+                 twin_of(node->input(0)) != nullptr) {
         twins_[node->output().id()] = build_twin(builder, *node);
       }
     }
@@ -94,11 +90,18 @@ class QuantizationFuser {
     return is_there ? value : builder.add(Quantize{}, {&value}, wanted);
   }
 
+  Value& quantized(const Builder& builder, Value& value, const Quantization& wanted) const {
+    if (Value* twin = twin_of(value)) return requantized(builder, *twin, wanted);
+    // A range narrower than int8's is a clamp, which need not be done in float.
+    const Node* clamp = value.type().is_float() ? produced_by<Clamp>(value) : nullptr;
+    if (clamp == nullptr) return requantized(builder, value, wanted);
+    return builder.add(clamp->op(), {&requantized(builder, clamp->input(0), wanted)});
+  }
+
   void fuse_quantize(const Builder& builder, Node& node) {
     const std::optional<Quantization> wanted = as_int8(node.output());
     if (!wanted) return;
-    Value* twin = twin_of(node.input(0));
-    Value& result = requantized(builder, twin != nullptr ? *twin : node.input(0), *wanted);
+    Value& result = quantized(builder, node.input(0), *wanted);
     if (node.output().dtype() == DType::Int8) return graph_.replace_uses(node.output(), result);
     twins_[node.output().id()] = &result;
     node.set_input(0, result);  // For any use that really is uint8.
@@ -167,7 +170,9 @@ bool fuse_quantization(Graph& graph) {
   Graph fused = graph.clone();
   fused.remove_dead_nodes();
   fold_constants_up_to_dequantize(fused);
+  simplify(fused);
   merge_duplicates(fused);
+  recognize_activations(fused);
   matmul_to_fully_connected(fused);
   QuantizationFuser(fused).run();
   if (!has_integer_layer(fused)) return false;

@@ -11,25 +11,37 @@
 namespace strop::passes {
 namespace {
 
-// A constant's real numbers, each with the scale that it was stored at. Unlike a per-channel axis,
-// these survive any rearrangement, such as that of a grouped transposed convolution's weights.
-struct ScaledElements {
-  Tensor reals;
-  Tensor scales;
+// A value that is a dequantized constant, rearranged.
+struct StoredParameter {
+  const Tensor* constant;
+  std::vector<const Node*> moves;  // Last first.
+
+  // Rearranges a tensor of the constant's shape in the same way.
+  Tensor moved(Tensor tensor) const {
+    for (auto move = moves.rbegin(); move != moves.rend(); ++move) {
+      tensor = reference::evaluate(**move, {tensor}).front();
+    }
+    return tensor;
+  }
+
+  Tensor reals() const { return moved(Tensor::of(constant->shape(), constant->to_floats())); }
+
+  // For each element, which of the constant's scales it has. Unlike a per-channel axis, this
+  // survives any rearrangement, such as that of a grouped transposed convolution's weights.
+  Tensor scale_indices() const {
+    const Quantization& quantization = *constant->type().quantization;
+    const Shape& shape = constant->shape();
+    const size_t run = quantization.is_per_channel() ? strides_of(shape)[quantization.axis] : 1;
+    std::vector<float> indices(constant->type().elements());
+    for (size_t i = 0; i < indices.size(); ++i) {
+      const size_t index = i / run % quantization.scales.size();
+      indices[i] = static_cast<float>(index);
+    }
+    return moved(Tensor::of(shape, indices));
+  }
 };
 
-ScaledElements unpack(const Tensor& quantized) {
-  const Quantization& quantization = *quantized.type().quantization;
-  const Shape& shape = quantized.shape();
-  const size_t run = quantization.is_per_channel() ? strides_of(shape)[quantization.axis] : 1;
-  std::vector<float> scales(quantized.type().elements());
-  for (size_t i = 0; i < scales.size(); ++i) {
-    scales[i] = quantization.scales[i / run % quantization.scales.size()];
-  }
-  return {Tensor::of(shape, quantized.to_floats()), Tensor::of(shape, scales)};
-}
-
-std::optional<ScaledElements> dequantized_constant(const Value& value) {
+std::optional<StoredParameter> find_stored(const Value& value) {
   std::vector<const Node*> moves;
   const Node* node = value.producer();
   while (node != nullptr && (only_rearranges(*node) || node->is<Slice>())) {
@@ -37,72 +49,84 @@ std::optional<ScaledElements> dequantized_constant(const Value& value) {
     node = node->input(0).producer();
   }
   if (node == nullptr || !node->is<Dequantize>() || node->input(0).constant() == nullptr) return {};
-
-  ScaledElements elements = unpack(*node->input(0).constant());
-  for (auto move = moves.rbegin(); move != moves.rend(); ++move) {
-    elements = {reference::evaluate(**move, {elements.reals}).front(),
-                reference::evaluate(**move, {elements.scales}).front()};
-  }
-  return elements;
+  return StoredParameter{node->input(0).constant(), moves};
 }
 
-// `reals` in steps of their channel's scale, with channels along axis 0, if all of them fit.
+// With one scale for each output channel, or one for all. Nothing if a channel has several.
+std::optional<Quantization> filter_quantization(const StoredParameter& weights) {
+  const std::optional<Quantization> source = int8_quantization(weights.constant->type());
+  if (!source || !source->is_per_channel()) return source;
+
+  const Tensor indices = weights.scale_indices();
+  const size_t filter_size = strides_of(indices.shape()).front();
+  Quantization quantization;
+  for (auto rest = indices.values<float>(); !rest.empty(); rest = rest.subspan(filter_size)) {
+    const std::span<const float> filter = rest.first(filter_size);
+    if (std::ranges::count(filter, filter.front()) != std::ssize(filter)) return std::nullopt;
+    const auto index = static_cast<std::int64_t>(filter.front());
+    quantization.scales.push_back(source->scale(index));
+    quantization.zero_points.push_back(source->zero_point(index));
+  }
+  return quantization;
+}
+
+// Quantizes with channels along axis 0. Nothing if an element is out of range.
 template <typename T>
-std::optional<Tensor> in_steps(const Tensor& reals, const std::vector<float>& scales) {
+std::optional<Tensor> in_steps(const Tensor& reals, const Quantization& quantization) {
   const std::span<const float> elements = reals.values<float>();
-  const size_t per_scale = elements.size() / scales.size();
+  const std::int64_t per_channel = strides_of(reals.shape()).front();
+  const IntegerRange range = range_of(dtype_of<T>());
   std::vector<T> steps(elements.size());
-  for (size_t i = 0; i < steps.size(); ++i) {
-    const double step = std::round(static_cast<double>(elements[i]) / scales[i / per_scale]);
+  for (std::int64_t i = 0; i < std::ssize(steps); ++i) {
+    const std::int64_t channel = i / per_channel;
+    const double step = std::round(double{elements[i]} / quantization.scale(channel)) +
+                        quantization.zero_point(channel);
     const bool fits =
-        step >= std::numeric_limits<T>::min() && step <= std::numeric_limits<T>::max();
+        step >= static_cast<double>(range.min) && step <= static_cast<double>(range.max);
     if (!fits) return std::nullopt;
     steps[i] = static_cast<T>(step);
   }
-  return Tensor::of(reals.shape(), steps, Quantization{scales, std::vector(scales.size(), 0)});
-}
-
-// One for each output channel, or one for all. Empty if a channel has several.
-std::vector<float> channel_scales(const Tensor& element_scales) {
-  const auto is_uniform = [](std::span<const float> scales) {
-    return std::ranges::count(scales, scales.front()) == std::ssize(scales);
-  };
-  const std::span<const float> all = element_scales.values<float>();
-  if (all.empty()) return {};
-  if (is_uniform(all)) return {all.front()};
-
-  std::vector<float> scales;
-  const size_t filter_size = all.size() / element_scales.shape().front();
-  for (auto rest = all; !rest.empty(); rest = rest.subspan(filter_size)) {
-    if (!is_uniform(rest.first(filter_size))) return {};
-    scales.push_back(rest.front());
-  }
-  return scales;
+  return Tensor::of(reals.shape(), steps, quantization);
 }
 
 // Kernels add the bias straight to the sum of products, so it must have that sum's scale.
-std::optional<Tensor> quantized_bias(const Value& bias, std::vector<float> scales,
+std::optional<Tensor> quantized_bias(const Value& bias, Quantization quantization,
                                      float input_scale) {
-  for (float& scale : scales) {
+  std::ranges::fill(quantization.zero_points, 0);
+  for (float& scale : quantization.scales) {
     scale *= input_scale;
     if (!std::isnormal(scale)) return std::nullopt;
   }
-  if (bias.constant() != nullptr) return in_steps<std::int32_t>(*bias.constant(), scales);
-  const std::optional<ScaledElements> stored = dequantized_constant(bias);
-  return stored ? in_steps<std::int32_t>(stored->reals, scales) : std::nullopt;
+  if (bias.constant() != nullptr) return in_steps<std::int32_t>(*bias.constant(), quantization);
+  const std::optional<StoredParameter> stored = find_stored(bias);
+  return stored ? in_steps<std::int32_t>(stored->reals(), quantization) : std::nullopt;
 }
 
 }  // namespace
 
+std::optional<Quantization> int8_quantization(const TensorType& type) {
+  constexpr std::int32_t kUnsignedOffset = 128;
+  if (size_of(type.dtype) != 1 || !type.is_quantized()) return std::nullopt;
+  Quantization quantization = *type.quantization;
+  if (type.dtype == DType::UInt8) {
+    for (std::int32_t& zero_point : quantization.zero_points) zero_point -= kUnsignedOffset;
+  }
+  return quantization;
+}
+
 Tensors quantized_parameters(const Node& layer, float input_scale) {
-  const std::optional<ScaledElements> stored = dequantized_constant(layer.input(1));
-  const std::vector<float> scales = stored ? channel_scales(stored->scales) : std::vector<float>{};
-  if (scales.empty()) return {};
-  const std::optional<Tensor> weights = in_steps<std::int8_t>(stored->reals, scales);
+  if (!std::ranges::all_of(layer.input_types(), &TensorType::is_float) ||
+      layer.input(1).type().elements() == 0) {
+    return {};
+  }
+  const std::optional<StoredParameter> stored = find_stored(layer.input(1));
+  const auto quantization = stored ? filter_quantization(*stored) : std::nullopt;
+  if (!quantization) return {};
+  const std::optional<Tensor> weights = in_steps<std::int8_t>(stored->reals(), *quantization);
   if (!weights) return {};
   if (layer.inputs().size() == 2) return {*weights};
 
-  const std::optional<Tensor> bias = quantized_bias(layer.input(2), scales, input_scale);
+  const std::optional<Tensor> bias = quantized_bias(layer.input(2), *quantization, input_scale);
   return bias ? Tensors{*weights, *bias} : Tensors{};
 }
 

@@ -37,6 +37,13 @@ TEST_F(LayoutTest, CausalBlocksIn1d) {
             "Transpose Reshape Conv MaxPool Add Conv MaxPool Add Mean FullyConnected");
 }
 
+TEST_F(LayoutTest, ASingleUnbatchedChannelStaysTheChannelAxis) {
+  Value& single = builder.reshape(conv(input({1, 1, 9}), 1), {1, 9});
+  Value& several = builder.reshape(conv(builder.reshape(single, {1, 1, 9}), 2), {2, 9});
+  output(conv(builder.reshape(builder.concat({&single, &several}, 0), {1, 3, 9}), 1));
+  EXPECT_EQ(after(optimize), "Reshape Conv Conv Concat Conv Reshape");
+}
+
 TEST_F(LayoutTest, PassesThroughOperatorsThatWorkAlongAxes) {
   Value& x = conv(input({1, 2, 4, 5}), 3);
   Value& joined = builder.concat({&builder.slice(x, 1, 2, 1), &apply(Softmax{1}, x)}, 1);

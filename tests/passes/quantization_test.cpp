@@ -54,6 +54,18 @@ TEST_F(SimulatedQuantizationTest, UnsignedValuesBecomeSigned) {
             Quantization::per_tensor(0.02F, -8));
 }
 
+TEST_F(SimulatedQuantizationTest, TakesUnsignedWeightsAStoredBiasAndANarrowRange) {
+  const auto stored = [&](DType dtype, const Shape& shape, float scale, int zero_point) {
+    const TensorType type = {dtype, shape, Quantization::per_tensor(scale, zero_point)};
+    return &apply(Dequantize{}, builder.constant(random.tensor(type)));
+  };
+  Value& x = round_trip(apply(Clamp{{-0.6F, 0.6F}}, input({9, 8})), 0.01F);
+  Value* filters = stored(DType::UInt8, {4, 8}, 0.005F, 90);
+  output(round_trip(
+      builder.add(FullyConnected{}, {&x, filters, stored(DType::Int32, {4}, 2e-5F, 0)}), 0.015F));
+  EXPECT_EQ(fused(), "Quantize Clamp FullyConnected Dequantize");
+}
+
 TEST_F(SimulatedQuantizationTest, GroupsThatShareScalesGetOneForEachOutputChannel) {
   Value& by_group = builder.reshape(stored_weights({4, 3, 2}, 1), {2, 2, 3, 2});
   Value& filters = builder.reshape(builder.transpose(by_group, {0, 2, 1, 3}), {6, 2, 2});

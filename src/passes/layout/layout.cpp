@@ -89,7 +89,8 @@ std::optional<Layout> Layout::regrouped(const Shape& new_shape) const {
     Axes& dealt = result.axes_[axis];
     if (new_shape[axis] == 1 && !undealt.empty() && result.dims_[undealt.back()] == 1) {
       // A batch of 1 takes the outermost dim, which leaves the height of a 1-D signal spare.
-      dealt = {axis == 0 ? undealt.front() : undealt.back()};
+      const bool is_batch = axis == 0 && new_shape.size() > 2;
+      dealt = {is_batch ? undealt.front() : undealt.back()};
       undealt.pop_back();
     }
     for (std::int64_t missing = new_shape[axis]; missing > 1; undealt.pop_back()) {

@@ -83,12 +83,4 @@ Value& rearrange(const Builder& builder, const Placement& placement, const Layou
   return builder.reshape(moved, wanted.dims());
 }
 
-std::int64_t rearranging_cost(const Shape& stored_shape, const Layout& layout,
-                              const Layout& wanted) {
-  // So that a transpose outweighs the reshapes of all of an operator's inputs.
-  constexpr std::int64_t kCostPerElement = 4;
-  if (!layout.has_order_of(wanted)) return kCostPerElement * element_count(stored_shape);
-  return stored_shape == wanted.dims() ? 0 : 1;
-}
-
 }  // namespace strop::passes

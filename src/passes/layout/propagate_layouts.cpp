@@ -7,23 +7,31 @@
 
 #include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
-#include "ir/ops/normalization.h"
+#include "passes/layout/dense_layer.h"
 #include "passes/layout/flexible_operators.h"
-#include "passes/layout/placement.h"
+#include "passes/layout/frame_choice.h"
 #include "passes/layout/wishes.h"
 #include "passes/passes.h"
 
 namespace strop::passes {
 namespace {
 
-// No operator is given more dims than this, unless it had them already.
-constexpr size_t kMaxFrameRank = 4;
-
-// How many of a node's inputs may propose a frame, so that a wide concatenation takes linear time.
-constexpr size_t kMaxProposals = 4;
-
 Shape without_leading_ones(const Shape& shape) {
   return {std::ranges::find_if(shape, [](std::int64_t size) { return size != 1; }), shape.end()};
+}
+
+// An input that the operator broadcasts needs no leading axes of size 1.
+Value& broadcast_operand(const Builder& builder, const Placement& input, const Layout& frame) {
+  const Layout wanted = *frame.resized(input.layout.shape());
+  const Shape short_shape = without_leading_ones(wanted.dims());
+  if (input.stored->constant() != nullptr) {
+    return builder.reshape(rearrange(builder, input, wanted), short_shape);
+  }
+  const Shape& stored_shape = input.stored->shape();
+  const bool fits_as_it_is = wanted.dims() != frame.dims() && input.layout.has_order_of(wanted) &&
+                             stored_shape.size() <= frame.dims().size() &&
+                             without_leading_ones(stored_shape) == short_shape;
+  return fits_as_it_is ? *input.stored : rearrange(builder, input, wanted);
 }
 
 class LayoutPropagator {
@@ -108,46 +116,29 @@ class LayoutPropagator {
   }
 
   void place_dense(Node& node) {
-    const Builder builder(graph_, node);
-    const auto reorder = [&](size_t index, int axis, const Indices& order) {
-      if (std::ranges::is_sorted(order) || index >= node.inputs().size()) return;
-      node.set_input(index, builder.constant(take(*node.input(index).constant(), axis, order)));
-    };
-
-    // A single row is passed as the model has it, since every back end knows that form.
-    const Placement input = placement_of(node.input(0));
-    const Shape& shape = node.input(0).shape();
-    const std::optional<Layout> rows = input.layout.with_sorted_rows();
-    const bool is_taken_as_it_lies = rows && rows->dims().size() <= kMaxFrameRank;
-    const bool has_many_rows = element_count(shape) > shape.back();
-    const Layout frame = is_taken_as_it_lies && has_many_rows ? *rows : Layout::plain(shape);
-    if (is_taken_as_it_lies) reorder(1, 1, input.layout.row_order());
-    Value& data = is_taken_as_it_lies ? builder.reshape(*input.stored, frame.dims())
-                                      : rearrange(builder, input, frame);
-
-    // The outputs can be made in any order too, as for a vector that is to become an image.
-    Layout layout = *frame.resized(node.output().shape());
-    const std::optional<Layout>& wish = wishes_[node.output().id()];
-    const std::optional<Layout> wished_rows = wish ? wish->with_sorted_rows() : std::nullopt;
-    if (wished_rows && wished_rows->has_order_of(layout) && !wish->has_order_of(layout)) {
-      reorder(1, 0, wish->row_order());
-      reorder(2, 0, wish->row_order());
-      layout = *wish;
-    }
-
+    const DensePlan plan =
+        adapt_dense_layer(graph_, node, placement_of(node.input(0)), wishes_[node.output().id()]);
     std::vector<Value*> inputs(node.inputs().begin(), node.inputs().end());
-    inputs.front() = &data;
-    rebuild(node, node.op(), inputs, layout);
+    inputs.front() = plan.data;
+    rebuild(node, node.op(), inputs, plan.result);
   }
 
   void place_flexible(Node& node) {
-    const Layout frame = cheapest_frame(node);
+    std::vector<Placement> placements;
+    for (Value* input : data_inputs(node)) {
+      const auto [stored, layout] = placement_of(*input);
+      placements.push_back({stored, layout.with_rank(frame_shape(node).size())});
+    }
+    const int id = node.output().id();
+    const Layout frame = cheapest_frame(node, placements, wishes_[id], follows_layer_[id]);
     if (frame == Layout::plain(frame_shape(node))) return place_fixed(node);
 
     const Builder builder(graph_, node);
     std::vector<Value*> inputs;
-    for (size_t i = 0; i < data_inputs(node).size(); ++i) {
-      inputs.push_back(&input_in_frame(builder, node, i, frame));
+    for (const Placement& input : placements) {
+      inputs.push_back(broadcasts_input(node, inputs.size())
+                           ? &broadcast_operand(builder, input, frame)
+                           : &rearrange(builder, input, *frame.resized(input.layout.shape())));
     }
     if (node.is<Gather>()) inputs.push_back(&in_plain_layout(builder, node.input(1)));
     rebuild(node, *operator_in_frame(node, frame), inputs, result_layout(node, frame));
@@ -168,85 +159,6 @@ class LayoutPropagator {
     placements_[result.id()] = {stored, layout};
   }
 
-  Placement aligned_placement(const Node& node, Value& input) const {
-    Placement placement = placement_of(input);
-    placement.layout = placement.layout.with_rank(frame_shape(node).size());
-    return placement;
-  }
-
-  Value& input_in_frame(const Builder& builder, const Node& node, size_t index,
-                        const Layout& frame) const {
-    const Placement placement = aligned_placement(node, node.input(index));
-    const Layout wanted = *frame.resized(placement.layout.shape());
-    if (!broadcasts_input(node, index)) return rearrange(builder, placement, wanted);
-
-    const Shape short_shape = without_leading_ones(wanted.dims());
-    if (node.input(index).constant() != nullptr) {
-      return builder.reshape(rearrange(builder, placement, wanted), short_shape);
-    }
-    const Shape& stored_shape = placement.stored->shape();
-    const bool broadcasts_as_it_is = wanted.dims() != frame.dims() &&
-                                     placement.layout.has_order_of(wanted) &&
-                                     stored_shape.size() <= frame.dims().size() &&
-                                     without_leading_ones(stored_shape) == short_shape;
-    return broadcasts_as_it_is ? *placement.stored : rearrange(builder, placement, wanted);
-  }
-
-  // Best first, where they cost the same.
-  std::vector<Layout> candidate_frames(const Node& node) const {
-    std::vector<Layout> frames;
-    for (Value* input : data_inputs(node)) {
-      if (input->constant() != nullptr || frames.size() >= 2 * kMaxProposals) continue;
-      const Layout layout = aligned_placement(node, *input).layout;
-      for (const Layout& proposal : {layout, layout.compacted()}) {
-        if (auto frame = proposal.resized(frame_shape(node))) frames.push_back(std::move(*frame));
-      }
-    }
-    // A change of layout goes late, so as not to part a layer from what it can absorb. But it goes
-    // early at the graph's inputs, and before what is absorbed by, or runs best like, the next
-    // layer.
-    const std::optional<Layout>& wish = wishes_[node.output().id()];
-    if (wish && node.output().shape() == frame_shape(node)) {
-      const bool goes_early = !follows_layer_[node.output().id()] || node.is<Pad>() ||
-                              node.is<Softmax>() || node.is<LayerNorm>();
-      frames.insert(goes_early ? frames.begin() : frames.end(), *wish);
-    }
-    frames.push_back(Layout::plain(frame_shape(node)));
-    return frames;
-  }
-
-  // Nothing if the node cannot run in this frame.
-  std::optional<std::int64_t> cost_of_frame(const Node& node, const Layout& frame) const {
-    if (frame.dims().size() > std::max(kMaxFrameRank, frame_shape(node).size()) ||
-        !operator_in_frame(node, frame)) {
-      return std::nullopt;
-    }
-    std::int64_t cost = 0;
-    for (Value* input : data_inputs(node)) {
-      const auto [stored, layout] = aligned_placement(node, *input);
-      const std::optional<Layout> wanted = frame.resized(layout.shape());
-      if (!wanted) return std::nullopt;
-      if (input->constant() == nullptr) cost += rearranging_cost(stored->shape(), layout, *wanted);
-    }
-    if (const std::optional<Layout>& wish = wishes_[node.output().id()]) {
-      const Layout result = result_layout(node, frame);
-      cost += rearranging_cost(result.dims(), result, *wish);
-    }
-    return cost;
-  }
-
-  Layout cheapest_frame(const Node& node) const {
-    Layout best = Layout::plain(frame_shape(node));
-    std::int64_t lowest = INT64_MAX;
-    for (const Layout& frame : candidate_frames(node)) {
-      const std::optional<std::int64_t> cost = cost_of_frame(node, frame);
-      if (!cost || *cost >= lowest) continue;
-      best = frame;
-      lowest = *cost;
-    }
-    return best;
-  }
-
   void place_results() {
     const auto plain_result = [&](Value& value) -> Value& {
       const Node* producer = value.producer();
@@ -263,7 +175,7 @@ class LayoutPropagator {
   Graph& graph_;
 
   // All by the ids of the values that the graph had at the start.
-  std::vector<std::optional<Layout>> wishes_;
+  std::vector<std::optional<Wish>> wishes_;
   std::vector<std::optional<Placement>> placements_;  // Empty for a value that is where it was.
   std::vector<bool> follows_layer_;
 };

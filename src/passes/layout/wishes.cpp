@@ -32,21 +32,28 @@ bool belongs_to_interface(const Node& node) {
   return end->is_result();
 }
 
-std::optional<Layout> wish_for_input(const Node& node, Role role, const Value& input,
-                                     const std::optional<Layout>& wish_for_output) {
-  // A matrix may well be a flattened image, which a dense layer takes in any order.
-  if (role == Role::Dense && input.rank() <= 2) return std::nullopt;
-  if (role == Role::Dense || role == Role::Fixed) return Layout::plain(input.shape());
-  if (!wish_for_output) return std::nullopt;
-
-  if (node.is<Reshape>()) return wish_for_output->reshaped(input.shape());
+// The layout of `input` that lets a view or a flexible node give its result in `output`.
+std::optional<Layout> layout_before(const Node& node, const Value& input, const Layout& output) {
+  if (node.is<Reshape>()) return output.reshaped(input.shape());
   if (const auto* transpose = node.get_if<Transpose>()) {
-    return wish_for_output->transposed(inverse_permutation(transpose->permutation));
+    return output.transposed(inverse_permutation(transpose->permutation));
   }
   // Where the data shrinks, it is better rearranged afterwards.
   const bool shrinks = input.type().elements() > node.output().type().elements();
   if (shrinks || input.rank() != node.output().rank()) return std::nullopt;
-  return wish_for_output->resized(input.shape());
+  return output.resized(input.shape());
+}
+
+std::optional<Wish> wish_for_input(const Node& node, Role role, const Value& input,
+                                   const std::optional<Wish>& wish_for_output) {
+  // A matrix may well be a flattened image, which a dense layer takes in any order.
+  if (role == Role::Dense && input.rank() <= 2) return std::nullopt;
+  if (role == Role::Dense || role == Role::Fixed) {
+    return Wish{Layout::plain(input.shape()), role == Role::Dense};
+  }
+  if (!wish_for_output) return std::nullopt;
+  const std::optional<Layout> layout = layout_before(node, input, wish_for_output->layout);
+  return layout ? std::optional(Wish{*layout, wish_for_output->is_for_order_only}) : std::nullopt;
 }
 
 }  // namespace
@@ -67,18 +74,18 @@ Role role_of(const Node& node) {
   return is_flexible(node) && !keeps_place() ? Role::Flexible : Role::Fixed;
 }
 
-std::vector<std::optional<Layout>> find_wishes(const Graph& graph) {
-  std::vector<std::optional<Layout>> wishes(graph.value_count());
+std::vector<std::optional<Wish>> find_wishes(const Graph& graph) {
+  std::vector<std::optional<Wish>> wishes(graph.value_count());
   const std::vector<Node*> nodes = graph.nodes();
   for (auto position = nodes.rbegin(); position != nodes.rend(); ++position) {
     const Node& node = **position;
     for (const Value* output : node.outputs()) {
-      std::optional<Layout>& wish = wishes[output->id()];
-      if (!wish && output->is_result()) wish = Layout::plain(output->shape());
+      std::optional<Wish>& wish = wishes[output->id()];
+      if (!wish && output->is_result()) wish = {Layout::plain(output->shape())};
     }
     const Role role = role_of(node);
     for (const Value* input : data_inputs(node)) {
-      std::optional<Layout> wish = wish_for_input(node, role, *input, wishes[node.output().id()]);
+      std::optional<Wish> wish = wish_for_input(node, role, *input, wishes[node.output().id()]);
       if (wish) wishes[input->id()] = std::move(wish);
     }
   }

@@ -15,7 +15,12 @@ enum class Role {
 
 Role role_of(const Node& node);
 
-/// For each value's id: the layout in which its first use that cares, however far on, wants it.
-std::vector<std::optional<Layout>> find_wishes(const Graph& graph);
+struct Wish {
+  Layout layout;
+  bool is_for_order_only = false;  ///< Whether other dims with the same order would do as well.
+};
+
+/// For each value's id: what its first use that cares about layout, however far on, wishes for.
+std::vector<std::optional<Wish>> find_wishes(const Graph& graph);
 
 }  // namespace strop::passes
