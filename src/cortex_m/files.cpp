@@ -93,6 +93,9 @@ std::string guard_for(const Core& core) {
       #if !defined($feature) || defined(__ARM_BIG_ENDIAN) || !defined(__GNUC__)
       #error "This is tuned for $target: it needs $extension, little-endian data, and GNU C."
       #error "Check -mcpu and -mfloat-abi. For plain C, compile with --target cortex-m0plus."
+      #endif
+      #if defined(__ARM_RWPI)
+      #error "This uses r9, which -frwpi reserves. For plain C, compile with --target cortex-m0plus."
       #endif)",
               {{"feature", is_helium ? "__ARM_FEATURE_MVE" : "__ARM_FEATURE_DSP"},
                {"extension", is_helium ? "Helium" : "the DSP extension"},

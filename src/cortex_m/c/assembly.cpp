@@ -20,6 +20,29 @@ std::string Assembly::label() {
   return fmt::format("{}b", labels_);
 }
 
+std::string Assembly::label_ahead() { return fmt::format("{}f", ++labels_); }
+
+void Assembly::arrive(std::string_view operand) {
+  lines_ += fmt::format("\"{}:\\n\"\n", operand.substr(0, operand.size() - 1));
+}
+
+void Assembly::load_next(std::string_view pointer, Registers registers) {
+  transfer_next("ld", pointer, registers);
+}
+
+void Assembly::store_next(std::string_view pointer, Registers registers) {
+  transfer_next("st", pointer, registers);
+}
+
+void Assembly::transfer_next(std::string_view verb, std::string_view pointer, Registers registers) {
+  if (registers.size() == 1) {
+    (*this)("{}r {}, [{}], #4", verb, registers.front(), pointer);
+  } else {
+    const std::vector<std::string> names(registers.begin(), registers.end());
+    (*this)("{}m {}!, {{{}}}", verb, pointer, join(names, ", "));
+  }
+}
+
 void Assembly::move_constant(std::string_view target, std::int64_t value) {
   const auto bits = static_cast<std::uint32_t>(value);
   if (value < 0 && value >= -256) {

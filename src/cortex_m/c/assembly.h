@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,11 +12,17 @@
 
 namespace strop::cortex_m {
 
+/// Register names, ascending, as a load or store of several needs them.
+using Registers = std::span<const std::string_view>;
+
 /// A whole function in Thumb-2 assembly. It is written as a naked C function, so it has all
 /// fourteen registers whatever the compiler and its options, and it must keep the calling
 /// convention itself. It can reach data only through its arguments.
 class Assembly {
  public:
+  /// How far a load or store can reach up from its register.
+  static constexpr std::int64_t kLongestOffset = 4095;
+
   /// Adds an instruction. Braces are doubled, as always with fmt.
   template <typename... Args>
   void operator()(fmt::format_string<Args...> format, Args&&... arguments) {
@@ -27,9 +34,19 @@ class Assembly {
   /// Marks this place, and returns the operand for a later branch back to it.
   std::string label();
 
+  /// The operand for a branch to a place further on, which `arrive` then marks.
+  std::string label_ahead();
+  void arrive(std::string_view operand);
+
   /// These take any constant. The second adds nothing where there is nothing to do.
   void move_constant(std::string_view target, std::int64_t value);
   void add_constant(std::string_view target, std::string_view source, std::int64_t value);
+
+  /// Loads or stores `registers` at `pointer`, and moves that past them.
+  void load_next(std::string_view pointer, Registers registers);
+  void store_next(std::string_view pointer, Registers registers);
+
+  std::int64_t instructions() const { return instructions_; }
 
   /// Counts each instruction as four bytes.
   std::int64_t bytes() const { return 4 * instructions_; }
@@ -40,6 +57,7 @@ class Assembly {
 
  private:
   void add_instruction(std::string_view text);
+  void transfer_next(std::string_view verb, std::string_view pointer, Registers registers);
 
   std::string lines_;
   std::int64_t instructions_ = 0;

@@ -20,19 +20,24 @@ std::string define_word_mover(CUnit& unit, bool is_up) {
   Assembly code;
   code("push {{r4-r8, r10, lr}}");
   code("subs r2, r2, #8");
-  code("blt 2f");
-  const std::string blocks = code.label();
+  const std::string rest = code.label_ahead();
+  code("blt {}", rest);
+  const std::string next_block = code.label();
   code("ldm{} r1!, {{r3-r8, r10, lr}}", order);
   code("stm{} r0!, {{r3-r8, r10, lr}}", order);
   code("subs r2, r2, #8");
-  code("bge {}", blocks);
-  code("2: adds r2, r2, #8");
-  code("beq 4f");
-  code("3: ldr r3, {}", is_up ? "[r1, #-4]!" : "[r1], #4");
+  code("bge {}", next_block);
+  code.arrive(rest);
+  code("adds r2, r2, #8");
+  const std::string done = code.label_ahead();
+  code("beq {}", done);
+  const std::string next_word = code.label();
+  code("ldr r3, {}", is_up ? "[r1, #-4]!" : "[r1], #4");
   code("str r3, {}", is_up ? "[r0, #-4]!" : "[r0], #4");
   code("subs r2, r2, #1");
-  code("bne 3b");
-  code("4: pop {{r4-r8, r10, pc}}");
+  code("bne {}", next_word);
+  code.arrive(done);
+  code("pop {{r4-r8, r10, pc}}");
   return code.define(unit, is_up ? "move_words_up" : "move_words_down",
                      is_up ? "Copies the words before `from` to before `to`, the last first."
                            : "Copies words, the first first.",
