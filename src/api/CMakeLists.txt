@@ -10,7 +10,7 @@ target_include_directories(strop_shared INTERFACE
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(strop_shared INTERFACE cxx_std_20)
 # PyTorch exports its own XNNPACK, which must never meet ours.
-target_link_options(strop_shared PRIVATE "LINKER:--exclude-libs,ALL")
+target_link_options(strop_shared PRIVATE "LINKER:--exclude-libs,ALL" "LINKER:--no-undefined")
 set_target_properties(strop_shared PROPERTIES
   OUTPUT_NAME strop
   EXPORT_NAME strop
