@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cpu/providers/native/native_provider.h"
 #include "cpu/providers/reference/reference_provider.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -36,7 +37,7 @@ void check_preference(std::string_view preference, const Providers& providers) {
 }  // namespace
 
 Providers built_in_providers() {
-  Providers providers;
+  Providers providers = {make_native_provider()};
 #if STROP_XNNPACK
   providers.push_back(make_xnnpack_provider());
 #endif

@@ -11,6 +11,7 @@ namespace strop::test {
 struct Sampler {
   std::string_view name;
   Graph (*make)(Random& random);
+  int quick_cases = 30;
 };
 
 std::vector<Sampler> float_samplers();

@@ -2,6 +2,7 @@
 
 #include "cpu/deviations.h"
 #include "cpu/plan.h"
+#include "ir/ops/conv.h"
 #include "ir/print.h"
 #include "reference/reference.h"
 #include "samples.h"
@@ -16,7 +17,7 @@ TEST(Xnnpack, MatchesTheReferenceOnWhateverItAccepts) {
   for (const Sampler& sampler : float_samplers()) {
     Random random;
     int accepted = 0;
-    for (int i = 0; i < case_count(20); ++i) {
+    for (int i = 0; i < case_count(sampler.quick_cases); ++i) {
       const Graph graph = sampler.make(random);
       const Tensors inputs = random.inputs_for(graph);
       cpu::Plan plan(graph.clone(), {.prefer = {"xnnpack", "reference"}});
@@ -27,6 +28,17 @@ TEST(Xnnpack, MatchesTheReferenceOnWhateverItAccepts) {
     }
     EXPECT_GT(accepted, 0) << sampler.name;
   }
+}
+
+TEST(Xnnpack, DeclinesATransposedConvolutionWhoseOutputIsSmallerThanItsStride) {
+  Random random;
+  Model model(random);
+  const WindowAxis axis = {.stride = 3, .pad_before = 1, .pad_after = 1};
+  Value& output =
+      model.add(ConvTranspose{{axis, axis}}, {&model.input({1, 1, 1, 2}), &model.weights({2, 3, 3, 2})});
+  EXPECT_TRUE(fails_with("the output is smaller than the stride", [&] {
+    const cpu::Plan plan(model.finish(output), {.prefer = {"xnnpack"}, .force = true});
+  }));
 }
 
 TEST(Xnnpack, DeclaresItsInt8RoundingAndKeepsToIt) {

@@ -90,6 +90,9 @@ void define_conv_transpose(Subgraph& subgraph, const Node& node) {
   }
   const WindowAxis& rows = conv.window[0];
   const WindowAxis& columns = conv.window[1];
+  // XNNPACK would write out of bounds for a phase that has no outputs.
+  need(node.output().shape()[1] >= rows.stride && node.output().shape()[2] >= columns.stride,
+       "the output is smaller than the stride");
   const Tensor& weights = constant_weights(node);
   const Shape& shape = weights.shape();
   check(xnn_define_deconvolution_2d(

@@ -9,6 +9,19 @@ namespace strop::cpu::native::HWY_NAMESPACE {
 
 std::int64_t spin_floats(std::int64_t rounds);
 std::int64_t spin_int8(std::int64_t rounds);
+void gemm(const GemmCall& call);
+void split_planes(const SplitPlanesCall& call);
+void depthwise(const DepthwiseCall& call);
+void winograd_input(const WinogradInputCall& call);
+void winograd_output(const WinogradOutputCall& call);
+void weighted_sum(const WeightedSumCall& call);
+void map(const MapCall& call);
+void binary(const BinaryCall& call);
+void pool(const PoolCall& call);
+void reduce_rows(const RowsCall& call);
+void softmax(const RowsCall& call);
+void layer_norm(const LayerNormCall& call);
+void transpose(const TransposeCall& call);
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

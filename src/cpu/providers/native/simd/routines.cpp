@@ -7,6 +7,19 @@ extern const Routines kRoutines = {
     .registers = kRegisters,
     .spin_floats = spin_floats,
     .spin_int8 = spin_int8,
+    .gemm = gemm,
+    .split_planes = split_planes,
+    .depthwise = depthwise,
+    .winograd_input = winograd_input,
+    .winograd_output = winograd_output,
+    .weighted_sum = weighted_sum,
+    .map = map,
+    .binary = binary,
+    .pool = pool,
+    .reduce_rows = reduce_rows,
+    .softmax = softmax,
+    .layer_norm = layer_norm,
+    .transpose = transpose,
 };
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE

@@ -4,6 +4,19 @@
 
 namespace strop::cpu::native {
 
+struct BinaryCall;
+struct DepthwiseCall;
+struct GemmCall;
+struct LayerNormCall;
+struct MapCall;
+struct PoolCall;
+struct RowsCall;
+struct SplitPlanesCall;
+struct TransposeCall;
+struct WeightedSumCall;
+struct WinogradInputCall;
+struct WinogradOutputCall;
+
 /// The entry points of simd/, which is compiled once for each instruction set. They know nothing of
 /// graphs or threads. Each may read up to a vector past its inputs, and writes only its outputs.
 struct Routines {
@@ -13,6 +26,20 @@ struct Routines {
   /// These multiply in registers for `rounds`, and return how many multiply-adds that was.
   std::int64_t (*spin_floats)(std::int64_t rounds);
   std::int64_t (*spin_int8)(std::int64_t rounds);
+
+  void (*gemm)(const GemmCall&);
+  void (*split_planes)(const SplitPlanesCall&);
+  void (*depthwise)(const DepthwiseCall&);
+  void (*winograd_input)(const WinogradInputCall&);
+  void (*winograd_output)(const WinogradOutputCall&);
+  void (*weighted_sum)(const WeightedSumCall&);
+  void (*map)(const MapCall&);
+  void (*binary)(const BinaryCall&);
+  void (*pool)(const PoolCall&);
+  void (*reduce_rows)(const RowsCall&);
+  void (*softmax)(const RowsCall&);
+  void (*layer_norm)(const LayerNormCall&);
+  void (*transpose)(const TransposeCall&);
 };
 
 }  // namespace strop::cpu::native

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "cpu/providers/native/simd/routines.h"
+#include "ir/ops/activation.h"
 
 // Arrays of vectors stay in registers only if every loop over them is unrolled.
 #define STROP_UNROLL _Pragma("GCC unroll 32")
@@ -25,6 +26,65 @@ constexpr int kRegisters = HWY_ARCH_X86 && kLanes < 16 ? 16 : 32;
 HWY_INLINE Vector splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE Vector load(const float* from) { return hn::LoadU(kFloats, from); }
 HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, kFloats, to); }
+
+/// Stores fewer lanes than a vector has, and does not touch the rest.
+HWY_INLINE void store_first(Vector value, float* to, std::int64_t count) {
+#if HWY_TARGET == HWY_AVX3
+  hn::BlendedStore(value, hn::FirstN(kFloats, count), kFloats, to);
+#else
+  float lanes[kLanes];
+  store(value, lanes);
+  std::int64_t done = 0;
+  STROP_UNROLL for (int piece = kLanes / 2; piece > 0; piece /= 2) {
+    if ((count & piece) == 0) continue;
+    __builtin_memcpy(to + done, lanes + done, piece * sizeof(float));
+    done += piece;
+  }
+#endif
+}
+
+HWY_INLINE void store_up_to(Vector value, float* to, std::int64_t count) {
+  if (HWY_LIKELY(count >= kLanes)) {
+    store(value, to);
+  } else {
+    store_first(value, to, count);
+  }
+}
+
+// These keep a NaN in `value`, as the reference does. Highway's own would drop it on Arm.
+#if HWY_ARCH_ARM
+HWY_INLINE Vector at_least(Vector bound, Vector value) {
+  return Vector(vmaxq_f32(bound.raw, value.raw));
+}
+HWY_INLINE Vector at_most(Vector bound, Vector value) {
+  return Vector(vminq_f32(bound.raw, value.raw));
+}
+#else
+HWY_INLINE Vector at_least(Vector bound, Vector value) { return hn::Max(bound, value); }
+HWY_INLINE Vector at_most(Vector bound, Vector value) { return hn::Min(bound, value); }
+#endif
+
+/// NaN if either is.
+HWY_INLINE Vector larger(Vector a, Vector b) {
+  return hn::IfThenElse(hn::IsNaN(a), a, at_least(a, b));
+}
+
+HWY_INLINE Vector clamp(Vector value, float min, float max) {
+  return at_most(splat(max), at_least(splat(min), value));
+}
+
+/// Skips an infinite bound, since comparing competes with multiplying for the same units.
+template <int Count>
+HWY_INLINE void clamp_all(Vector (&values)[Count], const Activation& bounds) {
+  if (bounds.min > Activation{}.min) {
+    const Vector min = splat(bounds.min);
+    STROP_UNROLL for (Vector& value : values) value = at_least(min, value);
+  }
+  if (bounds.max < Activation{}.max) {
+    const Vector max = splat(bounds.max);
+    STROP_UNROLL for (Vector& value : values) value = at_most(max, value);
+  }
+}
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

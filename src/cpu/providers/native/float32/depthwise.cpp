@@ -1,0 +1,331 @@
+// A depthwise block goes down the image a band of rows at a time. For a few vectors of channels at
+// a time, the band's input is computed or copied into planes, one for each vector, and filtered.
+// Each plane is a ring of rows, so the rows that two bands share are computed once.
+
+#include "cpu/providers/native/simd/depthwise.h"
+
+#include "cpu/providers/cost.h"
+#include "cpu/providers/native/float32/depthwise_block.h"
+#include "cpu/providers/native/float32/padded_input.h"
+#include "cpu/providers/native/implementations.h"
+#include "cpu/providers/native/simd/elementwise.h"
+
+namespace strop::cpu::native {
+namespace {
+
+// The input rows that some output rows read, padding left out.
+Range rows_read(const LayerAxis& axis, Range outputs) {
+  const WindowAxis& window = axis.window;
+  const std::int64_t top = outputs.begin * window.stride - window.pad_before;
+  const std::int64_t span = (outputs.size() - 1) * window.stride + window.extent(axis.taps);
+  return Range{top, top + span}.within({0, axis.input});
+}
+
+// Sizes are in floats.
+struct Banding {
+  Banding(const Routines& routines, const DepthwiseBlock& block, int threads) {
+    const Layer& filter = block.filter.layer;
+    const LayerAxis& columns = filter.columns;
+    row_floats = (columns.padded_size() + (kMaxDepthwiseStrip - 1) * columns.window.stride) *
+                 routines.lanes;
+    band_rows = choose_band(filter, routines.lanes);
+    is_one_band = band_rows == filter.rows.output;
+    const WindowAxis& window = filter.rows.window;
+    ring_rows = std::min(filter.rows.input,
+                         (band_rows - 1) * window.stride + window.extent(filter.rows.taps));
+    // Sharing out rows computes those at the seams twice, so share channels where that is possible.
+    const std::int64_t parts = ceil_div(threads, filter.batch);
+    const bool shares_channels = !block.project && (is_one_band || filter.rows.output < 4 * parts);
+    channel_parts = shares_channels ? parts : 1;
+    row_parts = shares_channels ? 1 : std::min(parts, filter.rows.output);
+  }
+
+  static std::int64_t choose_band(const Layer& filter, int lanes) {
+    constexpr std::int64_t kSmallPlaneFloats = 4 << 10;
+    constexpr std::int64_t kCachedFloats = 48 << 10;
+    const std::int64_t height = filter.rows.output;
+    const std::int64_t width = filter.columns.padded_size();
+    if (filter.rows.input * width * lanes <= kSmallPlaneFloats) return height;
+    const std::int64_t per_row =
+        (filter.rows.window.stride * width + filter.columns.output) * filter.groups;
+    return std::clamp<std::int64_t>(kCachedFloats / per_row, 1, height);
+  }
+
+  std::int64_t plane_floats() const { return ring_rows * row_floats; }
+
+  std::int64_t row_floats;
+  std::int64_t band_rows;
+  std::int64_t ring_rows;
+  bool is_one_band;  // Then no rows are kept, and all channels take turns in the same planes.
+  std::int64_t row_parts;
+  std::int64_t channel_parts;
+};
+
+// Its panels are also the groups of channels that are filtered together.
+PanelLayout expansion_layout(const Routines& routines, const DepthwiseBlock& block,
+                             const Banding& banding) {
+  const Layer& filter = block.filter.layer;
+  const std::int64_t rows = banding.band_rows * filter.rows.window.stride * filter.columns.input;
+  return {routines, block.expand ? rows : 1, block.expand ? block.expand->layer.depth() : 1,
+          filter.groups};
+}
+
+PanelLayout projection_layout(const Routines& routines, const Layer& project,
+                              const Banding& banding) {
+  return {routines, banding.band_rows * project.columns.output, project.input_channels,
+          project.output_channels};
+}
+
+float* pack_layer(const Routines& routines, const Layer& layer, const PanelLayout& layout,
+                  WeightPool& pool) {
+  float* packed = pool.allocate<float>(layout.floats());
+  pack_bias(layout, layer.bias(), packed);
+  pack_columns(routines, layout, layer.weights(), layer.depth(), {0, layer.depth()}, packed);
+  return packed;
+}
+
+// For each vector of channels, the bias and then the taps.
+float* pack_filter(const Layer& layer, int lanes, WeightPool& pool) {
+  const std::int64_t taps = layer.depth();
+  const float* weights = layer.weights();
+  const float* bias = layer.bias();
+  float* packed = pool.allocate<float>(round_up(layer.groups, lanes) * (taps + 1));
+  for (std::int64_t channel = 0; channel < layer.groups; ++channel) {
+    float* lane = packed + channel / lanes * lanes * (taps + 1) + channel % lanes;
+    if (bias != nullptr) *lane = bias[channel];
+    for (std::int64_t tap = 0; tap < taps; ++tap) {
+      lane[(tap + 1) * lanes] = weights[channel * taps + tap];
+    }
+  }
+  return packed;
+}
+
+class DepthwiseKernel final : public Kernel {
+ public:
+  DepthwiseKernel(const Routines& routines, Resources& resources, DepthwiseBlock block)
+      : routines_(routines),
+        threads_(resources.threads),
+        block_(std::move(block)),
+        filter_(block_.filter.layer),
+        lanes_(routines.lanes),
+        banding_(routines, block_, threads_.count()),
+        panels_(expansion_layout(routines, block_, banding_)) {
+    if (block_.expand) {
+      const Layer& layer = block_.expand->layer;
+      windows_ = padded_.emplace(layer).windows(0);
+      expand_weights_ = pack_layer(routines, layer, panels_, resources.weights);
+    }
+    filter_weights_ = pack_filter(filter_, lanes_, resources.weights);
+    if (block_.project) {
+      const Layer& layer = block_.project->layer;
+      projection_ = projection_layout(routines, layer, banding_);
+      project_weights_ = pack_layer(routines, layer, *projection_, resources.weights);
+      band_source_.grid.pixel_step = filter_.groups;
+    }
+    for (std::int64_t row = 0; row < filter_.rows.input; ++row) {
+      ring_.push_back(static_cast<std::int32_t>(row % banding_.ring_rows * banding_.row_floats));
+    }
+  }
+
+  std::int64_t scratch_bytes() const override {
+    return threads_bytes() + (padded_ ? padded_->scratch_bytes() : 0);
+  }
+
+  void bind(Memory& memory, std::byte* scratch) override {
+    scratch_ = reinterpret_cast<float*>(scratch);
+    if (padded_) {
+      padded_->bind(memory, scratch + threads_bytes());
+    } else {
+      input_ = memory.read<float>(filter_.input());
+    }
+    const Epilogue& last = block_.project ? block_.project->epilogue : block_.filter.epilogue;
+    output_ = memory.write<float>(last.result());
+    if (last.addend != nullptr) addend_ = memory.read<float>(*last.addend);
+  }
+
+  void run() override {
+    if (padded_) padded_->fill(threads_);
+    const std::int64_t parts = banding_.row_parts * banding_.channel_parts;
+    threads_.for_each(filter_.batch * parts, [&](std::int64_t task, int thread) {
+      const Range rows = {0, filter_.rows.output};
+      const Range panels = {0, panels_.panels()};
+      run_part(task / parts, rows.part(task % banding_.row_parts, banding_.row_parts),
+               panels.part(task % banding_.channel_parts, banding_.channel_parts),
+               scratch_ + thread * thread_floats());
+    });
+  }
+
+ private:
+  std::int64_t plane_count() const {
+    return banding_.is_one_band ? panels_.stride_of(0) / lanes_ : ceil_div(filter_.groups, lanes_);
+  }
+  std::int64_t output_row_floats() const { return filter_.columns.output * filter_.groups; }
+  std::int64_t thread_floats() const {
+    const std::int64_t band = block_.project ? banding_.band_rows * output_row_floats() : 0;
+    return round_up(plane_count() * banding_.plane_floats() + band, kAlignment / sizeof(float));
+  }
+  std::int64_t threads_bytes() const {
+    return threads_.count() * thread_floats() * std::int64_t{sizeof(float)};
+  }
+
+  void run_part(std::int64_t image, Range rows, Range panels, float* planes) const {
+    if (panels.size() == 0) return;
+    clear_margins(planes);
+    std::int64_t rows_filled = 0;
+    for (std::int64_t row = rows.begin; row < rows.end; row += banding_.band_rows) {
+      const Range band = rows.within({row, row + banding_.band_rows});
+      const Range fresh = rows_read(filter_.rows, band).within({rows_filled, filter_.rows.input});
+      rows_filled = std::max(rows_filled, fresh.end);
+      const std::int64_t first_row = image * filter_.rows.output + band.begin;
+      float* filtered = block_.project ? planes + plane_count() * banding_.plane_floats()
+                                       : output_ + first_row * output_row_floats();
+      for (std::int64_t panel = panels.begin; panel < panels.end; ++panel) {
+        const Range channels = panels_.columns_of(panel);
+        float* own = planes + (banding_.is_one_band ? 0 : channels.begin / lanes_) *
+                                  banding_.plane_floats();
+        if (fresh.size() > 0) fill_planes(image, fresh, panel, own);
+        filter_planes(own, band, channels, filtered);
+      }
+      const std::int64_t pixels = band.size() * filter_.columns.output;
+      finish_filtered(filtered, pixels, panels_.columns_of(panels));
+      if (block_.project) project(filtered, first_row * filter_.columns.output, pixels);
+    }
+  }
+
+  void clear_margins(float* planes) const {
+    const std::int64_t left = filter_.columns.window.pad_before * lanes_;
+    const std::int64_t right = left + filter_.columns.input * lanes_;
+    for (std::int64_t row = 0; row < plane_count() * banding_.ring_rows; ++row) {
+      float* start = planes + row * banding_.row_floats;
+      std::fill(start, start + left, 0.0F);
+      std::fill(start + right, start + banding_.row_floats, 0.0F);
+    }
+  }
+
+  void fill_planes(std::int64_t image, Range rows, std::int64_t panel, float* planes) const {
+    const std::int64_t width = filter_.columns.input;
+    const std::int64_t top = image * filter_.rows.input;
+    float* interior = planes + filter_.columns.window.pad_before * lanes_;
+    if (block_.expand) {
+      const float* input = padded_->data() + image * windows_.grid.image_step;
+      const PixelGrid ring = {lanes_, width, banding_.row_floats, banding_.ring_rows};
+      multiply({routines_, panels_, expand_weights_, windows_, input},
+               {rows.begin * width, rows.end * width}, {panel, panel + 1},
+               {interior, ring, block_.expand->epilogue, nullptr, banding_.plane_floats()});
+      return;
+    }
+    const Range channels = panels_.columns_of(panel);
+    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+      routines_.split_planes({input_ + (top + row) * width * filter_.groups + channels.begin,
+                              filter_.groups, width, channels.size(), interior + ring_[row],
+                              banding_.plane_floats()});
+    }
+  }
+
+  void filter_planes(const float* planes, Range band, Range channels, float* filtered) const {
+    DepthwiseCall call = {.plane = planes,
+                          .plane_rows = ring_.data(),
+                          .height = filter_.rows.input,
+                          .row_taps = filter_.rows.taps,
+                          .column_taps = filter_.columns.taps,
+                          .row_window = filter_.rows.window,
+                          .column_window = filter_.columns.window,
+                          .bounds = filter_.bounds,
+                          .first_row = band.begin,
+                          .rows = band.size(),
+                          .width = filter_.columns.output,
+                          .pixel_stride = filter_.groups};
+    for (std::int64_t channel = channels.begin; channel < channels.end; channel += lanes_) {
+      call.weights = filter_weights_ + channel * (filter_.depth() + 1);
+      call.output = filtered + channel;
+      call.channels = std::min(lanes_, channels.end - channel);
+      routines_.depthwise(call);
+      call.plane += banding_.plane_floats();
+    }
+  }
+
+  void finish_filtered(float* filtered, std::int64_t pixels, Range channels) const {
+    const std::optional<Unary>& function = block_.filter.epilogue.function;
+    if (!function) return;
+    float* first = filtered + channels.begin;
+    if (channels.size() == filter_.groups) {
+      routines_.map({*function, first, first, pixels * filter_.groups});
+    } else {
+      routines_.map({*function, first, first, channels.size(), pixels, filter_.groups});
+    }
+  }
+
+  void project(const float* filtered, std::int64_t first_pixel, std::int64_t pixels) const {
+    const std::int64_t channels = projection_->columns();
+    multiply({routines_, *projection_, project_weights_, band_source_, filtered}, {0, pixels},
+             {0, projection_->panels()},
+             {output_, {.pixel_step = channels, .origin = first_pixel * channels},
+              block_.project->epilogue, addend_});
+  }
+
+  const Routines& routines_;
+  ThreadPool& threads_;
+  DepthwiseBlock block_;
+  const Layer& filter_;
+  std::int64_t lanes_;
+  Banding banding_;
+  PanelLayout panels_;
+  std::optional<PanelLayout> projection_;
+  std::optional<PaddedInput> padded_;
+  RowSource windows_;
+  RowSource band_source_;
+  std::vector<std::int32_t> ring_;  // Where each input row lies in a plane.
+  const float* expand_weights_ = nullptr;
+  const float* filter_weights_ = nullptr;
+  const float* project_weights_ = nullptr;
+  const float* input_ = nullptr;
+  const float* addend_ = nullptr;
+  float* output_ = nullptr;
+  float* scratch_ = nullptr;
+};
+
+double block_cost_ns(const Request& request, const DepthwiseBlock& block) {
+  constexpr double kCopyWork = 4;
+  constexpr double kFilterWorkPerOutput = 4;
+  const Routines& routines = request.routines();
+  const Layer& filter = block.filter.layer;
+  const Banding banding(routines, block, request.settings().threads);
+  const auto channels = static_cast<double>(round_up(filter.groups, routines.lanes));
+
+  // Every thread takes as long as the one with the most rows, and those in the middle read most.
+  const std::int64_t part_rows = ceil_div(filter.rows.output, banding.row_parts);
+  const std::int64_t parts = filter.batch * banding.row_parts;
+  const std::int64_t read = std::max<std::int64_t>(rows_read(filter.rows, {0, part_rows}).size(), 1);
+  const std::int64_t inputs = parts * read * filter.columns.input;
+  const std::int64_t outputs = parts * part_rows * filter.columns.output;
+
+  Work work = {.bytes = bytes_touched(block.nodes())};
+  work.multiply_adds = block.filter.epilogue.work() +
+                       static_cast<double>(outputs) * channels *
+                           (static_cast<double>(filter.depth()) + kFilterWorkPerOutput);
+  if (block.expand) {
+    work.multiply_adds +=
+        expansion_layout(routines, block, banding).work(inputs) + block.expand->epilogue.work();
+    work.bytes += 2 * static_cast<double>(PaddedInput(block.expand->layer).scratch_bytes());
+  } else {
+    work.multiply_adds += kCopyWork * static_cast<double>(inputs) * channels;
+  }
+  if (block.project) {
+    work.multiply_adds += projection_layout(routines, block.project->layer, banding).work(outputs) +
+                          block.project->epilogue.work();
+  }
+  return estimate_ns(work);
+}
+
+}  // namespace
+
+void consider_depthwise(const Request& request) {
+  const std::optional<Layer> filter = as_layer(&request.node());
+  if (!filter || !filter->is_depthwise()) return;
+  if (!request.need(filter->obstacle().empty(), filter->obstacle())) return;
+  for (const DepthwiseBlock& block : blocks_around(*filter)) {
+    request.offer<DepthwiseKernel>(block.nodes(), block_cost_ns(request, block), block);
+  }
+}
+
+}  // namespace strop::cpu::native

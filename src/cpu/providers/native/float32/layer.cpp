@@ -1,0 +1,128 @@
+#include "cpu/providers/native/float32/layer.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ir/limits.h"
+#include "ir/ops/conv.h"
+#include "ir/ops/matmul.h"
+#include "reference/padding_rule.h"
+
+namespace strop::cpu::native {
+namespace {
+
+template <typename Convolution>
+std::optional<Layer> convolution_as_layer(const Node& node) {
+  const Convolution& conv = node.as<Convolution>();
+  if (conv.window.size() != 2) return std::nullopt;
+  const Shape& input = node.input(0).shape();
+  const Shape& filter = node.input(1).shape();
+  const Shape& output = node.output().shape();
+  return Layer{.node = &node,
+               .is_transposed = node.is<ConvTranspose>(),
+               .batch = input[0],
+               .rows = {conv.window[0], filter[1], input[1], output[1]},
+               .columns = {conv.window[1], filter[2], input[2], output[2]},
+               .groups = conv.groups,
+               .input_channels = filter[3],
+               .output_channels = filter[0] / conv.groups,
+               .bounds = conv.activation};
+}
+
+Layer fully_connected_as_layer(const Node& node) {
+  const Shape& filter = node.input(1).shape();
+  const Shape& output = node.output().shape();
+  const std::int64_t rows = element_count(std::span(output).first(output.size() - 1));
+  return {.node = &node,
+          .columns = {.input = rows, .output = rows},
+          .input_channels = filter[1],
+          .output_channels = filter[0],
+          .bounds = node.as<FullyConnected>().activation};
+}
+
+bool pads_only_space(const Pad& pad) {
+  const bool has_other_value = pad.mode == Pad::Mode::Constant && pad.value != 0;
+  return !has_other_value && pad.before[0] + pad.after[0] + pad.before[3] + pad.after[3] == 0;
+}
+
+void take_over_border(LayerAxis& axis, const Pad& pad, int index) {
+  axis.border_before = pad.before[index];
+  axis.border_after = pad.after[index];
+  axis.border_mode = pad.mode;
+  axis.input -= axis.border_before + axis.border_after;
+}
+
+// No kernel's padded copy or table is longer than this along the axis.
+double longest_span(const LayerAxis& axis) {
+  const WindowAxis& window = axis.window;
+  const std::int64_t padding = std::abs(window.pad_before) + std::abs(window.pad_after);
+  return static_cast<double>(axis.input + padding + 2 * (window.extent(axis.taps) - 1));
+}
+
+}  // namespace
+
+std::int64_t LayerAxis::source_of(std::int64_t padded) const {
+  const std::int64_t position = padded - padding_before();
+  if (position >= 0 && position < input) return position;
+  if (position < -border_before || position >= input + border_after) return -1;
+  return reference::padding_source(border_mode, position, input).value_or(-1);
+}
+
+std::string_view Layer::obstacle() const {
+  const auto parameters = node->inputs().subspan(1);
+  if (std::ranges::any_of(parameters, [](const Value* value) { return !value->constant(); })) {
+    return "the weights or the bias are not constant";
+  }
+  if (depth() == 0 || output_channels == 0 || input().type().elements() == 0) {
+    return "a tensor is empty";
+  }
+  // This keeps offsets within 32 bits, and scratch in proportion.
+  constexpr std::int64_t kLongestStep = 1 << 12;
+  const double padded_bytes = longest_span(rows) * longest_span(columns) *
+                              static_cast<double>(batch * input_pixel_floats() * sizeof(float));
+  if (padded_bytes > 2 * limits::kMaxTensorBytes ||
+      std::max(rows.window.stride, columns.window.stride) > kLongestStep) {
+    return "its padding or stride is too large";
+  }
+  return {};
+}
+
+const float* Layer::weights() const { return node->input(1).constant()->values<float>().data(); }
+
+const float* Layer::bias() const {
+  const Value* value = node->optional_input(2);
+  return value != nullptr ? value->constant()->values<float>().data() : nullptr;
+}
+
+Nodes Layer::leading(const Nodes& tail) const {
+  Nodes nodes = tail;
+  if (pad != nullptr) nodes.insert(nodes.begin(), pad);
+  return nodes;
+}
+
+std::optional<Layer> as_layer(const Node* node) {
+  const auto is_float = [](const Value* value) { return value->type().is_float(); };
+  if (node == nullptr || !std::ranges::all_of(node->inputs(), is_float)) return std::nullopt;
+  if (node->is<Conv>()) return convolution_as_layer<Conv>(*node);
+  if (node->is<ConvTranspose>()) return convolution_as_layer<ConvTranspose>(*node);
+  if (node->is<FullyConnected>()) return fully_connected_as_layer(*node);
+  return std::nullopt;
+}
+
+std::vector<Layer> with_and_without_pad(const Layer& layer) {
+  const Value& input = layer.input();
+  const Node* before = input.producer();
+  const bool can_take_over = layer.node->is<Conv>() && before != nullptr && before->is<Pad>() &&
+                             input.sole_consumer() != nullptr &&
+                             pads_only_space(before->as<Pad>()) &&
+                             before->input(0).type().elements() > 0;
+  if (!can_take_over) return {layer};
+
+  Layer padded = layer;
+  padded.pad = before;
+  take_over_border(padded.rows, before->as<Pad>(), 1);
+  take_over_border(padded.columns, before->as<Pad>(), 2);
+  return {layer, padded};
+}
+
+}  // namespace strop::cpu::native

@@ -1,0 +1,84 @@
+#include "cpu/providers/native/float32/packed_matrix.h"
+
+#include <limits>
+
+#include "cpu/providers/native/simd/gemm.h"
+#include "cpu/providers/native/simd/transpose.h"
+
+namespace strop::cpu::native {
+namespace {
+
+// In issue slots, of which a core has two a cycle for multiplying and two for loading.
+double tile_slots(double rows, double vectors, double depth) {
+  constexpr double kLatencySlots = 8.5;
+  constexpr double kLoadPressure = 0.1;
+  constexpr double kSlotsPerTile = 20;
+  constexpr double kSlotsPerResult = 2;
+  const double loads = rows + vectors + 1;
+  const double per_step = std::max({rows * vectors, loads, kLatencySlots}) + kLoadPressure * loads;
+  return depth * per_step + kSlotsPerResult * rows * vectors + kSlotsPerTile;
+}
+
+}  // namespace
+
+PanelLayout::PanelLayout(const Routines& routines, std::int64_t rows, std::int64_t depth,
+                         std::int64_t columns)
+    : depth_(depth), columns_(columns), lanes_(routines.lanes), registers_(routines.registers) {
+  std::int64_t best_width = 0;
+  double least = std::numeric_limits<double>::infinity();
+  for (int vectors = 1; vectors <= kMaxPanelVectors; ++vectors) {
+    width_ = vectors * lanes_;
+    if (work(rows) < least) {
+      least = work(rows);
+      best_width = width_;
+    }
+  }
+  width_ = best_width;
+}
+
+std::int64_t PanelLayout::tile_rows() const {
+  return max_tile_rows(registers_, static_cast<int>(width_ / lanes_));
+}
+
+double PanelLayout::work(std::int64_t rows) const {
+  const auto panel_slots = [&](std::int64_t panel) {
+    const auto vectors = static_cast<int>(stride_of(panel) / lanes_);
+    const auto tiles = static_cast<double>(ceil_div(rows, max_tile_rows(registers_, vectors)));
+    return tiles * tile_slots(static_cast<double>(rows) / tiles, vectors, static_cast<double>(depth_));
+  };
+  const std::int64_t last = panels() - 1;
+  return lanes_ * (static_cast<double>(last) * panel_slots(0) + panel_slots(last));
+}
+
+void pack_columns(const Routines& routines, const PanelLayout& layout, const float* matrix,
+                  std::int64_t stride, Range depths, float* packed) {
+  for (std::int64_t panel = 0; panel < layout.panels(); ++panel) {
+    const Range columns = layout.columns_of(panel);
+    const std::int64_t width = layout.stride_of(panel);
+    routines.transpose({matrix + columns.begin * stride, stride,
+                        packed + layout.offset_of(panel) + (1 + depths.begin) * width, width,
+                        columns.size(), depths.size()});
+  }
+}
+
+void pack_rows(const PanelLayout& layout, const float* matrix, float* packed) {
+  for (std::int64_t panel = 0; panel < layout.panels(); ++panel) {
+    const Range columns = layout.columns_of(panel);
+    const std::int64_t width = layout.stride_of(panel);
+    for (std::int64_t row = 0; row < layout.depth(); ++row) {
+      std::copy_n(matrix + row * layout.columns() + columns.begin, columns.size(),
+                  packed + layout.offset_of(panel) + (1 + row) * width);
+    }
+  }
+}
+
+void pack_bias(const PanelLayout& layout, const float* bias, float* packed) {
+  for (std::int64_t panel = 0; panel < layout.panels(); ++panel) {
+    const Range columns = layout.columns_of(panel);
+    float* first_row = packed + layout.offset_of(panel);
+    std::fill_n(first_row, layout.stride_of(panel), 0.0F);
+    if (bias != nullptr) std::copy_n(bias + columns.begin, columns.size(), first_row);
+  }
+}
+
+}  // namespace strop::cpu::native

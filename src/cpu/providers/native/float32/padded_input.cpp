@@ -1,0 +1,73 @@
+#include "cpu/providers/native/float32/padded_input.h"
+
+namespace strop::cpu::native {
+
+PaddedInput::PaddedInput(const Layer& layer)
+    : layer_(layer), height_(layer.rows.padded_size()), width_(layer.columns.padded_size()) {}
+
+std::int64_t PaddedInput::scratch_bytes() const {
+  if (height_ == layer_.rows.input && width_ == layer_.columns.input) return 0;
+  return layer_.batch * height_ * width_ * layer_.input_pixel_floats() * std::int64_t{sizeof(float)};
+}
+
+void PaddedInput::bind(Memory& memory, std::byte* scratch) {
+  input_ = memory.read<float>(layer_.input());
+  if (scratch_bytes() > 0) padded_ = reinterpret_cast<float*>(scratch);
+}
+
+void PaddedInput::fill(ThreadPool& threads) const {
+  if (padded_ == nullptr) return;
+  const std::int64_t pixels = layer_.batch * height_ * width_;
+  share_out(threads, pixels, layer_.input_pixel_floats(), [&](Range range) {
+    for (std::int64_t row = range.begin / width_; row * width_ < range.end; ++row) {
+      fill_row(row, Range{range.begin - row * width_, range.end - row * width_}.within({0, width_}));
+    }
+  });
+}
+
+void PaddedInput::fill_row(std::int64_t row, Range columns) const {
+  const std::int64_t floats = layer_.input_pixel_floats();
+  const LayerAxis& axis = layer_.columns;
+  float* to = padded_ + row * width_ * floats;
+  const std::int64_t source_row = layer_.rows.source_of(row % height_);
+  if (source_row < 0) {
+    std::fill(to + columns.begin * floats, to + columns.end * floats, 0.0F);
+    return;
+  }
+  const float* from = input_ + (row / height_ * layer_.rows.input + source_row) * axis.input * floats;
+  const Range middle = columns.within({axis.padding_before(), axis.padding_before() + axis.input});
+  for (std::int64_t x = columns.begin; x < columns.end;) {
+    const std::int64_t count = x == middle.begin && middle.size() > 0 ? middle.size() : 1;
+    if (const std::int64_t source = axis.source_of(x); source >= 0) {
+      std::copy_n(from + source * floats, count * floats, to + x * floats);
+    } else {
+      std::fill_n(to + x * floats, floats, 0.0F);
+    }
+    x += count;
+  }
+}
+
+RowSource PaddedInput::windows(std::int64_t group) const {
+  const LayerAxis& rows = layer_.rows;
+  const LayerAxis& columns = layer_.columns;
+  const std::int64_t pixel = layer_.input_pixel_floats();
+  const std::int64_t row = width_ * pixel;
+  RowSource source = {.grid = {.pixel_step = columns.window.stride * pixel,
+                               .width = columns.output,
+                               .row_step = rows.window.stride * row,
+                               .height = rows.output,
+                               .image_step = height_ * row,
+                               .origin = group * layer_.input_channels},
+                      .segments = {}};
+  // Neighbouring taps that read neighbouring floats make one segment.
+  const bool taps_adjoin = layer_.groups == 1 && columns.window.dilation == 1;
+  for (std::int64_t y = 0; y < rows.taps; ++y) {
+    for (std::int64_t x = 0; x < (taps_adjoin ? 1 : columns.taps); ++x) {
+      source.segments.push_back(static_cast<std::int32_t>(y * rows.window.dilation * row +
+                                                          x * columns.window.dilation * pixel));
+    }
+  }
+  return source;
+}
+
+}  // namespace strop::cpu::native

@@ -1,0 +1,95 @@
+#include "ir/ops/pool.h"
+
+#include "cpu/providers/cost.h"
+#include "cpu/providers/native/implementations.h"
+#include "cpu/providers/native/range.h"
+#include "cpu/providers/native/simd/reductions.h"
+#include "support/arithmetic.h"
+
+namespace strop::cpu::native {
+namespace {
+
+// The input positions under a window that has no dilation.
+Range window_at(const Pool& pool, const Shape& input, int axis, std::int64_t output) {
+  const std::int64_t first = output * pool.window[axis].stride - pool.window[axis].pad_before;
+  return Range{first, first + pool.kernel[axis]}.within({0, input[axis + 1]});
+}
+
+class PoolKernel final : public Kernel {
+ public:
+  PoolKernel(const Routines& routines, Resources& resources, const Node* node)
+      : routines_(routines), threads_(resources.threads), node_(*node), pool_(node->as<Pool>()) {}
+
+  void bind(Memory& memory, std::byte* /*scratch*/) override {
+    input_ = memory.read<float>(node_.input(0));
+    output_ = memory.write<float>(node_.output());
+  }
+
+  void run() override {
+    const Shape& shape = node_.output().shape();
+    const std::int64_t width = shape[2];
+    const std::int64_t cost = shape[3] * pool_.kernel[0] * pool_.kernel[1];
+    share_out(threads_, shape[0] * shape[1] * width, cost, [&](Range pixels) {
+      for (std::int64_t row = pixels.begin / width; row * width < pixels.end; ++row) {
+        pool_row(row, Range{pixels.begin - row * width, pixels.end - row * width}.within({0, width}));
+      }
+    });
+  }
+
+ private:
+  void pool_row(std::int64_t row, Range pixels) const {
+    const Shape& input = node_.input(0).shape();
+    const Shape& output = node_.output().shape();
+    const std::int64_t channels = input[3];
+    const Range rows = window_at(pool_, input, 0, row % output[1]);
+    PoolCall call = {.is_max = pool_.kind == Pool::Kind::Max,
+                     .scale = 1,
+                     .bounds = pool_.activation,
+                     .pixel_stride = channels,
+                     .row_stride = input[2] * channels,
+                     .channels = channels};
+    const float* top = input_ + (row / output[1] * input[1] + rows.begin) * call.row_stride;
+    for (std::int64_t x = pixels.begin; x < pixels.end; ++x) {
+      const Range columns = window_at(pool_, input, 1, x);
+      call.input = top + columns.begin * channels;
+      call.row_width = columns.size();
+      call.pixels = rows.size() * columns.size();
+      call.output = output_ + (row * output[2] + x) * channels;
+      if (!call.is_max) call.scale = 1 / static_cast<float>(call.pixels);
+      routines_.pool(call);
+    }
+  }
+
+  const Routines& routines_;
+  ThreadPool& threads_;
+  const Node& node_;
+  const Pool& pool_;
+  const float* input_ = nullptr;
+  float* output_ = nullptr;
+};
+
+bool has_plain_windows(const Node& node, int axis) {
+  const Pool& pool = node.as<Pool>();
+  const Shape& input = node.input(0).shape();
+  const std::int64_t last = node.output().shape()[axis + 1] - 1;
+  return pool.window[axis].dilation == 1 && window_at(pool, input, axis, 0).size() > 0 &&
+         window_at(pool, input, axis, last).size() > 0;
+}
+
+}  // namespace
+
+void consider_pool(const Request& request) {
+  const Node& node = request.node();
+  if (!node.is<Pool>() || !node.output().type().is_float() || node.output().rank() != 4) return;
+  if (!request.need(has_plain_windows(node, 0) && has_plain_windows(node, 1),
+                    "a window is dilated, or lies wholly in the padding")) {
+    return;
+  }
+  Shape computed = node.output().shape();
+  computed[3] = round_up(computed[3], request.routines().lanes);
+  const double work = 2 * static_cast<double>(element_count(computed)) *
+                      static_cast<double>(element_count(node.as<Pool>().kernel));
+  request.offer<PoolKernel>({&node}, estimate_ns({work, 1, bytes_touched({&node})}), &node);
+}
+
+}  // namespace strop::cpu::native

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "cpu/providers/native/float32/epilogue.h"
+#include "cpu/providers/native/float32/packed_matrix.h"
+
+namespace strop::cpu::native {
+
+/// Where the rows of a matrix start, in floats, when they are the pixels of images.
+struct PixelGrid {
+  static constexpr std::int64_t kEndless = std::numeric_limits<std::int32_t>::max();
+
+  std::int64_t pixel_step = 0;
+  std::int64_t width = kEndless;
+  std::int64_t row_step = 0;
+  std::int64_t height = kEndless;
+  std::int64_t image_step = 0;
+  std::int64_t origin = 0;
+
+  void list(Range pixels, std::int32_t* offsets) const;
+};
+
+/// The left side of a product. Each row is read in equally long segments.
+struct RowSource {
+  PixelGrid grid;
+  std::vector<std::int32_t> segments = {0};
+};
+
+/// Where a product goes, and what happens to it on the way.
+struct Destination {
+  float* data;
+  PixelGrid grid;
+  const Epilogue& epilogue;
+  const float* addend = nullptr;  ///< Laid out as `data`.
+
+  /// Zero where a pixel's columns lie side by side. Otherwise each vector of them has a plane of
+  /// its own, this far from the last, and the first panel that is asked for goes to `data`.
+  std::int64_t plane_stride = 0;
+};
+
+/// The most rows that go through the panels together.
+constexpr std::int64_t kMaxRowBlock = 192;
+
+/// How many should, so that they stay in the cache meanwhile.
+std::int64_t row_block_for(const PanelLayout& layout);
+
+struct Product {
+  const Routines& routines;
+  const PanelLayout& layout;
+  const float* packed;
+  const RowSource& source;
+  const float* input;
+};
+
+/// Computes some rows and panels of a product, on the calling thread.
+void multiply(const Product& product, Range rows, Range panels, const Destination& destination);
+
+/// Computes all of it. Threads share out the rows, or the panels if those are the larger.
+void multiply(const Product& product, std::int64_t rows, const Destination& destination,
+              ThreadPool& threads);
+
+}  // namespace strop::cpu::native

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string_view>
+
+#include "cpu/providers/native/request.h"
+
+namespace strop::cpu::native {
+
+// float32/
+void consider_gemm(const Request& request);
+void consider_winograd(const Request& request);
+void consider_depthwise(const Request& request);
+void consider_matmul(const Request& request);
+void consider_map(const Request& request);
+void consider_binary(const Request& request);
+void consider_pool(const Request& request);
+void consider_reduce(const Request& request);
+void consider_normalize(const Request& request);
+
+// movement/
+void consider_copy(const Request& request);
+
+struct Implementation {
+  std::string_view name;
+  void (*consider)(const Request&);
+};
+
+/// The one list that selection, `--prefer` and the tests read.
+inline constexpr Implementation kImplementations[] = {
+    {"gemm", consider_gemm},
+    {"winograd", consider_winograd},
+    {"depthwise", consider_depthwise},
+    {"matmul", consider_matmul},
+    {"map", consider_map},
+    {"binary", consider_binary},
+    {"pool", consider_pool},
+    {"reduce", consider_reduce},
+    {"normalize", consider_normalize},
+    {"copy", consider_copy},
+};
+
+}  // namespace strop::cpu::native

@@ -1,0 +1,133 @@
+#include "cpu/providers/native/simd/depthwise.h"
+
+#include "cpu/providers/native/simd/entry_points.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace strop::cpu::native::HWY_NAMESPACE {
+namespace {
+
+// The taps stay in registers, and each pixel is loaded once for all the sums that it feeds.
+template <int Taps, int Stride>
+struct UnrolledTaps {
+  static HWY_INLINE std::int64_t stride(const DepthwiseCall& /*call*/) { return Stride; }
+
+  template <int Pixels>
+  static HWY_INLINE void add_row(const DepthwiseCall& /*call*/, const float* row,
+                                 const float* weights, Vector (&sums)[Pixels]) {
+    Vector taps[Taps];
+    STROP_UNROLL for (int t = 0; t < Taps; ++t) taps[t] = load(weights + t * kLanes);
+    STROP_UNROLL for (int x = 0; x < (Pixels - 1) * Stride + Taps; ++x) {
+      const Vector pixel = load(row + x * kLanes);
+      STROP_UNROLL for (int t = x % Stride; t < Taps; t += Stride) {
+        const int sum = (x - t) / Stride;
+        if (sum >= 0 && sum < Pixels) sums[sum] = hn::MulAdd(pixel, taps[t], sums[sum]);
+      }
+    }
+  }
+};
+
+struct AnyTaps {
+  static HWY_INLINE std::int64_t stride(const DepthwiseCall& call) {
+    return call.column_window.stride;
+  }
+
+  template <int Pixels>
+  static HWY_INLINE void add_row(const DepthwiseCall& call, const float* row, const float* weights,
+                                 Vector (&sums)[Pixels]) {
+    for (std::int64_t t = 0; t < call.column_taps; ++t) {
+      const Vector tap = load(weights + t * kLanes);
+      const float* first = row + t * call.column_window.dilation * kLanes;
+      STROP_UNROLL for (int x = 0; x < Pixels; ++x) {
+        sums[x] = hn::MulAdd(load(first + x * stride(call) * kLanes), tap, sums[x]);
+      }
+    }
+  }
+};
+
+HWY_NOINLINE void store_ragged_strip(const DepthwiseCall& call, const float* values,
+                                     std::int64_t pixels, float* output) {
+  for (std::int64_t x = 0; x < pixels; ++x) {
+    store_up_to(load(values + x * kLanes), output + x * call.pixel_stride, call.channels);
+  }
+}
+
+template <int Pixels>
+HWY_INLINE void store_strip(const DepthwiseCall& call, const Vector (&sums)[Pixels],
+                            std::int64_t pixels_left, float* output) {
+  if (HWY_LIKELY(pixels_left >= Pixels && call.channels == kLanes)) {
+    const std::int64_t pixel_stride = call.pixel_stride;
+    STROP_UNROLL for (int x = 0; x < Pixels; ++x) store(sums[x], output + x * pixel_stride);
+    return;
+  }
+  float values[Pixels * kLanes];
+  STROP_UNROLL for (int x = 0; x < Pixels; ++x) store(sums[x], values + x * kLanes);
+  store_ragged_strip(call, values, HWY_MIN(pixels_left, Pixels), output);
+}
+
+template <typename Taps, int Pixels>
+HWY_NOINLINE void convolve_in_strips(const DepthwiseCall& call) {
+  const WindowAxis window = call.row_window;
+  const std::int64_t width = call.width;
+  const std::int64_t row_weights = call.column_taps * kLanes;
+  for (std::int64_t row = 0; row < call.rows; ++row) {
+    // Rows of padding are skipped, not stored.
+    const std::int64_t top = (call.first_row + row) * window.stride - window.pad_before;
+    std::int64_t first_tap = 0;
+    std::int64_t end_tap = call.row_taps;
+    while (first_tap < end_tap && top + first_tap * window.dilation < 0) ++first_tap;
+    while (first_tap < end_tap && top + (end_tap - 1) * window.dilation >= call.height) --end_tap;
+
+    for (std::int64_t x = 0; x < width; x += Pixels) {
+      Vector sums[Pixels];
+      STROP_UNROLL for (Vector& sum : sums) sum = load(call.weights);
+      const float* column = call.plane + x * Taps::stride(call) * kLanes;
+      for (std::int64_t tap = first_tap; tap < end_tap; ++tap) {
+        Taps::add_row(call, column + call.plane_rows[top + tap * window.dilation],
+                      call.weights + kLanes + tap * row_weights, sums);
+      }
+      clamp_all(sums, call.bounds);
+      store_strip(call, sums, width - x, call.output + (row * width + x) * call.pixel_stride);
+    }
+  }
+}
+
+// Picks the strip that wastes the least at the end of a row.
+template <typename Taps>
+void convolve_plane(const DepthwiseCall& call) {
+  const auto waste = [&](int pixels) { return (pixels - call.width % pixels) % pixels; };
+  if (waste(8) <= waste(7) && waste(8) <= waste(6) + 1) {
+    convolve_in_strips<Taps, kMaxDepthwiseStrip>(call);
+  } else if (waste(7) <= waste(6)) {
+    convolve_in_strips<Taps, 7>(call);
+  } else {
+    convolve_in_strips<Taps, 6>(call);
+  }
+}
+
+}  // namespace
+
+void split_planes(const SplitPlanesCall& call) {
+  const auto [input, pixel_stride, pixels, channels, planes, plane_stride] = call;
+  for (std::int64_t channel = 0; channel < channels; channel += kLanes) {
+    float* plane = planes + channel / kLanes * plane_stride;
+    for (std::int64_t x = 0; x < pixels; ++x) {
+      store(load(input + x * pixel_stride + channel), plane + x * kLanes);
+    }
+  }
+}
+
+void depthwise(const DepthwiseCall& call) {
+  const auto is = [&](int taps, int stride) {
+    return call.column_taps == taps && call.column_window.stride == stride &&
+           call.column_window.dilation == 1;
+  };
+  if (is(3, 1)) return convolve_plane<UnrolledTaps<3, 1>>(call);
+  if (is(3, 2)) return convolve_plane<UnrolledTaps<3, 2>>(call);
+  if (is(5, 1)) return convolve_plane<UnrolledTaps<5, 1>>(call);
+  if (is(5, 2)) return convolve_plane<UnrolledTaps<5, 2>>(call);
+  if (is(7, 1)) return convolve_plane<UnrolledTaps<7, 1>>(call);
+  convolve_in_strips<AnyTaps, kMaxDepthwiseStrip>(call);
+}
+
+}  // namespace strop::cpu::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

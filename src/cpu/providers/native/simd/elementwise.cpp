@@ -1,0 +1,140 @@
+#include "cpu/providers/native/simd/elementwise.h"
+
+#include "cpu/providers/native/simd/entry_points.h"
+#include "cpu/providers/native/simd/exponential.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace strop::cpu::native::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE Vector hard_sigmoid(Vector x) {
+  return clamp(hn::MulAdd(x, splat(1.0F / 6), splat(0.5F)), 0, 1);
+}
+
+HWY_INLINE Vector gelu_by_tanh(Vector x) {
+  constexpr float kRootOfTwoOverPi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return gate(x, x * hn::MulAdd(x * x, splat(0.044715F), splat(1)), 2 * kRootOfTwoOverPi);
+}
+
+HWY_INLINE Vector gelu(Vector x) {
+  return gate(x, x * erf_stretch(x * x * splat(0.5F)), std::numbers::sqrt2_v<float>);
+}
+
+HWY_INLINE Vector below_zero(Vector x, Vector replacement) {
+  return hn::IfThenElse(x < splat(0), replacement, x);
+}
+
+template <Unary::Kind Kind>
+HWY_INLINE Vector apply(Vector x, Vector alpha) {
+  using enum Unary::Kind;
+  if constexpr (Kind == Abs) return hn::Abs(x);
+  if constexpr (Kind == Neg) return hn::Neg(x);
+  if constexpr (Kind == Floor) return hn::Floor(x);
+  if constexpr (Kind == Ceil) return hn::Ceil(x);
+  if constexpr (Kind == Round) return hn::Round(x);
+  if constexpr (Kind == Square) return x * x;
+  if constexpr (Kind == Sqrt) return hn::Sqrt(x);
+  if constexpr (Kind == Rsqrt) return splat(1) / hn::Sqrt(x);
+  if constexpr (Kind == Reciprocal) return splat(1) / x;
+  // Squaring reaches the very ends of float's range.
+  if constexpr (Kind == Exp) return apply<Square>(exp(x, 0.5F), alpha);
+  if constexpr (Kind == Erf) return tanh(x * erf_stretch(x * x));
+  if constexpr (Kind == Tanh) return tanh(x);
+  if constexpr (Kind == Sigmoid) return gate(splat(1), x, 1);
+  if constexpr (Kind == HardSigmoid) return hard_sigmoid(x);
+  if constexpr (Kind == HardSwish) return x * hard_sigmoid(x);
+  if constexpr (Kind == Silu) return gate(x, x, 1);
+  if constexpr (Kind == Gelu) return gelu(x);
+  if constexpr (Kind == GeluTanh) return gelu_by_tanh(x);
+  if constexpr (Kind == LeakyRelu) return below_zero(x, alpha * x);
+  if constexpr (Kind == Elu) return below_zero(x, alpha * exp_minus_one(x, 1));
+}
+
+template <Unary::Kind Kind>
+HWY_NOINLINE void map_rows(const MapCall call) {
+  const Vector alpha = splat(call.function.alpha);
+  for (std::int64_t row = 0; row < call.rows; ++row) {
+    const float* input = call.input + row * call.row_stride;
+    float* output = call.output + row * call.row_stride;
+    std::int64_t i = 0;
+    for (; i + kLanes <= call.columns; i += kLanes) {
+      store(apply<Kind>(load(input + i), alpha), output + i);
+    }
+    if (i == call.columns) continue;
+    // Past the end may lie another thread's results, or denormals, which are slow.
+    const Vector last = hn::IfThenElseZero(hn::FirstN(kFloats, call.columns - i), load(input + i));
+    store_first(apply<Kind>(last, alpha), output + i, call.columns - i);
+  }
+}
+
+template <int Index = 0>
+HWY_INLINE void map_by_kind(const MapCall& call) {
+  constexpr auto kKind = static_cast<Unary::Kind>(Index);
+  if constexpr (can_map(kKind)) {
+    if (call.function.kind == kKind) return map_rows<kKind>(call);
+  }
+  if constexpr (kKind < Unary::Kind::Not) map_by_kind<Index + 1>(call);
+}
+
+template <Binary::Kind Kind>
+HWY_INLINE Vector combine(Vector a, Vector b) {
+  using enum Binary::Kind;
+  if constexpr (Kind == Add) return a + b;
+  if constexpr (Kind == Sub) return a - b;
+  if constexpr (Kind == Mul) return a * b;
+  if constexpr (Kind == Div) return a / b;
+  if constexpr (Kind == Min) return hn::IfThenElse(hn::IsNaN(a), a, at_most(a, b));
+  if constexpr (Kind == Max) return larger(a, b);
+  if constexpr (Kind == SquaredDifference) return (a - b) * (a - b);
+  if constexpr (Kind == PRelu) return below_zero(a, a * b);
+}
+
+// Reads a row, or one float again and again, without a branch.
+class RowReader {
+ public:
+  HWY_INLINE RowReader(const BinaryCall::Operand& operand, std::int64_t row, float* spare)
+      : data_(operand.data + row * operand.row_stride), mask_(operand.is_repeated ? 0 : -1) {
+    if (!operand.is_repeated) return;
+    store(splat(*data_), spare);
+    data_ = spare;
+  }
+
+  HWY_INLINE Vector at(std::int64_t column) const { return load(data_ + (column & mask_)); }
+
+ private:
+  const float* data_;
+  std::int64_t mask_;
+};
+
+template <Binary::Kind Kind>
+HWY_NOINLINE void combine_rows(const BinaryCall call) {
+  const Activation bounds = call.function.activation;
+  float spare[2][kLanes];
+  for (std::int64_t row = 0; row < call.rows; ++row) {
+    const RowReader left(call.left, row, spare[0]);
+    const RowReader right(call.right, row, spare[1]);
+    float* output = call.output + row * call.columns;
+    for (std::int64_t i = 0; i < call.columns; i += kLanes) {
+      const Vector result = combine<Kind>(left.at(i), right.at(i));
+      store_up_to(clamp(result, bounds.min, bounds.max), output + i, call.columns - i);
+    }
+  }
+}
+
+template <int Index = 0>
+HWY_INLINE void combine_by_kind(const BinaryCall& call) {
+  constexpr auto kKind = static_cast<Binary::Kind>(Index);
+  if constexpr (can_combine(kKind)) {
+    if (call.function.kind == kKind) return combine_rows<kKind>(call);
+  }
+  if constexpr (kKind < Binary::Kind::Xor) combine_by_kind<Index + 1>(call);
+}
+
+}  // namespace
+
+void map(const MapCall& call) { map_by_kind(call); }
+
+void binary(const BinaryCall& call) { combine_by_kind(call); }
+
+}  // namespace strop::cpu::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

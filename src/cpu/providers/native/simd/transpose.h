@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+namespace strop::cpu::native {
+
+/// Turns `rows` of `columns` floats into `columns` of `rows`. It reads nothing past its input, so
+/// it can take weights straight from a mapped file.
+struct TransposeCall {
+  const float* input;
+  std::int64_t input_stride;
+  float* output;
+  std::int64_t output_stride;
+  std::int64_t rows;
+  std::int64_t columns;
+};
+
+}  // namespace strop::cpu::native
