@@ -56,6 +56,22 @@ Lifetimes find_lifetimes(const Graph& graph, const Choices& choices) {
   return lifetimes;
 }
 
+// Where a tick lies in the plan.
+struct Moment {
+  int stage = 0;
+  int first_node = 0;
+  int last_node = 0;
+};
+
+void add_moments(const Stage& stage, int index, std::vector<Moment>& moments) {
+  int node = 0;
+  for (const Candidate* choice : stage.choices) {
+    const auto count = static_cast<int>(choice->offer.nodes.size());
+    moments.push_back({index, node, node + count - 1});
+    node += count;
+  }
+}
+
 std::vector<std::int64_t> bytes_at_each_tick(const Lifetimes& lifetimes) {
   std::vector<std::int64_t> bytes(lifetimes.ticks + 2);
   for (const memory::Request& request : lifetimes.requests) {
@@ -71,16 +87,16 @@ std::vector<std::int64_t> bytes_at_each_tick(const Lifetimes& lifetimes) {
 Arena::Arena(const Graph& graph, const Choices& choices, std::span<const Stage> stages)
     : scratch_(stages.size()), bytes_in_use_(stages.size()) {
   Lifetimes lifetimes = find_lifetimes(graph, choices);
-  std::vector<int> stage_at_tick;
+  std::vector<Moment> moments;
   std::unordered_map<int, size_t> scratch_requests;
   for (int index = 0; index < std::ssize(stages); ++index) {
     const Stage& stage = stages[index];
     if (const std::int64_t bytes = stage.kernel->scratch_bytes(); bytes > 0) {
-      const auto tick = static_cast<int>(stage_at_tick.size());
+      const auto tick = static_cast<int>(moments.size());
       scratch_requests[index] =
           lifetimes.add(stage.nodes().front()->name() + " (scratch)", bytes, tick);
     }
-    stage_at_tick.insert(stage_at_tick.end(), stage.choices.size(), index);
+    add_moments(stage, index, moments);
   }
 
   const memory::Layout layout = memory::plan(lifetimes.requests, kAlignment);
@@ -92,14 +108,16 @@ Arena::Arena(const Graph& graph, const Choices& choices, std::span<const Stage> 
 
   const std::vector<std::int64_t> in_use = bytes_at_each_tick(lifetimes);
   for (int tick = 0; tick < lifetimes.ticks; ++tick) {
-    std::int64_t& most = bytes_in_use_[stage_at_tick[tick]];
+    std::int64_t& most = bytes_in_use_[moments[tick].stage];
     most = std::max(most, in_use[tick]);
   }
-  if (stages.empty()) stage_at_tick.push_back(0);
+  if (stages.empty()) moments.emplace_back();
   for (size_t i = 0; i < lifetimes.requests.size(); ++i) {
     const memory::Request& request = lifetimes.requests[i];
-    blocks_.push_back({lifetimes.names[i], layout.offsets[i], request.bytes,
-                       stage_at_tick[request.first], stage_at_tick[request.last]});
+    const Moment& first = moments[request.first];
+    const Moment& last = moments[request.last];
+    blocks_.push_back({lifetimes.names[i], layout.offsets[i], request.bytes, first.stage,
+                       last.stage, first.first_node, last.last_node});
   }
 }
 
