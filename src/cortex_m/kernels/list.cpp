@@ -1,4 +1,6 @@
 #include "cortex_m/kernels/copy.h"
+#include "cortex_m/kernels/general/makers.h"
+#include "cortex_m/kernels/helium/makers.h"
 #include "cortex_m/kernels/kernel.h"
 #include "cortex_m/kernels/plain/plain.h"
 #include "cortex_m/kernels/smlad/smlad.h"
@@ -20,6 +22,31 @@ std::span<const KernelMaker> kernel_makers() {
       {"plain/global_average", Plain, plain_global_average},
       {"plain/softmax", Plain, plain_softmax},
       {"plain/copy", Plain, plain_copy},
+
+      {"helium/conv", Helium, convolution<helium::conv>},
+      {"helium/depthwise", Helium, convolution<helium::depthwise>},
+      {"helium/binary", Helium, helium::binary},
+      {"helium/pool", Helium, helium::pool},
+      {"helium/global_average", Helium, helium::global_average},
+
+      {"general/arg_reduce", Plain, general::arg_reduce},
+      {"general/binary", Plain, general::binary},
+      {"general/concat", Plain, general::concat},
+      {"general/conv", Plain, general::conv},
+      {"general/conversion", Plain, general::conversion},
+      {"general/gather", Plain, general::gather},
+      {"general/layer_norm", Plain, general::layer_norm},
+      {"general/matmul", Plain, general::matmul},
+      {"general/pad", Plain, general::pad},
+      {"general/pool", Plain, general::pool},
+      {"general/recurrent", Plain, general::recurrent},
+      {"general/reduce", Plain, general::reduce},
+      {"general/rescale", Plain, general::rescale},
+      {"general/resize", Plain, general::resize},
+      {"general/select", Plain, general::select},
+      {"general/softmax", Plain, general::softmax},
+      {"general/strided_copy", Plain, general::strided_copy},
+      {"general/unary", Plain, general::unary},
   };
   return kMakers;
 }

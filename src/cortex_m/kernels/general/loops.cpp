@@ -1,0 +1,82 @@
+#include "cortex_m/kernels/general/loops.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reference/ops/walk.h"
+#include "support/text.h"
+
+namespace strop::cortex_m::general {
+namespace {
+
+std::vector<Shape> along_axes(std::vector<Shape> strides, const Axes& axes) {
+  for (Shape& tensor_strides : strides) tensor_strides = permute(tensor_strides, axes);
+  return strides;
+}
+
+std::vector<Shape> after_dense(const Shape& shape, std::vector<Shape> strides) {
+  strides.insert(strides.begin(), strides_of(shape));
+  return strides;
+}
+
+}  // namespace
+
+Loops::Loops(const Shape& shape, const std::vector<Shape>& strides, std::string counter)
+    : counter_(std::move(counter)) {
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) continue;
+    Loop loop = {shape[axis]};
+    for (const Shape& tensor_strides : strides) loop.strides.push_back(tensor_strides[axis]);
+
+    const auto continues = [&](std::int64_t outer, std::int64_t inner) {
+      return outer == inner * loop.length;
+    };
+    if (!loops_.empty() && std::ranges::equal(loops_.back().strides, loop.strides, continues)) {
+      loop.length *= loops_.back().length;
+      loops_.pop_back();
+    }
+    loops_.push_back(std::move(loop));
+  }
+}
+
+Loops::Loops(const Shape& shape, std::vector<Shape> strides, const Axes& axes, std::string counter)
+    : Loops(permute(shape, axes), along_axes(std::move(strides), axes), std::move(counter)) {}
+
+std::string Loops::offset(size_t tensor) const {
+  std::vector<std::string> terms;
+  for (size_t depth = 0; depth < loops_.size(); ++depth) {
+    const std::int64_t stride = loops_[depth].strides[tensor];
+    const std::string counter = counter_ + std::to_string(depth);
+    if (stride != 0)
+      terms.push_back(stride == 1 ? counter : fmt::format("{} * {}", counter, stride));
+  }
+  return terms.empty() ? "0" : join(terms, " + ");
+}
+
+std::string Loops::around(std::string_view body) const {
+  std::string code;
+  for (size_t depth = 0; depth < loops_.size(); ++depth) {
+    code += fmt::format("for (int {0}{1} = 0; {0}{1} < {2}; ++{0}{1}) {{\n", counter_, depth,
+                        loops_[depth].length);
+  }
+  code += trim(body);
+  for (size_t depth = 0; depth < loops_.size(); ++depth) code += "\n}";
+  return code;
+}
+
+std::int64_t Loops::take_contiguous_run() {
+  const auto is_one = [](std::int64_t stride) { return stride == 1; };
+  if (loops_.empty() || !std::ranges::all_of(loops_.back().strides, is_one)) return 1;
+  const std::int64_t length = loops_.back().length;
+  loops_.pop_back();
+  return length;
+}
+
+Groups::Groups(const Shape& shape, const Axes& axes, std::vector<Shape> other_strides)
+    : each(shape, after_dense(shape, other_strides),
+           reference::other_axes(axes, static_cast<int>(shape.size())), "g"),
+      members(shape, after_dense(shape, std::move(other_strides)), axes, "m"),
+      size(element_count(permute(shape, axes))) {}
+
+}  // namespace strop::cortex_m::general

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/shape.h"
+
+namespace strop::cortex_m::general {
+
+/// C loops that visit the positions of a shape in row-major order, and each one's offset in several
+/// tensors. Axes that all the tensors step through evenly become one loop.
+class Loops {
+ public:
+  /// `strides` has those of each tensor. The counters are named `<counter>0`, `<counter>1`...
+  Loops(const Shape& shape, const std::vector<Shape>& strides, std::string counter = "i");
+
+  /// Over some of the axes only.
+  Loops(const Shape& shape, std::vector<Shape> strides, const Axes& axes, std::string counter);
+
+  /// A C expression, for use inside the loops.
+  std::string offset(size_t tensor) const;
+
+  std::string around(std::string_view body) const;
+
+  /// Gives up the innermost loop if it steps by one element in every tensor, and returns its
+  /// length. Otherwise returns 1.
+  std::int64_t take_contiguous_run();
+
+ private:
+  struct Loop {
+    std::int64_t length;
+    Shape strides;
+  };
+
+  std::vector<Loop> loops_;
+  std::string counter_;
+};
+
+/// A dense tensor as groups of the elements along `axes`. An element's offset is its group's plus
+/// its own. Tensor 0 is the dense one; `other_strides` adds further ones.
+struct Groups {
+  Groups(const Shape& shape, const Axes& axes, std::vector<Shape> other_strides = {});
+
+  Loops each;
+  Loops members;
+  std::int64_t size;
+};
+
+}  // namespace strop::cortex_m::general

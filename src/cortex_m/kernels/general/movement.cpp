@@ -1,0 +1,244 @@
+#include "ir/ops/movement.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <utility>
+
+#include "cortex_m/kernels/general/loops.h"
+#include "cortex_m/kernels/general/makers.h"
+#include "ir/builder.h"
+#include "reference/ops/walk.h"
+#include "reference/reference.h"
+
+namespace strop::cortex_m::general {
+namespace {
+
+constexpr std::int64_t kCopyLoopBytes = 60;
+
+// From this length on, the C library's routines beat a loop.
+bool is_long_run(std::int64_t elements, DType dtype) { return elements * size_of(dtype) >= 32; }
+
+std::int64_t copy_cycles(const TensorType& output, std::int64_t run) {
+  constexpr std::int64_t kCallCycles = 20;
+  constexpr std::int64_t kCyclesPerElement = 6;
+  if (!is_long_run(run, output.dtype)) return output.elements() * kCyclesPerElement;
+  return output.elements() / run * kCallCycles + output.bytes();
+}
+
+// A statement. The target may overlap the source if it starts no later.
+std::string copy_run(CUnit& unit, std::string_view to, std::string_view from, std::int64_t elements,
+                     DType dtype) {
+  if (elements == 0) return fmt::format("(void)({});", from);
+  if (elements == 1) return fmt::format("*({}) = *({});", to, from);
+  if (!is_long_run(elements, dtype)) {
+    return fmt::format("for (int k = 0; k < {}; ++k) ({})[k] = ({})[k];", elements, to, from);
+  }
+  unit.include("string.h");
+  return fmt::format("memmove({}, {}, {});", to, from, elements * size_of(dtype));
+}
+
+std::int64_t elements_before(const Shape& shape, int axis) {
+  return element_count(std::span(shape).first(axis));
+}
+
+std::int64_t elements_from(const Shape& shape, int axis) {
+  return element_count(std::span(shape).subspan(axis));
+}
+
+// Where the output's elements lie in the input.
+struct View {
+  Shape strides;
+  std::int64_t start = 0;
+};
+
+std::optional<View> view_of(const Node& node) {
+  if (node.is<Broadcast>()) {
+    return View{reference::broadcast_strides(node.input(0).shape(), node.output().shape())};
+  }
+  if (!node.is<Transpose>() && !node.is<Slice>()) return std::nullopt;
+  View view = {strides_of(node.input(0).shape())};
+  if (node.is<Transpose>()) return View{permute(view.strides, node.as<Transpose>().permutation)};
+  for (size_t axis = 0; axis < view.strides.size(); ++axis) {
+    const Slice::Range& range = node.as<Slice>().ranges[axis];
+    if (range.size > 0) view.start += range.start * view.strides[axis];
+    if (range.size > 1) view.strides[axis] *= range.step;
+  }
+  return view;
+}
+
+// What the reference makes of `input` with the padding of one axis of `node`.
+Tensor padded_by_reference(const Tensor& input, Pad op, std::int64_t before, std::int64_t after) {
+  op.before = {before};
+  op.after = {after};
+  Graph graph;
+  const Node& node = Builder(graph).add_node(std::move(op), {&graph.add_input("x", input.type())});
+  return reference::evaluate(node, {input}).front();
+}
+
+std::string write_constant_pad(CUnit& unit, const Node& node) {
+  const auto& op = node.as<Pad>();
+  const TensorType& output = node.output().type();
+  const Tensor border = padded_by_reference(Tensor(output.with_shape({0})), op, 1, 0);
+  const Shape strides = strides_of(output.shape);
+  const std::int64_t start =
+      std::inner_product(strides.begin(), strides.end(), op.before.begin(), std::int64_t{0});
+
+  Loops loops(node.input(0).shape(), {strides_of(node.input(0).shape()), strides});
+  const std::int64_t run = loops.take_contiguous_run();
+  const std::string copy = copy_run(unit, fmt::format("output + {} + {}", start, loops.offset(1)),
+                                    "input + " + loops.offset(0), run, output.dtype);
+  return fill(R"(
+      for (int i = 0; i < $elements; ++i) output[i] = $border;
+      $copy)",
+              {{"elements", output.elements()},
+               {"border", output.is_float() ? float_literal(border.values<float>()[0])
+                                            : integer_literal(border.to_integers()[0])},
+               {"copy", loops.around(copy)}});
+}
+
+// The input position that output position `$i` shows along one axis.
+std::string source_position(CUnit& unit, const Pad& op, int axis, std::int64_t size) {
+  const std::int64_t before = op.before[axis];
+  if (before == 0 && op.after[axis] == 0) return "$i";
+  std::vector<std::int32_t> positions(size);
+  std::iota(positions.begin(), positions.end(), 0);
+  const Tensor padded =
+      padded_by_reference(Tensor::of({size}, positions), op, before, op.after[axis]);
+  const auto sources = padded.values<std::int32_t>();
+  std::vector<std::int32_t> borders(sources.begin(), sources.begin() + before);
+  borders.insert(borders.end(), sources.begin() + before + size, sources.end());
+  return fmt::format("($i < {0} ? {2}[$i] : $i < {0} + {1} ? $i - {0} : {2}[$i - {1}])", before,
+                     size, unit.array("border_sources", borders));
+}
+
+std::string write_repeating_pad(CUnit& unit, const Node& node) {
+  const auto& op = node.as<Pad>();
+  const Shape& shape = node.input(0).shape();
+  int looped_axes = node.input(0).rank();
+  while (looped_axes > 0 && shape[looped_axes - 1] == node.output().shape()[looped_axes - 1])
+    --looped_axes;
+
+  std::string code;
+  std::string source = "input";
+  for (int axis = 0; axis < looped_axes; ++axis) {
+    const Fields fields = {{"i", fmt::format("i{}", axis)},
+                           {"length", node.output().shape()[axis]},
+                           {"type", c_type(node.output().dtype())},
+                           {"outer", std::exchange(source, fmt::format("from{}", axis))},
+                           {"inner", source},
+                           {"stride", elements_from(shape, axis + 1)}};
+    code += fill("for (int $i = 0; $i < $length; ++$i) {\nconst $type *$inner = $outer + " +
+                     source_position(unit, op, axis, shape[axis]) + " * $stride;",
+                 fields);
+  }
+  const std::int64_t run = elements_from(shape, looped_axes);
+  code += copy_run(unit, "output", source, run, node.output().dtype());
+  code += fmt::format("\noutput += {};", run);
+  for (int axis = 0; axis < looped_axes; ++axis) code += "\n}";
+  return code;
+}
+
+std::string write_concat(CUnit& unit, const Node& node, const std::vector<Parameter>& parameters,
+                         const std::string& blocks) {
+  std::string copies;
+  for (size_t index = 0; index < node.inputs().size(); ++index) {
+    const std::int64_t run = elements_from(node.input(index).shape(), node.as<Concat>().axis);
+    const std::string source = fmt::format("{} + block * {}", parameters[index].name, run);
+    copies += copy_run(unit, "output", source, run, node.output().dtype());
+    copies += fmt::format("\noutput += {};\n", run);
+  }
+  return fill("for (int block = 0; block < $blocks; ++block) {\n$copies}",
+              {{"blocks", blocks}, {"copies", copies}});
+}
+
+}  // namespace
+
+Offer strided_copy(const Node& node, const Core& /*core*/) {
+  const std::optional<View> view = view_of(node);
+  if (!view) return {};
+  const TensorType& output = node.output().type();
+  Loops loops(output.shape, {view->strides, strides_of(output.shape)});
+  const std::int64_t run = loops.take_contiguous_run();
+
+  Kernel kernel = {.cycles = copy_cycles(output, run), .flash_bytes = kCopyLoopBytes};
+  const auto is_forward = [](std::int64_t stride) { return stride > 0; };
+  if (node.is<Slice>() && std::ranges::all_of(view->strides, is_forward)) kernel.lead_bytes = 0;
+  kernel.write = [=, start = view->start](CUnit& unit) {
+    const std::string source = start == 0 ? "input" : fmt::format("input + {}", start);
+    return loops.around(copy_run(unit, "output + " + loops.offset(1),
+                                 fmt::format("{} + ({})", source, loops.offset(0)), run,
+                                 output.dtype));
+  };
+  return kernel;
+}
+
+Offer concat(const Node& node, const Core& /*core*/) {
+  if (!node.is<Concat>()) return {};
+  const TensorType& output = node.output().type();
+  const int axis = node.as<Concat>().axis;
+  const std::int64_t block_count = elements_before(output.shape, axis);
+  const std::int64_t usual_run = elements_from(output.shape, axis) / std::ssize(node.inputs());
+
+  Kernel kernel = elementwise_kernel(node, node.inputs().size());
+  kernel.lead_bytes.reset();
+  std::string blocks = fmt::format("rows * {}", block_count / kernel.row_map->output.count);
+  if (block_count <= 1) {
+    kernel.row_map.reset();
+    blocks = std::to_string(block_count);
+  }
+  kernel.cycles = copy_cycles(output, usual_run);
+  kernel.flash_bytes = kCopyLoopBytes * std::ssize(node.inputs());
+  kernel.write = [&node, blocks, parameters = parameters_of(kernel, node)](CUnit& unit) {
+    return write_concat(unit, node, parameters, blocks);
+  };
+  return kernel;
+}
+
+Offer pad(const Node& node, const Core& /*core*/) {
+  if (!node.is<Pad>()) return {};
+  const auto write =
+      node.as<Pad>().mode == Pad::Mode::Constant ? write_constant_pad : write_repeating_pad;
+  return Kernel{.cycles = copy_cycles(node.output().type(), 1),
+                .flash_bytes = 2 * kCopyLoopBytes,
+                .write = [&node, write](CUnit& unit) { return write(unit, node); }};
+}
+
+Offer gather(const Node& node, const Core& /*core*/) {
+  if (!node.is<Gather>()) return {};
+  const int axis = node.as<Gather>().axis;
+  const Shape& shape = node.input(0).shape();
+  const std::int64_t run = elements_from(shape, axis + 1);
+  if (const Tensor* indices = node.input(1).constant()) {
+    for (const std::int64_t index : indices->to_integers()) {
+      if (index >= -shape[axis] && index < shape[axis]) continue;
+      return Offer::declined(
+          fmt::format("needs indices within its axis of {}, not {}", shape[axis], index));
+    }
+  }
+  const auto write = [=, &node](CUnit& unit) {
+    const std::string source =
+        fmt::format("input + (block * {} + (int)index) * {}", shape[axis], run);
+    return fill(R"(
+        for (int block = 0; block < $blocks; ++block) {
+          for (int i = 0; i < $indices; ++i, output += $run) {
+            $index_type index = input1[i] < 0 ? input1[i] + $size : input1[i];
+            /* An index out of range takes the nearest end. */
+            index = index < 0 ? 0 : index < $size ? index : $size - 1;
+            $copy
+          }
+        })",
+                {{"blocks", elements_before(shape, axis)},
+                 {"indices", node.input(1).type().elements()},
+                 {"index_type", c_type(node.input(1).dtype())},
+                 {"size", shape[axis]},
+                 {"run", run},
+                 {"copy", copy_run(unit, "output", source, run, node.output().dtype())}});
+  };
+  return Kernel{.inputs = {0, 1},
+                .cycles = 2 * copy_cycles(node.output().type(), run),
+                .flash_bytes = 2 * kCopyLoopBytes,
+                .write = write};
+}
+
+}  // namespace strop::cortex_m::general
