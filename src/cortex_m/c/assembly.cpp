@@ -68,20 +68,17 @@ void Assembly::add_constant(std::string_view target, std::string_view source, st
 
 std::string Assembly::define(CUnit& unit, std::string_view stem, std::string_view purpose,
                              std::string_view parameters) const {
+  return unit.define(stem, "$purpose\n" + function(parameters), {{"purpose", comment(purpose)}});
+}
+
+std::string Assembly::function(std::string_view parameters) const {
   std::vector<std::string> marked;
   for (const std::string_view parameter : split(parameters, ',')) {
     marked.push_back(fmt::format("{} __attribute__((unused))", trim(parameter)));
   }
-  return unit.define(
-      stem, R"(
-      $purpose
-      __attribute__((naked, noinline)) static void $name(
-          $parameters) {
-        __asm__(
-          $lines
-        );
-      })",
-      {{"purpose", comment(purpose)}, {"parameters", join(marked, ",\n")}, {"lines", lines_}});
+  return fmt::format(
+      "__attribute__((naked, noinline)) static void $name(\n{}) {{\n__asm__(\n{});\n}}\n",
+      join(marked, ",\n"), lines_);
 }
 
 }  // namespace strop::cortex_m

@@ -15,7 +15,7 @@ namespace strop::cortex_m {
 /// Register names, ascending, as a load or store of several needs them.
 using Registers = std::span<const std::string_view>;
 
-/// A whole function in Thumb-2 assembly. It is written as a naked C function, so it has all
+/// A whole function in Thumb assembly. It is written as a naked C function, so it has all
 /// fourteen registers whatever the compiler and its options, and it must keep the calling
 /// convention itself. It can reach data only through its arguments.
 class Assembly {
@@ -54,6 +54,9 @@ class Assembly {
   /// Defines `static void name(parameters)`, and returns the name.
   std::string define(CUnit& unit, std::string_view stem, std::string_view purpose,
                      std::string_view parameters) const;
+
+  /// That definition, with `$name` left open.
+  std::string function(std::string_view parameters) const;
 
  private:
   void add_instruction(std::string_view text);

@@ -51,6 +51,7 @@ std::string fill(std::string_view code, const Fields& fields) {
 std::string indented(std::string_view code) {
   std::string result;
   size_t depth = 0;
+  std::int64_t open_parentheses = 0;
   bool continues_statement = false;
   for (const std::string_view untrimmed : split(trim(code), '\n')) {
     const std::string_view line = trim(untrimmed);
@@ -60,7 +61,9 @@ std::string indented(std::string_view code) {
     }
     result.append(line).push_back('\n');
     if (line.ends_with('{')) ++depth;
-    continues_statement = line.ends_with(',') || line.ends_with('=') || line.ends_with('(');
+    if (line.starts_with("/*")) continue;
+    open_parentheses += std::ranges::count(line, '(') - std::ranges::count(line, ')');
+    continues_statement = open_parentheses > 0 || line.ends_with('=');
   }
   return result;
 }

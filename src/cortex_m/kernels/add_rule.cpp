@@ -81,6 +81,16 @@ bool is_int8_sum(const Node& node) {
          output.dtype == DType::Int8 && std::ranges::all_of(node.inputs(), is_like_output);
 }
 
+Kernel sum_kernel(const Node& node, std::int64_t element_cycles, std::int64_t code_bytes) {
+  Kernel kernel = elementwise_kernel(node, 2);
+  kernel.cycles = element_cycles * node.output().type().elements();
+  kernel.flash_bytes = code_bytes;
+  for (const Value* input : node.inputs()) {
+    if (input->constant() != nullptr) kernel.flash_bytes += input->type().bytes();
+  }
+  return kernel;
+}
+
 std::optional<LinearSum> fit_linear_sum(const Node& node) {
   constexpr int kFinestShift = 24;
   constexpr int kCoarsestShift = 16;

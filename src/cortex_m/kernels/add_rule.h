@@ -3,13 +3,15 @@
 #include <cstdint>
 #include <optional>
 
-#include "ir/node.h"
-#include "reference/fixed_point.h"
+#include "cortex_m/kernels/kernel.h"
 
 namespace strop::cortex_m {
 
 /// Whether `node` is an int8 `Add` or `Sub` of two tensors of the output's size.
 bool is_int8_sum(const Node& node);
+
+/// For such a node: all but the kernel's variant and writer. `code_bytes` leaves out its inputs.
+Kernel sum_kernel(const Node& node, std::int64_t element_cycles, std::int64_t code_bytes);
 
 /// `clamp((a * lhs + b * rhs + offset) >> shift, min, max)` on the stored bytes, in 32 bits.
 struct LinearSum {

@@ -13,6 +13,7 @@ std::span<const KernelMaker> kernel_makers() {
       {"smlad/conv", Dsp, convolution<smlad_conv>},
       {"smlad/depthwise", Dsp, convolution<smlad_depthwise>},
       {"smlad/depthwise_3x3", Dsp, convolution<smlad_depthwise_3x3>},
+      {"smlad/add", Dsp, smlad_add},
       {"smlad/max_pool", Dsp, smlad_max_pool},
       {"smlad/global_average", Dsp, smlad_global_average},
       {"plain/conv", Plain, convolution<plain_conv>},

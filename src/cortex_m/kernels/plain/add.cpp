@@ -12,15 +12,10 @@ namespace {
 constexpr std::int64_t kTableBytes = 256 * sizeof(std::int32_t);
 
 // `element` computes `*output` from the bytes `a` and `b`.
-Kernel sum_kernel(const Node& node, std::string variant, std::int64_t element_cycles,
-                  std::int64_t flash_bytes, std::function<std::string(CUnit&)> element) {
-  Kernel kernel = elementwise_kernel(node, 2);
+Kernel plain_sum(const Node& node, std::string variant, std::int64_t element_cycles,
+                 std::int64_t flash_bytes, std::function<std::string(CUnit&)> element) {
+  Kernel kernel = sum_kernel(node, element_cycles, flash_bytes);
   kernel.variant = std::move(variant);
-  kernel.cycles = element_cycles * node.output().type().elements();
-  kernel.flash_bytes = flash_bytes;
-  for (const Value* input : node.inputs()) {
-    if (input->constant() != nullptr) kernel.flash_bytes += input->type().bytes();
-  }
   kernel.write = [row_bytes = kernel.row_map->output.bytes,
                   element = std::move(element)](CUnit& unit) {
     return fill(R"(
@@ -72,8 +67,8 @@ std::string fine_input(CUnit& unit, const Node& node, size_t index, bool by_tabl
 Offer plain_add(const Node& node, const Core& core) {
   if (!is_int8_sum(node)) return {};
   if (const std::optional<LinearSum> sum = fit_linear_sum(node)) {
-    const std::int64_t cycles = core.instruction_set == InstructionSet::Plain ? 22 : 14;
-    return sum_kernel(node, "linear", cycles, 100, [sum](CUnit& unit) {
+    const std::int64_t cycles = core.instruction_set == InstructionSet::Plain ? 22 : 18;
+    return plain_sum(node, "linear", cycles, 100, [sum](CUnit& unit) {
       return fill(R"(
           /* Checked against the three roundings of the rule, for every pair of bytes. */
           *output = (int8_t)$clamp((a * $lhs + b * $rhs + $offset) >> $shift, $min, $max);)",
@@ -90,11 +85,11 @@ Offer plain_add(const Node& node, const Core& core) {
   for (const bool by_table : {false, true}) {
     const std::int64_t cycles = 14 + (by_table ? 2 : 5) * requantize_cycles(core) / 3;
     offer.kernels.push_back(
-        sum_kernel(node, by_table ? "tables" : "", cycles, by_table ? 160 + 2 * kTableBytes : 300,
-                   [&node, by_table](CUnit& unit) {
-                     const std::string a = fine_input(unit, node, 0, by_table);
-                     return from_fine_inputs(unit, node, a, fine_input(unit, node, 1, by_table));
-                   }));
+        plain_sum(node, by_table ? "tables" : "", cycles, by_table ? 160 + 2 * kTableBytes : 300,
+                  [&node, by_table](CUnit& unit) {
+                    const std::string a = fine_input(unit, node, 0, by_table);
+                    return from_fine_inputs(unit, node, a, fine_input(unit, node, 1, by_table));
+                  }));
   }
   return offer;
 }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cortex_m/kernels/arithmetic.h"
+#include "cortex_m/kernels/plain/dot.h"
 #include "cortex_m/kernels/plain/plain.h"
 #include "cortex_m/kernels/sweep.h"
 #include "cortex_m/kernels/word_stream.h"
@@ -15,7 +16,6 @@ namespace {
 // Thumb-1 loads a byte at a constant offset only if it is unsigned, so weights are stored plus
 // this.
 constexpr int kWeightOffset = 128;
-constexpr std::int64_t kMostLanes = 4;
 
 std::int64_t words_per_channel(const ConvLayer& layer) {
   return layer.has_one_multiplier() ? 1 : 3;
@@ -42,7 +42,7 @@ std::string finished(CUnit& unit, const ConvLayer& layer) {
 // Filters go `lanes` at a time, so that each input byte is loaded once for all of them.
 struct PlainConv {
   const ConvLayer& layer;
-  std::int64_t unroll;
+
   std::int64_t lanes = std::min(kMostLanes, layer.channels);
 
   std::int64_t filter_words() const { return ceil_div(lanes * layer.filter_size(), 4); }
@@ -61,47 +61,6 @@ struct PlainConv {
       }
     }
     return stream;
-  }
-
-  std::string products(std::int64_t count) const {
-    std::string code;
-    for (std::int64_t tap = 0; tap < count; ++tap) {
-      code += fmt::format("x = (uint32_t)patch[{}];\n", tap);
-      for (std::int64_t lane = 0; lane < lanes; ++lane) {
-        code += fmt::format("sum{} += weights[{}] * x;\n", lane, tap * lanes + lane);
-      }
-    }
-    return code;
-  }
-
-  std::string define_dot(CUnit& unit) const {
-    std::string declare;
-    std::string store;
-    for (std::int64_t lane = 0; lane < lanes; ++lane) {
-      declare += fmt::format(", sum{} = 0", lane);
-      store += fmt::format("sums[{0}] = sum{0};\n", lane);
-    }
-    const std::int64_t size = layer.filter_size();
-    const std::int64_t at_once = std::min(unroll, size);
-    return unit.define(fmt::format("dot_{}x{}", lanes, size), R"(
-        $noinline void $name(const int8_t *patch, const uint8_t *weights, uint32_t *sums) {
-          const int8_t *const end = patch + $looped;
-          uint32_t x$declare;
-          do {
-            $products
-            patch += $at_once;
-            weights += $weights_at_once;
-          } while (patch != end);
-          $rest
-          $store
-        })",
-                       {{"looped", size - size % at_once},
-                        {"declare", declare},
-                        {"products", products(at_once)},
-                        {"at_once", at_once},
-                        {"weights_at_once", at_once * lanes},
-                        {"rest", products(size % at_once)},
-                        {"store", store}});
   }
 
   std::string define_multiply(CUnit& unit) const {
@@ -127,7 +86,7 @@ struct PlainConv {
                         {"offset", kWeightOffset},
                         {"size", layer.filter_size()},
                         {"channels", layer.channels},
-                        {"dot", define_dot(unit)},
+                        {"dot", define_dot(unit, lanes, layer.filter_size())},
                         {"filter_words", filter_words()},
                         {"channel_words", words_per_channel(layer)},
                         {"finish", finished(unit, layer)}});
@@ -167,7 +126,7 @@ std::string define_depthwise_pixel(CUnit& unit, const ConvLayer& layer) {
 
 Offer plain_conv(const std::shared_ptr<const ConvLayer>& layer, const Core& core) {
   if (layer->is_depthwise) return {};
-  const PlainConv conv = {*layer, 8};
+  const PlainConv conv = {*layer};
   const Patch patch = Patch::of(*layer, layer->filter_size());
   const std::int64_t blocks = ceil_div(layer->channels, conv.lanes);
   const std::int64_t pixel_cycles = layer->filter_size() * (7 + blocks * (4 + 4 * conv.lanes)) +

@@ -95,7 +95,7 @@ struct SmladConv {
     code.note("Save the patches, the output's end, the output, and the patches' end.");
     code("mov r3, r2");
     code.add_constant("r2", "r3", layer->channels);
-    code.add_constant("r7", "r0", 4 * loop.pixels * loop.steps);
+    code.add_constant("r7", "r0", loop.input_bytes());
     // A mantissa and an offset that all channels share are saved among them.
     if (scaling.is_uniform) code("ldm r1!, {{r5, r6}}");
     const std::string_view saved = scaling.is_uniform ? "r0, r2, r3, r5, r6" : "r0, r2, r3";
@@ -129,17 +129,19 @@ struct SmladConv {
 
   std::int64_t tile_cycles(const Products& loop) const {
     const std::int64_t per_channel = 10 + loop.pixels * (scaling.instructions() + 3);
-    return 40 + patch.runs * widen_cycles(loop.pixels, patch.run_bytes) +
+    const std::int64_t gather = loop.widens_inputs ? 0 : widen_cycles(loop.pixels, patch.run_bytes);
+    return 40 + patch.runs * gather +
            ceil_div(layer->channels, 2) * (loop.cycles() + 2 * per_channel);
   }
 
-  Tile tile(std::int64_t pixels) const {
-    return {.pixels = pixels, .gathered_bytes = 4 * std::ssize(pairs)};
+  Tile tile(const Products& loop) const {
+    return {.pixels = loop.pixels,
+            .gathered_bytes = loop.widens_inputs ? 0 : 4 * std::ssize(pairs)};
   }
 
   Tile define_tile(CUnit& unit, const Products& loop) const {
-    Tile defined = tile(loop.pixels);
-    defined.gather = define_widen(unit, loop.pixels, patch.run_bytes);
+    Tile defined = tile(loop);
+    if (!loop.widens_inputs) defined.gather = define_widen(unit, loop.pixels, patch.run_bytes);
     defined.multiply = multiply_code(loop).define(
         unit, fmt::format("multiply_{}x{}x{}", loop.pixels, 2 * loop.steps, layer->channels),
         "Every channel of these pixels, two channels at a time.",
@@ -159,19 +161,20 @@ std::int64_t widened_lead(const ConvLayer& layer) {
 }
 
 Kernel conv_kernel(const std::shared_ptr<const SmladConv>& conv, const Core& core,
-                   std::int64_t pixels, bool is_compact) {
+                   const Products& usual) {
   const ConvLayer& layer = *conv->layer;
-  std::vector<Products> loops = {
-      conv->products(pixels, is_compact ? kCompactSteps : kUnrolledSteps)};
+  const std::int64_t pixels = usual.pixels;
+  std::vector<Products> loops = {usual};
   const bool leaves_pixels = layer.output.width % pixels != 0;
   if (leaves_pixels) loops.push_back(conv->products(1, kCompactSteps + 3));
   const std::int64_t tile_cycles = conv->tile_cycles(loops.front());
   const std::int64_t single_cycles = conv->tile_cycles(loops.back());
 
   Kernel kernel = layer.kernel();
-  kernel.variant = fmt::format("{}px{}", pixels, is_compact ? "_compact" : "");
-  kernel.lead_bytes = widened_lead(layer);
-  kernel.scratch_bytes = sweep_scratch_bytes(conv->patch, conv->tile(pixels));
+  kernel.variant = fmt::format("{}px{}{}", pixels, usual.widens_inputs ? "_direct" : "",
+                               usual.most_unrolled_steps == kCompactSteps ? "_compact" : "");
+  if (!usual.widens_inputs) kernel.lead_bytes = widened_lead(layer);
+  kernel.scratch_bytes = sweep_scratch_bytes(conv->patch, conv->tile(usual));
   kernel.cycles = sweep_cycles(layer, conv->patch, core) +
                   layer.output.pixels() / pixels * tile_cycles +
                   layer.output.pixels() % pixels * single_cycles;
@@ -203,9 +206,15 @@ Offer smlad_conv(const std::shared_ptr<const ConvLayer>& layer, const Core& core
   for (const std::int64_t pixels : {3, 2, 1}) {
     const bool can_reach = (pixels - 1) * layer->output.pixel_bytes <= Assembly::kLongestOffset;
     if (pixels > layer->output.pixels() || !can_reach) continue;
-    offer.kernels.push_back(conv_kernel(conv, core, pixels, false));
-    if (conv->products(1, 1).steps > kCompactSteps)
-      offer.kernels.push_back(conv_kernel(conv, core, pixels, true));
+    const Products unrolled = conv->products(pixels, kUnrolledSteps);
+    offer.kernels.push_back(conv_kernel(conv, core, unrolled));
+    if (unrolled.steps <= kCompactSteps) continue;
+    offer.kernels.push_back(conv_kernel(conv, core, conv->products(pixels, kCompactSteps)));
+  }
+  if (conv->patch.runs == 1 && conv->patch.run_bytes % 4 == 0) {
+    Products direct = conv->products(1, kUnrolledSteps);
+    direct.widens_inputs = true;
+    offer.kernels.push_back(conv_kernel(conv, core, direct));
   }
   return offer;
 }

@@ -16,7 +16,7 @@ struct Operands {
   explicit Operands(const Products& products) {
     const Registers rest =
         Registers(kFreeRegisters).first(kFreeRegisters.size() - 2 * products.pixels);
-    inputs = rest.first(rest.size() / 2);
+    inputs = rest.first(products.widens_inputs ? 2 : rest.size() / 2);
     weights = rest.subspan(inputs.size());
     spare = weights.back();
     if (!products.sums_both) weights = weights.first(weights.size() - 1);
@@ -48,8 +48,9 @@ struct Unrolling {
 Unrolling unrolling_of(const Products& products) {
   if (products.steps <= products.most_unrolled_steps) return {.head = products.steps};
   const Operands operands(products);
-  Unrolling best = {1, 1, products.steps - 1};
-  for (std::int64_t body = 2; body < products.most_unrolled_steps; ++body) {
+  const std::int64_t unit = products.widens_inputs ? 2 : 1;
+  Unrolling best = {unit, unit, products.steps / unit - 1};
+  for (std::int64_t body = 2 * unit; body < products.most_unrolled_steps; body += unit) {
     const Unrolling other = {(products.steps - 1) % body + 1, body, (products.steps - 1) / body};
     const bool fits = other.head + body <= products.most_unrolled_steps;
     if (fits && other.overhead_cycles(operands) < best.overhead_cycles(operands)) best = other;
@@ -67,7 +68,11 @@ void emit_steps(Assembly& code, const Products& products, std::int64_t steps, bo
       code.load_next("r1",
                      operands.weights.first(std::min(std::ssize(operands.weights), steps - step)));
     }
-    if (input_index == 0) {
+    if (input_index == 0 && products.widens_inputs) {
+      code.load_next("r0", operands.inputs.last(1));
+      code("sxtb16 {}, {}", operands.inputs[0], operands.inputs[1]);
+      code("sxtb16 {0}, {0}, ror #8", operands.inputs[1]);
+    } else if (input_index == 0) {
       code.load_next(
           "r0", operands.inputs.first(pixels * std::min(operands.steps_per_load, steps - step)));
     }
@@ -109,7 +114,7 @@ void Products::emit(Assembly& code, int end_slot) const {
 }
 
 std::int64_t Products::cycles() const {
-  const std::int64_t per_step = 3 * pixels + (sums_both ? 2 : 3);
+  const std::int64_t per_step = 3 * pixels + (sums_both ? 2 : 3) + (widens_inputs ? 1 : 0);
   return steps * per_step + unrolling_of(*this).overhead_cycles(Operands(*this));
 }
 

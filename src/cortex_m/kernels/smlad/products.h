@@ -20,6 +20,12 @@ struct Products {
   std::int64_t most_unrolled_steps = 0;
   bool sums_both = true;  ///< False where that would overflow.
 
+  /// For one pixel and an even number of steps: r0 points at plain bytes, which need no scratch.
+  bool widens_inputs = false;
+
+  /// How far r0 moves.
+  std::int64_t input_bytes() const { return (widens_inputs ? 2 : 4) * pixels * steps; }
+
   /// After `emit`, with r2 to r7 free.
   Registers first_sums() const;
   Registers second_sums() const;

@@ -65,6 +65,11 @@ void emit_bound(Assembly& code, std::string_view value, std::string_view conditi
 
 }  // namespace
 
+void emit_bounds(Assembly& code, std::string_view value, std::int32_t min, std::int32_t max) {
+  if (min > INT8_MIN) emit_bound(code, value, "lt", min);
+  if (max < INT8_MAX) emit_bound(code, value, "gt", max);
+}
+
 std::optional<Scaling> Scaling::of(const ConvLayer& layer) {
   Scaling scaling = {.stage = layer.stage,
                      .shows_negatives = layer.stage.min < layer.stage.zero_point};
@@ -93,8 +98,7 @@ void Scaling::emit(Assembly& code, std::string_view doubled, const Operands& ope
     code("asr {0}, {0}, {1}", doubled, operands.shift);
     code("ssat {0}, #8, {0}", doubled);
   }
-  if (stage.min > INT8_MIN) emit_bound(code, doubled, "lt", stage.min);
-  if (stage.max < INT8_MAX) emit_bound(code, doubled, "gt", stage.max);
+  emit_bounds(code, doubled, stage.min, stage.max);
 }
 
 std::int64_t Scaling::instructions() const {

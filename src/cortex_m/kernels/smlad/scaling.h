@@ -55,4 +55,7 @@ struct Scaling {
   std::int64_t instructions() const;
 };
 
+/// Clamps `value`, which is within a byte's range already.
+void emit_bounds(Assembly& code, std::string_view value, std::int32_t min, std::int32_t max);
+
 }  // namespace strop::cortex_m

@@ -15,6 +15,7 @@ Offer smlad_depthwise(const std::shared_ptr<const ConvLayer>& layer, const Core&
 /// One channel at a time, with its filter in registers.
 Offer smlad_depthwise_3x3(const std::shared_ptr<const ConvLayer>& layer, const Core& core);
 
+Offer smlad_add(const Node& node, const Core& core);
 Offer smlad_max_pool(const Node& node, const Core& core);
 Offer smlad_global_average(const Node& node, const Core& core);
 
