@@ -1,0 +1,1 @@
+strop_test(quantize USES strop_quantize strop_reference)

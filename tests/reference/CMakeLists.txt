@@ -1,0 +1,1 @@
+strop_test(reference USES strop_reference)
