@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/ops/conversion.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/normalization.h"
 #include "ir/ops/reduce.h"
@@ -14,12 +15,18 @@
 namespace strop::passes {
 namespace {
 
+// `any` is a maximum, of bools or of bools cast to numbers.
+const Value& without_cast(const Value& value) {
+  const Node* cast = produced_by<Cast>(value);
+  return cast != nullptr ? cast->input(0) : value;
+}
+
 // The bool input of `not any(input)` along `axis`.
 const Value* inside_none_of(const Value& value, int axis) {
   const Node* negation = produced_by(value, Unary::Kind::Not);
-  const Node* any = negation != nullptr ? negation->input(0).producer() : nullptr;
+  const Node* any = negation != nullptr ? without_cast(negation->input(0)).producer() : nullptr;
   const bool fits = any != nullptr && any->op() == Reduce{Reduce::Kind::Max, {axis}, true};
-  return fits ? &any->input(0) : nullptr;
+  return fits ? &without_cast(any->input(0)) : nullptr;
 }
 
 bool tests_for_masked_rows(const Value& condition, const Value& scores, int axis) {

@@ -8,9 +8,13 @@
 namespace strop::passes {
 namespace {
 
+// How far back a parameter is followed.
+constexpr int kMaxSteps = 8;
+
+Shape matrix_shape(const Value& value) { return {value.shape().end() - 2, value.shape().end()}; }
+
 // A constant, or one that waits to be dequantized or rearranged.
 bool is_stored_parameter(const Value& value) {
-  constexpr int kMaxSteps = 8;
   const Value* source = &value;
   for (int step = 0; step < kMaxSteps && source->producer() != nullptr; ++step) {
     const Node& node = *source->producer();
@@ -20,11 +24,26 @@ bool is_stored_parameter(const Value& value) {
   return source->constant() != nullptr;
 }
 
-bool multiplies_by_one_matrix(const Node& matmul) {
-  const Value& rhs = matmul.input(1);
-  return rhs.type().is_float() && matmul.input(0).type().is_float() && is_stored_parameter(rhs) &&
-         rhs.type().elements() > 0 &&
-         rhs.type().elements() == element_count(std::span(rhs.shape()).last(2));
+// Looks through the copies of a matrix that exporters make for a batched product.
+Value& without_batch_copies(Value& value) {
+  Value* source = &value;
+  for (int step = 0; step < kMaxSteps; ++step) {
+    const Node* node = source->producer();
+    if (node == nullptr || !(node->is<Reshape>() || node->is<Broadcast>())) break;
+    if (node->input(0).rank() < 2 || matrix_shape(node->input(0)) != matrix_shape(value)) break;
+    source = &node->input(0);
+  }
+  return *source;
+}
+
+bool multiplies_by_one_matrix(const Node& matmul, const Value& rhs) {
+  const Value& lhs = matmul.input(0);
+  const auto row_count = [](const Value& value) {
+    return element_count(std::span(value.shape()).first(value.rank() - 1));
+  };
+  return rhs.type().is_float() && lhs.type().is_float() && is_stored_parameter(rhs) &&
+         rhs.type().elements() > 0 && rhs.type().elements() == element_count(matrix_shape(rhs)) &&
+         row_count(lhs) == row_count(matmul.output());
 }
 
 // The addition of one parameter per column to `product`, if that is all that uses it.
@@ -39,16 +58,15 @@ Node* bias_addition(const Value& product) {
 
 }  // namespace
 
-// Only in float: the two integer operators derive their multipliers differently.
 void matmul_to_fully_connected(Graph& graph) {
   for (Node* matmul : graph.nodes<MatMul>()) {
-    if (!multiplies_by_one_matrix(*matmul)) continue;
+    Value& rhs = without_batch_copies(matmul->input(1));
+    if (!multiplies_by_one_matrix(*matmul, rhs)) continue;
     Node* sum = bias_addition(matmul->output());
     Node& last = sum != nullptr ? *sum : *matmul;
     const Builder builder(graph, last);
 
-    const Shape& shape = matmul->input(1).shape();
-    Value* weights = &builder.reshape(matmul->input(1), {shape.end() - 2, shape.end()});
+    Value* weights = &builder.reshape(rhs, matrix_shape(rhs));
     if (!matmul->as<MatMul>().transpose_rhs) weights = &builder.transpose(*weights, {1, 0});
     std::vector<Value*> inputs = {&matmul->input(0), weights};
     if (sum != nullptr) {

@@ -56,7 +56,8 @@ TEST_F(FusionTest, MatMulByAConstantBecomesFullyConnected) {
   output(apply(Add, weights({4}), builder.add(MatMul{}, {&x, &weights({3, 4})})));
   output(builder.add(MatMul{true}, {&x, &weights({1, 4, 3})}));
   output(builder.add(MatMul{}, {&x, &weights({2, 3, 4})}));
-  EXPECT_EQ(after(optimize), "FullyConnected FullyConnected MatMul");
+  output(builder.add(MatMul{}, {&x, &apply(Broadcast{{2, 3, 4}}, weights({3, 4}))}));
+  EXPECT_EQ(after(optimize), "FullyConnected FullyConnected MatMul FullyConnected");
 }
 
 TEST_F(FusionTest, FusesAnIntegerClampUnlessItRequantizes) {
@@ -100,8 +101,8 @@ class RecognitionTest : public PassTest {
 
   void add_guarded_softmax(Value& scores) {
     Value& is_visible = apply(Unary::Kind::Not, apply(Equal, scores, -INFINITY));
-    Value& is_hidden =
-        apply(Unary::Kind::Not, apply(Reduce{Reduce::Kind::Max, {1}, true}, is_visible));
+    Value& peak = apply(Reduce{Reduce::Kind::Max, {1}, true}, apply(Cast{}, is_visible));
+    Value& is_hidden = apply(Unary::Kind::Not, apply(Cast{DType::Bool}, peak));
     output(builder.add(Select{}, {&is_hidden, &builder.scalar(0), &apply(Softmax{1}, scores)}));
   }
 
@@ -148,7 +149,7 @@ TEST_F(RecognitionTest, DropsTheAttentionGuardUnlessARowCanBeMasked) {
   add_guarded_softmax(masked(0));
   add_guarded_softmax(masked(-INFINITY));
   EXPECT_EQ(after(drop_attention_guard),
-            "Mul MatMul Softmax Add Softmax Add Equal Not ReduceMax Not Softmax Select");
+            "Mul MatMul Softmax Add Softmax Add Equal Not Cast ReduceMax Cast Not Softmax Select");
 }
 
 }  // namespace

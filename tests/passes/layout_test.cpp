@@ -44,6 +44,13 @@ TEST_F(LayoutTest, ASingleUnbatchedChannelStaysTheChannelAxis) {
   EXPECT_EQ(after(optimize), "Reshape Conv Conv Concat Conv Reshape");
 }
 
+TEST_F(LayoutTest, AResultsLayoutDoesNotReachBackPastALayer) {
+  Value& rows = linear(builder.transpose(conv(input({1, 1, 9}), 3), {0, 2, 1}), 4);
+  Value& x = builder.transpose(apply(LayerNorm{{2}}, rows), {0, 2, 1});
+  output(apply(Add, x, conv(x, 4)));
+  EXPECT_EQ(after(optimize), "Reshape Conv FullyConnected LayerNorm Conv Add Transpose Reshape");
+}
+
 TEST_F(LayoutTest, PassesThroughOperatorsThatWorkAlongAxes) {
   Value& x = conv(input({1, 2, 4, 5}), 3);
   Value& joined = builder.concat({&builder.slice(x, 1, 2, 1), &apply(Softmax{1}, x)}, 1);

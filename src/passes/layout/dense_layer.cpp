@@ -12,7 +12,7 @@ void reorder_constant(Graph& graph, Node& layer, size_t index, int axis, const I
 }
 
 // Returns the data, and its layout with the rows counted as sorted.
-Placement take_rows(Graph& graph, Node& layer, const Placement& input) {
+Placement take_rows(Graph& graph, Node& layer, const Placement& input, bool is_in_head) {
   const Builder builder(graph, layer);
   const Shape& shape = layer.input(0).shape();
   const Layout plain = Layout::plain(shape);
@@ -21,16 +21,16 @@ Placement take_rows(Graph& graph, Node& layer, const Placement& input) {
     return {&rearrange(builder, input, plain), plain};
 
   reorder_constant(graph, layer, 1, 1, input.layout.row_order());
-  // A single row is passed as the model has it, since every back end knows that form.
-  const Layout& frame = element_count(shape) > shape.back() ? *rows : plain;
+  // A classifier's single row is passed as the model has it, the form that every back end expects.
+  const Layout& frame = is_in_head && element_count(shape) == shape.back() ? plain : *rows;
   return {&builder.reshape(*input.stored, frame.dims()), frame};
 }
 
 }  // namespace
 
 DensePlan adapt_dense_layer(Graph& graph, Node& layer, const Placement& input,
-                            const std::optional<Wish>& wish) {
-  const auto [data, frame] = take_rows(graph, layer, input);
+                            const std::optional<Wish>& wish, bool is_in_head) {
+  const auto [data, frame] = take_rows(graph, layer, input, is_in_head);
   const Layout result = *frame.resized(layer.output().shape());
 
   // The outputs can be made in any order too, as for a vector that is to become an image.

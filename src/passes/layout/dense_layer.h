@@ -11,8 +11,9 @@ struct DensePlan {
 };
 
 /// Reorders the constants of a `FullyConnected` so that, where possible, it takes `input` as it
-/// lies and gives its result as wished.
+/// lies and gives its result as wished. `is_in_head` says that no convolution or pool comes after
+/// it.
 DensePlan adapt_dense_layer(Graph& graph, Node& layer, const Placement& input,
-                            const std::optional<Wish>& wish);
+                            const std::optional<Wish>& wish, bool is_in_head);
 
 }  // namespace strop::passes

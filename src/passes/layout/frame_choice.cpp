@@ -23,11 +23,9 @@ std::vector<Layout> candidate_frames(const Node& node, std::span<const Placement
     }
   }
   // A change of layout goes late, so as not to part a layer from what it can absorb. It goes early
-  // at the graph's inputs, before padding that the next layer can absorb, and before operators that
-  // are fastest along the next layer's rows.
+  // at the graph's inputs, and before padding that the next layer can absorb.
   if (wish && node.output().shape() == frame_shape(node)) {
-    const bool goes_early =
-        !follows_layer || node.is<Pad>() || node.is<Softmax>() || node.is<LayerNorm>();
+    const bool goes_early = !follows_layer || node.is<Pad>();
     frames.insert(goes_early ? frames.begin() : frames.end(), wish->layout);
   }
   frames.push_back(Layout::plain(frame_shape(node)));
@@ -41,14 +39,23 @@ std::int64_t rearranging_cost(const Shape& stored_shape, const Layout& layout, c
   return wanted.is_for_order_only || stored_shape == wanted.layout.dims() ? 0 : 1;
 }
 
+// Normalizing is fastest along rows. That is worth a reshape, but not a transpose.
+std::int64_t running_cost(const Op& op, const Layout& frame) {
+  const int last_dim = static_cast<int>(frame.dims().size()) - 1;
+  const auto* softmax = op.get_if<Softmax>();
+  const auto* norm = op.get_if<LayerNorm>();
+  const bool is_strided = (softmax != nullptr && softmax->axis != last_dim) ||
+                          (norm != nullptr && std::ranges::count(norm->axes, last_dim) == 0);
+  return is_strided ? 2 : 0;
+}
+
 // Nothing if the node cannot run in this frame.
 std::optional<std::int64_t> cost_of_frame(const Node& node, std::span<const Placement> inputs,
                                           const std::optional<Wish>& wish, const Layout& frame) {
-  if (frame.dims().size() > std::max(kMaxFrameRank, frame_shape(node).size()) ||
-      !operator_in_frame(node, frame)) {
-    return std::nullopt;
-  }
-  std::int64_t cost = 0;
+  const std::optional<Op> op = operator_in_frame(node, frame);
+  if (!op || frame.dims().size() > std::max(kMaxFrameRank, frame_shape(node).size())) return {};
+
+  std::int64_t cost = running_cost(*op, frame);
   for (const auto& [stored, layout] : inputs) {
     const std::optional<Layout> wanted = frame.resized(layout.shape());
     if (!wanted) return std::nullopt;

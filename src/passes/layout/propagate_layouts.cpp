@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/ops/conv.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/pool.h"
 #include "passes/layout/dense_layer.h"
 #include "passes/layout/flexible_operators.h"
 #include "passes/layout/frame_choice.h"
@@ -15,6 +17,10 @@
 
 namespace strop::passes {
 namespace {
+
+bool slides_window(const Node* node) {
+  return node->is<Conv>() || node->is<ConvTranspose>() || node->is<Pool>();
+}
 
 Shape without_leading_ones(const Shape& shape) {
   return {std::ranges::find_if(shape, [](std::int64_t size) { return size != 1; }), shape.end()};
@@ -47,13 +53,15 @@ class LayoutPropagator {
     const std::vector<Node*> nodes = graph_.nodes();
     std::vector<Role> roles(nodes.size());
     std::ranges::transform(nodes, roles.begin(), [](const Node* node) { return role_of(*node); });
+    const size_t head_start =
+        nodes.rend() - std::find_if(nodes.rbegin(), nodes.rend(), slides_window);
 
     for (size_t i = 0; i < nodes.size(); ++i) {
       note_layers(*nodes[i]);
       switch (roles[i]) {
         case Role::View: place_view(*nodes[i]); break;
         case Role::Flexible: place_flexible(*nodes[i]); break;
-        case Role::Dense: place_dense(*nodes[i]); break;
+        case Role::Dense: place_dense(*nodes[i], i >= head_start); break;
         case Role::Fixed: place_fixed(*nodes[i]); break;
       }
     }
@@ -115,9 +123,9 @@ class LayoutPropagator {
     return true;
   }
 
-  void place_dense(Node& node) {
-    const DensePlan plan =
-        adapt_dense_layer(graph_, node, placement_of(node.input(0)), wishes_[node.output().id()]);
+  void place_dense(Node& node, bool is_in_head) {
+    const DensePlan plan = adapt_dense_layer(graph_, node, placement_of(node.input(0)),
+                                             wishes_[node.output().id()], is_in_head);
     std::vector<Value*> inputs(node.inputs().begin(), node.inputs().end());
     inputs.front() = plan.data;
     rebuild(node, node.op(), inputs, plan.result);

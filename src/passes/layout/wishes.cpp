@@ -44,16 +44,17 @@ std::optional<Layout> layout_before(const Node& node, const Value& input, const 
   return output.resized(input.shape());
 }
 
-std::optional<Wish> wish_for_input(const Node& node, Role role, const Value& input,
-                                   const std::optional<Wish>& wish_for_output) {
+std::optional<Wish> wish_for_input(const Node& node, size_t position, Role role, const Value& input,
+                                   std::optional<Wish> wish) {
   // A matrix may well be a flattened image, which a dense layer takes in any order.
   if (role == Role::Dense && input.rank() <= 2) return std::nullopt;
   if (role == Role::Dense || role == Role::Fixed) {
-    return Wish{Layout::plain(input.shape()), role == Role::Dense};
+    return Wish{Layout::plain(input.shape()), role == Role::Dense, position};
   }
-  if (!wish_for_output) return std::nullopt;
-  const std::optional<Layout> layout = layout_before(node, input, wish_for_output->layout);
-  return layout ? std::optional(Wish{*layout, wish_for_output->is_for_order_only}) : std::nullopt;
+  const auto layout = wish ? layout_before(node, input, wish->layout) : std::nullopt;
+  if (!layout) return std::nullopt;
+  wish->layout = *layout;
+  return wish;
 }
 
 }  // namespace
@@ -77,16 +78,20 @@ Role role_of(const Node& node) {
 std::vector<std::optional<Wish>> find_wishes(const Graph& graph) {
   std::vector<std::optional<Wish>> wishes(graph.value_count());
   const std::vector<Node*> nodes = graph.nodes();
-  for (auto position = nodes.rbegin(); position != nodes.rend(); ++position) {
-    const Node& node = **position;
+  const size_t end = nodes.size();
+  for (size_t position = end; position-- > 0;) {
+    const Node& node = *nodes[position];
     for (const Value* output : node.outputs()) {
       std::optional<Wish>& wish = wishes[output->id()];
-      if (!wish && output->is_result()) wish = {Layout::plain(output->shape())};
+      if (!wish && output->is_result()) wish = {Layout::plain(output->shape()), false, end};
     }
     const Role role = role_of(node);
     for (const Value* input : data_inputs(node)) {
-      std::optional<Wish> wish = wish_for_input(node, role, *input, wishes[node.output().id()]);
-      if (wish) wishes[input->id()] = std::move(wish);
+      const auto wish = wish_for_input(node, position, role, *input, wishes[node.output().id()]);
+      // A result can be rearranged last of all, so it has no say over what other nodes use too.
+      if (!wish || (wish->position == end && input->consumers().size() > 1)) continue;
+      std::optional<Wish>& strongest = wishes[input->id()];
+      if (!strongest || wish->position < strongest->position) strongest = wish;
     }
   }
   return wishes;

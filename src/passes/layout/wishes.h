@@ -18,6 +18,7 @@ Role role_of(const Node& node);
 struct Wish {
   Layout layout;
   bool is_for_order_only = false;  ///< Whether other dims with the same order would do as well.
+  size_t position = 0;  ///< Of the node that it comes from. Results come after all nodes.
 };
 
 /// For each value's id: what its first use that cares about layout, however far on, wishes for.
