@@ -66,7 +66,7 @@ Model load_model(std::string name, const MappedFile& file, const ModelOptions& o
   Model model = {.name = std::move(name)};
   show_progress("Reading " + model.name);
   const bool is_supported = with_context(model.name, [&] {
-    model.as_read = formats::read_model(file, {options.shapes, options.constants});
+    model.as_read = formats::read_model(file, {options.shapes, options.constants, model.name});
     model.macs = model.as_read.macs();
     model.optimized = model.as_read.clone();
     if (!unsupported_in(model.as_read).empty()) return false;

@@ -1,2 +1,2 @@
 strop_add_folders(.)
-strop_library(formats USES strop_npy strop_pt2 strop_tflite)
+strop_library(formats USES strop_npy strop_onnx strop_pt2 strop_tflite)

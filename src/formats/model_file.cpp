@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "formats/onnx/reader.h"
 #include "formats/pt2/reader.h"
 #include "formats/tflite/reader.h"
 #include "ir/verify.h"
@@ -18,6 +19,7 @@ struct Format {
 constexpr auto kFormats = std::to_array<Format>({
     {tflite::is_tflite, tflite::read},
     {pt2::is_pytorch, pt2::read},
+    {onnx::is_onnx, onnx::read},
 });
 
 /// Files that people take for models.

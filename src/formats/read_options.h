@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <string>
 
@@ -7,10 +8,11 @@
 
 namespace strop::formats {
 
-/// Both are by input name. A name that the model lacks is an error that lists the real ones.
+/// Pins are by input name. A name that the model lacks is an error that lists the real ones.
 struct ReadOptions {
   std::map<std::string, Shape> shapes;      ///< `--shape`.
   std::map<std::string, Tensor> constants;  ///< `--const`: converted to the input's element type.
+  std::filesystem::path path;  ///< The model's, if it has one. External data must be beside it.
 };
 
 }  // namespace strop::formats

@@ -51,6 +51,11 @@ DType StoredType::at_run_time() const {
   return in_graph();
 }
 
+DType StoredType::as_input() const {
+  if (encoding == Encoding::Float64) refuse("it is float64. Export the model in float32");
+  return at_run_time();
+}
+
 std::int64_t StoredType::element_size() const {
   if (encoding == Encoding::Native) return size_of(in_graph());
   return encoding == Encoding::Float64 ? sizeof(double) : sizeof(std::uint16_t);

@@ -20,10 +20,14 @@ struct StoredType {
   /// Refuses a type that has no counterpart.
   DType in_graph() const;
 
-  /// As `in_graph`, for what is computed or passed at run time: also refuses the 16-bit floats,
+  /// As `in_graph`, for what is computed at run time: also refuses the 16-bit floats,
   /// whose rounding float32 would not reproduce.
   DType at_run_time() const;
 
+  /// As `at_run_time`, but also refuses float64: a caller who passes that expects its precision.
+  DType as_input() const;
+
+  bool is_native() const { return dtype && encoding == Encoding::Native; }
   std::int64_t element_size() const;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/lowering/refusal.h"
 #include "ir/limits.h"
 #include "ir/ops/unsupported.h"
 #include "reference/reference.h"
@@ -31,9 +30,9 @@ const Tensor* Evaluator::find(const Value& value) {
 const Tensor& Evaluator::get(const Value& value, std::string_view what) {
   const Tensor* tensor = find(value);
   if (tensor == nullptr) {
-    refuse(
-        "its {} must be known before the model runs. If an input gives it, fix that with --const",
-        what);
+    throw NotKnown(fmt::format(
+        "it needs its {} before the model runs. If that comes from an input, give it with --const",
+        what));
   }
   return *tensor;
 }

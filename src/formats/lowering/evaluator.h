@@ -4,9 +4,16 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "formats/lowering/refusal.h"
 #include "ir/graph.h"
 
 namespace strop::formats {
+
+/// A value that is needed while reading depends on the model's inputs.
+class NotKnown : public Refusal {
+ public:
+  using Refusal::Refusal;
+};
 
 /// Works out values that depend on constants alone, such as shape arithmetic, when a reader needs
 /// their elements. It leaves the graph as it is, and visits each node once.
@@ -15,7 +22,7 @@ class Evaluator {
   /// Null if the value depends on an input, a state or an unsupported operator.
   const Tensor* find(const Value& value);
 
-  /// As `find`, but refuses, calling the value `what`.
+  /// As `find`, but throws `NotKnown`, calling the value `what`.
   const Tensor& get(const Value& value, std::string_view what);
 
  private:

@@ -36,6 +36,23 @@ Term truncate(Term x) {
   return x.is_float() ? where(x < 0, x.apply(Function::Ceil), x.apply(Function::Floor)) : x;
 }
 
+Term exp_minus_one(Term x) { return (x / 2).apply(Function::Tanh) * (x.apply(Function::Exp) + 1); }
+
+Term log_one_plus(Term x) {
+  // The quotient puts back what the sum rounded away.
+  const Term sum = x + 1;
+  const Term kept = sum - 1;
+  const Term plain = sum.apply(Function::Log);
+  const Term corrected = where(kept.apply(Binary::Kind::Equal, x.scalar(0)), x, plain * (x / kept));
+  return where(x > 1, plain, corrected);
+}
+
+Term gelu(Term x, std::string_view approximation) {
+  if (approximation == "tanh") return x.apply(Function::GeluTanh);
+  if (approximation != "none") refuse("approximate='{}' is not supported", approximation);
+  return x.apply(Function::Gelu);
+}
+
 Term scaled_elu(Term x, double alpha, double gamma) {
   return x.apply(Unary{Function::Elu, static_cast<float>(alpha)}) * gamma;
 }

@@ -16,6 +16,16 @@ Term hyperbolic_cosine(Term x);
 Term is_nan(Term x);
 Term truncate(Term x);
 
+/// These two keep their precision near zero.
+Term exp_minus_one(Term x);
+Term log_one_plus(Term x);
+
+/// `approximation` is "none" or "tanh".
+Term gelu(Term x, std::string_view approximation);
+
+constexpr double kSeluAlpha = 1.6732632423543772;
+constexpr double kSeluGamma = 1.0507009873554805;
+
 /// `gamma * elu(x, alpha)`.
 Term scaled_elu(Term x, double alpha, double gamma);
 Term celu(Term x, double alpha);

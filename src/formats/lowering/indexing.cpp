@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "formats/lowering/elements.h"
 #include "ir/limits.h"
@@ -16,8 +17,30 @@ std::int64_t bounded(std::int64_t index) {
   return std::clamp(index, -2 * limits::kMaxTensorBytes, 2 * limits::kMaxTensorBytes);
 }
 
-Term counting_to(const Emitter& emitter, std::int64_t count) {
-  return emitter.constant(arithmetic_range(0, static_cast<double>(count), 1, DType::Int64));
+// Takes the negative amounts out of `op`, and returns them as positive ones.
+Pad take_crops(Pad& op, Term x) {
+  Pad crops = {Shape(x.rank()), Shape(x.rank())};
+  require(op.before.size() == crops.before.size() && op.after.size() == crops.after.size(),
+          "its paddings do not fit a tensor of rank {}", x.rank());
+  for (const auto side : {&Pad::before, &Pad::after}) {
+    for (const int axis : x.axes_from(0)) {
+      std::int64_t& amount = (op.*side)[axis];
+      if (amount < 0) (crops.*side)[axis] = -bounded(std::exchange(amount, 0));
+    }
+  }
+  return crops;
+}
+
+Term crop(Term x, const Pad& crops) {
+  for (const int axis : x.axes_from(0)) {
+    x = x.slice(axis, crops.before[axis], x.size(axis) - crops.before[axis] - crops.after[axis]);
+  }
+  return x;
+}
+
+Term grow(Term x, const Pad& op) {
+  const Shape none(x.rank());
+  return op.before == none && op.after == none ? x : x.apply(op);
 }
 
 Term repeat_along_new_axis(Term x, int new_axis, std::int64_t count) {
@@ -72,25 +95,21 @@ Terms split_every(Term x, std::int64_t axis, std::int64_t size) {
   return parts;
 }
 
-Term pad_or_crop(Term x, Pad op) {
-  const Shape none(x.rank());
-  require(op.before.size() == none.size() && op.after.size() == none.size(),
-          "its paddings do not fit a tensor of rank {}", x.rank());
-  Slice kept;
-  const auto take_crop = [](std::int64_t& amount) {
-    const std::int64_t crop = std::max<std::int64_t>(-bounded(amount), 0);
-    amount = std::max<std::int64_t>(bounded(amount), 0);
-    return crop;
-  };
-  for (const int axis : x.axes_from(0)) {
-    const std::int64_t front = take_crop(op.before[axis]);
-    const std::int64_t back = take_crop(op.after[axis]);
-    const std::int64_t padded = x.size(axis) + op.before[axis] + op.after[axis];
-    kept.ranges.push_back({front, padded - front - back});
-  }
-  // Padding comes first: a reflection at one end may reach what the other end crops.
-  if (op.before != none || op.after != none) x = x.apply(op);
-  return kept == Slice::whole(x.shape()) ? x : x.apply(kept);
+Term pad_then_crop(Term x, Pad op) {
+  const Pad crops = take_crops(op, x);
+  return crop(grow(x, op), crops);
+}
+
+Term crop_then_pad(Term x, Pad op) {
+  const Pad crops = take_crops(op, x);
+  return grow(crop(x, crops), op);
+}
+
+Term delay(Term x, std::int64_t axis, std::int64_t steps) {
+  Pad shift = {Shape(x.rank()), Shape(x.rank())};
+  shift.before[x.resolve(axis)] = steps;
+  shift.after[x.resolve(axis)] = -steps;
+  return pad_then_crop(x, shift);
 }
 
 Term tile(Term x, const Shape& counts) {
@@ -143,13 +162,18 @@ Term triangle_mask(Term x, Triangle triangle, std::int64_t diagonal) {
 
 Term cumulative_sum(Term x, std::int64_t axis) {
   // Each round doubles how far back the sums reach.
-  for (std::int64_t reach = 1; reach < x.size(axis); reach *= 2) {
-    Pad shift = {Shape(x.rank()), Shape(x.rank())};
-    shift.before[x.resolve(axis)] = reach;
-    shift.after[x.resolve(axis)] = -reach;
-    x = x + pad_or_crop(x, shift);
-  }
+  for (std::int64_t reach = 1; reach < x.size(axis); reach *= 2) x = x + delay(x, axis, reach);
   return x;
+}
+
+Term counting_to(const Emitter& emitter, std::int64_t count) {
+  return emitter.constant(arithmetic_range(0, static_cast<double>(count), 1, DType::Int64));
+}
+
+Term one_hot(Term indices, std::int64_t axis, std::int64_t depth) {
+  const Term column = indices.unsqueeze(axis);
+  return column.apply(Binary::Kind::Equal,
+                      counting_to(indices.emitter(), depth).along(axis, column));
 }
 
 Term index_axes(Term x, int first_axis, const Terms& indices) {

@@ -17,8 +17,12 @@ Terms split_into(Term x, std::int64_t axis, const Shape& sizes);
 /// Parts of `size` elements, and a last one that may be shorter.
 Terms split_every(Term x, std::int64_t axis, std::int64_t size);
 
-/// A negative amount crops.
-Term pad_or_crop(Term x, Pad op);
+/// In these a negative amount crops. The order matters where padding copies from the other end.
+Term pad_then_crop(Term x, Pad op);
+Term crop_then_pad(Term x, Pad op);
+
+/// Moves the elements `steps` further along `axis`, behind zeros.
+Term delay(Term x, std::int64_t axis, std::int64_t steps);
 
 /// Repeats all of x, as often along each axis as `counts` says.
 Term tile(Term x, const Shape& counts);
@@ -39,6 +43,12 @@ enum class Triangle { Lower, Upper };
 Term triangle_mask(Term x, Triangle triangle, std::int64_t diagonal);
 
 Term cumulative_sum(Term x, std::int64_t axis);
+
+/// 0, 1, and so on, in int64.
+Term counting_to(const Emitter& emitter, std::int64_t count);
+
+/// Bools along a new axis of `depth` elements, true at each index.
+Term one_hot(Term indices, std::int64_t axis, std::int64_t depth);
 
 /// NumPy's indexing with integer arrays, one for each axis from `first_axis` on.
 Term index_axes(Term x, int first_axis, const Terms& indices);

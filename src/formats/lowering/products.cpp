@@ -27,9 +27,6 @@ Term additive_mask(Term mask, Term scores) {
 
 Term matmul(Term a, Term b) {
   if (b.rank() == 1) return matmul(a, b.unsqueeze(1)).at(-1, 0);
-  if (b.rank() == 2 && b.is_float() && b.value().constant() != nullptr) {
-    return linear(a, b.swap_axes(0, 1), std::nullopt);
-  }
   if (a.rank() == 1) return matmul(a.unsqueeze(0), b).at(-2, 0);
   return a.apply(MatMul{}, {b});
 }

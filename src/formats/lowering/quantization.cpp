@@ -81,10 +81,13 @@ Term dequantize(Term x, const QuantizationTerms& parameters, Evaluator& evaluato
     }
   }
 
-  Term steps = x.cast(DType::Float32);
-  if (parameters.zero_point)
-    steps = steps - broadcastable(*parameters.zero_point, parameters.axis, x);
+  const Term steps = less_zero_point(x, parameters.zero_point, parameters.axis);
   return steps * broadcastable(parameters.scale, parameters.axis, x);
+}
+
+Term less_zero_point(Term x, std::optional<Term> zero_point, std::int64_t axis) {
+  const Term stored = x.cast(DType::Float32);
+  return zero_point ? stored - broadcastable(*zero_point, axis, x) : stored;
 }
 
 }  // namespace strop::formats

@@ -20,4 +20,7 @@ Term quantize(Term x, const QuantizationTerms& parameters, DType dtype, IntegerR
 /// `x` may carry a scale, whether the same or not.
 Term dequantize(Term x, const QuantizationTerms& parameters, Evaluator& evaluator);
 
+/// The stored integers less their zero point, as floats.
+Term less_zero_point(Term x, std::optional<Term> zero_point, std::int64_t axis);
+
 }  // namespace strop::formats

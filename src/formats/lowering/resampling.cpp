@@ -84,6 +84,11 @@ Sampling unchanged_sampling(const Shape& shape) {
   return sampling;
 }
 
+std::int64_t whole_size(double size) {
+  require(size >= 1 && size <= limits::kMaxWindowValue, "it resizes to {} elements", size);
+  return static_cast<std::int64_t>(size);
+}
+
 Term resize_nearest(Term data, const Sampling& sampling, Rounding rounding) {
   for (const int axis : resampled_axes(data, sampling)) {
     const auto last = static_cast<double>(data.size(axis) - 1);

@@ -12,6 +12,9 @@ using Sampling = std::vector<Resize::Axis>;
 
 Sampling unchanged_sampling(const Shape& shape);
 
+/// A scaled size, rounded down. Fails if it is out of range.
+std::int64_t whole_size(double size);
+
 enum class Rounding { Down, Up, HalfDown, HalfUp };
 
 Term resize_nearest(Term data, const Sampling& sampling, Rounding rounding);

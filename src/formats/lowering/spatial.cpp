@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "formats/lowering/indexing.h"
 #include "formats/lowering/refusal.h"
 #include "ir/limits.h"
 #include "ir/ops/conv.h"
-#include "ir/ops/movement.h"
 #include "support/arithmetic.h"
 
 namespace strop::formats {
@@ -66,9 +66,8 @@ Term convolve_transposed(Term data, Term weights, std::optional<Term> bias, cons
 Term pool(Term data, Pool op, PoolEdges edges) {
   require(op.kernel.size() == op.window.size() && data.rank() == std::ssize(op.window) + 2,
           "the kernel {} does not fit the input {}", to_string(op.kernel), to_string(data.shape()));
-  Term image = channels_last(data);
-  const Shape no_padding(image.rank());
-  Pad zeros = {no_padding, no_padding};
+  const Term image = channels_last(data);
+  Pad zeros = {Shape(image.rank()), Shape(image.rank())};
   for (size_t i = 0; i < op.window.size(); ++i) {
     WindowAxis& axis = op.window[i];
     const std::int64_t extra =
@@ -79,8 +78,7 @@ Term pool(Term data, Pool op, PoolEdges edges) {
     }
     axis.pad_after += extra;
   }
-  if (zeros.before != no_padding || zeros.after != no_padding) image = image.apply(zeros);
-  return channels_first(image.apply(op));
+  return channels_first(pad_then_crop(image, zeros).apply(op));
 }
 
 Term adaptive_pool(Term data, Pool::Kind kind, const Shape& sizes) {

@@ -111,6 +111,17 @@ Term Term::transpose(const Axes& permutation) const {
   return permutation == axes_from(0) ? *this : apply(Transpose{permutation});
 }
 
+Term Term::permute_axes(const std::vector<std::int64_t>& order) const {
+  Axes permutation;
+  for (const std::int64_t axis : order) permutation.push_back(resolve(axis));
+  return transpose(permutation);
+}
+
+Term Term::reverse_axes() const {
+  const Axes axes = axes_from(0);
+  return transpose({axes.rbegin(), axes.rend()});
+}
+
 Term Term::swap_axes(std::int64_t first, std::int64_t second) const {
   Axes permutation = axes_from(0);
   std::swap(permutation[resolve(first)], permutation[resolve(second)]);

@@ -81,6 +81,8 @@ class Term {
   Term broadcast(const Shape& to) const;
 
   Term transpose(const Axes& permutation) const;
+  Term permute_axes(const std::vector<std::int64_t>& order) const;
+  Term reverse_axes() const;
   Term swap_axes(std::int64_t first, std::int64_t second) const;
   Term move_axis(std::int64_t from, std::int64_t to) const;
 

@@ -92,7 +92,7 @@ class Reading {
     for (const std::string& name : program_.user_inputs) {
       const TensorMeta& meta = program_.graph.meta(name);
       const DType dtype =
-          with_context(fmt::format("input '{}'", name), [&] { return meta.type.at_run_time(); });
+          with_context(fmt::format("input '{}'", name), [&] { return meta.type.as_input(); });
       declared.push_back({name, {dtype, meta.declared_shape()}});
     }
     const std::vector<Value*> values = add_inputs(graph_, declared, options);

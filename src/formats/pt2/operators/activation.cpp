@@ -37,14 +37,10 @@ Term elu(Call& call) {
   return scaled_elu(stretched, call.real("alpha", 1), call.real("scale", 1));
 }
 
-Term selu(Term x) { return scaled_elu(x, 1.6732632423543772, 1.0507009873554805); }
+Term selu(Term x) { return scaled_elu(x, kSeluAlpha, kSeluGamma); }
 Term continuous_elu(Call& call) { return celu(call.self(), call.real("alpha", 1)); }
 
-Term gelu(Call& call) {
-  const std::string approximate = call.text("approximate", "none");
-  if (approximate != "none" && approximate != "tanh") refuse("approximate='{}'", approximate);
-  return call.self().apply(approximate == "tanh" ? Unary::Kind::GeluTanh : Unary::Kind::Gelu);
-}
+Term gelu_as_told(Call& call) { return gelu(call.self(), call.text("approximate", "none")); }
 
 Term softplus(Call& call) {
   // From here on the curve and the line are the same in float32.
@@ -103,7 +99,7 @@ constexpr auto kActivationOperators = std::to_array<AtenOperator>({
     {"elu", elu},
     {"feature_alpha_dropout", dropout, Memory::View},
     {"feature_dropout", dropout, Memory::View},
-    {"gelu", gelu},
+    {"gelu", gelu_as_told},
     {"glu", glu},
     {"hardshrink", hardshrink},
     {"hardsigmoid", unary<Unary::Kind::HardSigmoid>},

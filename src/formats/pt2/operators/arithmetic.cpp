@@ -63,18 +63,6 @@ Term rounded(Term x) {
 Term log2(Term x) { return x.apply(Unary::Kind::Log) * std::numbers::log2e; }
 Term log10(Term x) { return x.apply(Unary::Kind::Log) * std::numbers::log10e; }
 
-// Adding one loses a small x. The quotient puts back what the sum rounded away.
-Term log1p(Term x) {
-  const Term sum = x + 1;
-  const Term kept = sum - 1;
-  const Term plain = sum.apply(Unary::Kind::Log);
-  const Term corrected = where(kept.apply(Unary::Kind::Abs) > 0, plain * (x / kept), x);
-  return where(x > 1, plain, corrected);
-}
-
-// exp(x) - 1 would cancel near zero.
-Term expm1(Term x) { return (x / 2).apply(Unary::Kind::Tanh) * (x.apply(Unary::Kind::Exp) + 1); }
-
 Term not_a_number(Call& call) { return is_nan(call.self()); }
 
 Term choose(Call& call) {
@@ -121,7 +109,7 @@ constexpr auto kArithmeticOperators = std::to_array<AtenOperator>({
     {"eq", compare<Binary::Kind::Equal>},
     {"erf", unary<Unary::Kind::Erf>},
     {"exp", unary<Unary::Kind::Exp>},
-    {"expm1", formula<expm1>},
+    {"expm1", formula<exp_minus_one>},
     {"floor", formula<rounded<Unary::Kind::Floor>>},
     {"floor_divide", floor_divide},
     {"fmod", binary<Binary::Kind::Mod>},
@@ -132,7 +120,7 @@ constexpr auto kArithmeticOperators = std::to_array<AtenOperator>({
     {"lerp", interpolate_between},
     {"log", unary<Unary::Kind::Log>},
     {"log10", formula<log10>},
-    {"log1p", formula<log1p>},
+    {"log1p", formula<log_one_plus>},
     {"log2", formula<log2>},
     {"logical_and", on_bools<binary<Binary::Kind::And>>},
     {"logical_not", on_bools<unary<Unary::Kind::Not>>},

@@ -64,6 +64,18 @@ Term index_put(Call& call) {
   return where(mask, values.cast(x.dtype()).reshape({}), x);
 }
 
+Term write_along_axis(Call& call, Term updates) {
+  const Term positions = own_positions(call);
+  const Gather along = {positions.resolve(call.integer("dim"))};
+  return write_at(call, positions.apply(along, {call.tensor("index").flatten()}), updates);
+}
+
+Term index_fill(Call& call) {
+  return write_along_axis(call, call.operand("value", call.result_dtype()));
+}
+
+Term index_copy(Call& call) { return write_along_axis(call, call.tensor("source")); }
+
 Term slice_scatter(Call& call) {
   const Term picked = slice_between(
       own_positions(call), call.integer("dim", 0), call.integer("start", 0),
@@ -81,6 +93,8 @@ constexpr auto kIndexingOperators = std::to_array<AtenOperator>({
     {"embedding", embedding},
     {"gather", gather},
     {"index", index},
+    {"index_copy", index_copy},
+    {"index_fill", index_fill},
     {"index_put", index_put},
     {"index_select", index_select},
     {"select_scatter", select_scatter},

@@ -6,8 +6,9 @@ const OperatorTable<AtenOperator>& aten_operators() {
   static const OperatorTable<AtenOperator> table = {
       activation_operators(),   arithmetic_operators(),    creation_operators(),
       indexing_operators(),     normalization_operators(), product_operators(),
-      quantization_operators(), rearranging_operators(),   reduction_operators(),
-      resizing_operators(),     spatial_operators(),       view_operators(),
+      quantization_operators(), rearranging_operators(),   recurrent_operators(),
+      reduction_operators(),    resizing_operators(),      spatial_operators(),
+      view_operators(),
   };
   return table;
 }

@@ -30,6 +30,7 @@ AtenFamily normalization_operators();
 AtenFamily product_operators();
 AtenFamily quantization_operators();
 AtenFamily rearranging_operators();
+AtenFamily recurrent_operators();
 AtenFamily reduction_operators();
 AtenFamily resizing_operators();
 AtenFamily spatial_operators();

@@ -21,17 +21,7 @@ Term pad_last_axes(Term x, const Shape& amounts, Pad::Mode mode, double value = 
     op.before[x.resolve(-1 - i)] = amounts[2 * i];
     op.after[x.resolve(-1 - i)] = amounts[2 * i + 1];
   }
-  if (mode != Pad::Mode::Wrap) return pad_or_crop(x, op);
-
-  // Unlike the others, circular padding wraps around what is left after cropping.
-  Pad crop = op;
-  for (Shape* side : {&crop.before, &crop.after}) {
-    for (std::int64_t& amount : *side) amount = std::min<std::int64_t>(amount, 0);
-  }
-  for (Shape* side : {&op.before, &op.after}) {
-    for (std::int64_t& amount : *side) amount = std::max<std::int64_t>(amount, 0);
-  }
-  return pad_or_crop(pad_or_crop(x, crop), op);
+  return mode == Pad::Mode::Wrap ? crop_then_pad(x, op) : pad_then_crop(x, op);
 }
 
 Pad::Mode padding_mode(const std::string& name) {

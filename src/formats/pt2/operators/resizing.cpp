@@ -1,7 +1,6 @@
-#include <cmath>
+
 #include "formats/lowering/resampling.h"
 #include "formats/pt2/operators/operators.h"
-#include "ir/limits.h"
 
 namespace strop::formats::pt2 {
 namespace {
@@ -15,12 +14,6 @@ std::vector<double> scale_factors(Call& call, int count) {
   return {call.real("scales_h", 0), call.real("scales_w", 0)};
 }
 
-std::int64_t scaled_size(std::int64_t size, double factor) {
-  const double scaled = std::floor(static_cast<double>(size) * factor);
-  require(scaled >= 1 && scaled <= limits::kMaxWindowValue, "its scale {} is out of range", factor);
-  return static_cast<std::int64_t>(scaled);
-}
-
 Sampling sampling_of(Call& call, Term x, Grid grid) {
   const int count = x.rank() - 2;
   const std::vector<double> factors = scale_factors(call, count);
@@ -30,8 +23,9 @@ Sampling sampling_of(Call& call, Term x, Grid grid) {
   Sampling sampling = unchanged_sampling(x.shape());
   for (int i = 0; i < count; ++i) {
     const std::int64_t from = x.size(i + 2);
-    const std::int64_t to = call.has("output_size") ? call.per_axis("output_size", count)[i]
-                                                    : scaled_size(from, factors[i]);
+    const std::int64_t to = call.has("output_size")
+                                ? call.per_axis("output_size", count)[i]
+                                : whole_size(static_cast<double>(from) * factors[i]);
     if (to == from) continue;
     Resize::Axis& axis = sampling[i + 2];
     axis = Resize::Axis::asymmetric(from, to);

@@ -43,12 +43,8 @@ Term expand(Call& call) {
   return x.broadcast(shape);
 }
 
-Term permute_axes(Call& call) {
-  const Term x = call.self();
-  Axes permutation;
-  for (const std::int64_t axis : call.integers("dims")) permutation.push_back(x.resolve(axis));
-  return x.transpose(permutation);
-}
+Term permute_axes(Call& call) { return call.self().permute_axes(call.integers("dims")); }
+Term reverse_axes(Call& call) { return call.self().reverse_axes(); }
 
 Term transpose(Call& call) {
   return call.self().swap_axes(call.integer("dim0"), call.integer("dim1"));
@@ -61,11 +57,6 @@ Term swap_axes(Call& call) {
 Term transpose_matrices(Call& call) {
   const Term x = call.self();
   return x.rank() < 2 ? x : x.swap_axes(-2, -1);
-}
-
-Term reverse_axes(Call& call) {
-  const Axes axes = call.self().axes_from(0);
-  return call.self().transpose({axes.rbegin(), axes.rend()});
 }
 
 Term move_axis(Call& call) {

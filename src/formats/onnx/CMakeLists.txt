@@ -1,0 +1,12 @@
+find_package(Protobuf REQUIRED)
+find_file(STROP_ONNX_PROTO onnx/onnx.proto REQUIRED)
+
+# ONNX's own library loads all of protobuf, which every command would pay for as it starts. Classes
+# generated from its schema need only the lite runtime.
+add_library(strop_onnx_proto STATIC)
+protobuf_generate(TARGET strop_onnx_proto PROTOS "${STROP_ONNX_PROTO}" APPEND_PATH)
+target_include_directories(strop_onnx_proto SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(strop_onnx_proto PUBLIC protobuf::libprotobuf-lite)
+
+strop_library(onnx FOLDERS operators USES strop_formats_common
+  PRIVATE strop_lowering strop_onnx_proto)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "support/mapped_file.h"
+
+namespace strop::formats::onnx {
+
+/// The files in which a model keeps its large tensors.
+class ExternalData {
+ public:
+  explicit ExternalData(std::filesystem::path model) : model_(std::move(model)) {}
+
+  /// Fails unless `location` leads to a regular file in or below the model's folder.
+  const MappedFile& open(const std::string& location);
+
+ private:
+  std::filesystem::path resolve(const std::string& location) const;
+
+  std::filesystem::path model_;
+  std::map<std::filesystem::path, MappedFile> files_;
+};
+
+}  // namespace strop::formats::onnx

@@ -1,0 +1,61 @@
+#pragma once
+
+// An ONNX model as plain data. Only its parser knows protobuf.
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "formats/lowering/elements.h"
+
+namespace strop::formats::onnx {
+
+/// For a `TensorProto.DataType`.
+StoredType element_type(std::int64_t code);
+
+/// What the file holds but a graph cannot. It is refused only if something uses it.
+struct Unreadable {
+  std::string reason;
+};
+
+struct OnnxGraph;
+
+/// A single number is a list of one.
+using Attribute =
+    std::variant<std::vector<std::int64_t>, std::vector<float>, std::vector<std::string>, Tensor,
+                 std::shared_ptr<const OnnxGraph>, Unreadable>;
+
+struct OnnxNode {
+  std::string name;
+  std::string op;                   ///< With its domain in front, unless that is the default one.
+  std::vector<std::string> inputs;  ///< Empty for one that is left out, here and below.
+  std::vector<std::string> outputs;
+  std::map<std::string, Attribute, std::less<>> attributes;
+};
+
+struct DeclaredType {
+  StoredType element;
+  std::optional<Shape> shape;  ///< May hold `kDynamicSize`.
+};
+
+struct OnnxGraph {
+  std::vector<std::string> inputs;  ///< Without those that have an initializer.
+  std::vector<std::string> outputs;
+  std::vector<OnnxNode> nodes;
+  std::map<std::string, std::variant<Tensor, Unreadable>> initializers;
+  std::unordered_map<std::string, DeclaredType> types;
+};
+
+struct OnnxModel {
+  OnnxGraph graph;
+  std::int64_t opset = 0;  ///< Of the default domain; 0 if the model does not import it.
+};
+
+/// `path` is where the bytes came from, or empty. External data is looked for beside it.
+OnnxModel parse_model(std::string_view bytes, const std::filesystem::path& path);
+
+}  // namespace strop::formats::onnx

@@ -1,0 +1,174 @@
+#include <onnx.pb.h>
+
+#include <charconv>
+#include <limits>
+
+#include "formats/common/inputs.h"
+#include "formats/lowering/refusal.h"
+#include "formats/onnx/external_data.h"
+#include "formats/onnx/model.h"
+
+namespace strop::formats::onnx {
+namespace {
+
+namespace proto = ::onnx;
+
+bool is_default_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
+
+template <typename Field>
+auto to_vector(const Field& field) {
+  return std::vector<typename Field::value_type>(field.begin(), field.end());
+}
+
+template <typename Elements>
+std::span<const std::byte> bytes_of(const Elements& elements) {
+  return std::as_bytes(std::span(elements.data(), elements.size()));
+}
+
+size_t parse_byte_count(const std::string& text) {
+  size_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  require(error == std::errc() && *end == '\0', "'{}' is not a number of bytes", text);
+  return count;
+}
+
+DeclaredType parse_type(const proto::TypeProto& type) {
+  if (type.has_sequence_type()) return {{"sequence"}};
+  if (type.has_optional_type()) return {{"optional"}};
+  if (!type.has_tensor_type()) return {{"map or sparse tensor"}};
+
+  DeclaredType declared = {element_type(type.tensor_type().elem_type())};
+  if (!type.tensor_type().has_shape()) return declared;
+  declared.shape.emplace();
+  for (const auto& size : type.tensor_type().shape().dim()) {
+    declared.shape->push_back(size.has_dim_value() ? size.dim_value() : kDynamicSize);
+  }
+  return declared;
+}
+
+class ProtoParser {
+ public:
+  /// Tensors keep `owner` alive, and point into the messages that it holds.
+  ProtoParser(std::shared_ptr<const void> owner, const std::filesystem::path& path)
+      : owner_(std::move(owner)), external_(path) {}
+
+  OnnxGraph parse_graph(const proto::GraphProto& source) {
+    OnnxGraph graph;
+    for (const proto::TensorProto& tensor : source.initializer()) {
+      graph.initializers.emplace(tensor.name(), parse_tensor(tensor));
+    }
+    for (const proto::SparseTensorProto& tensor : source.sparse_initializer()) {
+      graph.initializers.emplace(tensor.values().name(), Unreadable{"it is sparse"});
+    }
+    for (const proto::ValueInfoProto& input : source.input()) {
+      if (!graph.initializers.contains(input.name())) graph.inputs.push_back(input.name());
+    }
+    for (const proto::ValueInfoProto& output : source.output()) {
+      graph.outputs.push_back(output.name());
+    }
+    for (const auto* values : {&source.input(), &source.output(), &source.value_info()}) {
+      for (const auto& value : *values) graph.types.emplace(value.name(), parse_type(value.type()));
+    }
+    for (const proto::NodeProto& node : source.node()) graph.nodes.push_back(parse_node(node));
+    return graph;
+  }
+
+ private:
+  OnnxNode parse_node(const proto::NodeProto& source) {
+    OnnxNode node = {source.name(), source.op_type(), to_vector(source.input()),
+                     to_vector(source.output())};
+    if (node.name.empty() && !node.outputs.empty()) node.name = node.outputs.front();
+    if (!is_default_domain(source.domain())) node.op = source.domain() + "." + node.op;
+    for (const proto::AttributeProto& attribute : source.attribute()) {
+      require(node.attributes.emplace(attribute.name(), parse_attribute(attribute)).second,
+              "{} '{}' has the attribute '{}' twice", node.op, node.name, attribute.name());
+    }
+    return node;
+  }
+
+  Attribute parse_attribute(const proto::AttributeProto& source) {
+    using Kind = proto::AttributeProto;
+    switch (source.type()) {
+      case Kind::INT: return std::vector{source.i()};
+      case Kind::INTS: return to_vector(source.ints());
+      case Kind::FLOAT: return std::vector{source.f()};
+      case Kind::FLOATS: return to_vector(source.floats());
+      case Kind::STRING: return std::vector{source.s()};
+      case Kind::STRINGS: return to_vector(source.strings());
+      case Kind::GRAPH: return std::make_shared<const OnnxGraph>(parse_graph(source.g()));
+      case Kind::TENSOR:
+        return std::visit([](auto held) { return Attribute(held); }, parse_tensor(source.t()));
+      default: return Unreadable{fmt::format("its '{}' is of an unsupported kind", source.name())};
+    }
+  }
+
+  std::variant<Tensor, Unreadable> parse_tensor(const proto::TensorProto& source) {
+    try {
+      return parse_elements(source, element_type(source.data_type()), to_vector(source.dims()));
+    } catch (const Refusal& refusal) {
+      return Unreadable{refusal.what()};
+    } catch (const Error& error) {
+      fail("tensor '{}': {}", source.name(), error.what());
+    }
+  }
+
+  Tensor parse_elements(const proto::TensorProto& source, const StoredType& type,
+                        const Shape& shape) {
+    const TensorType in_graph = {type.in_graph(), shape};
+    if (source.data_location() == proto::TensorProto::EXTERNAL) {
+      return parse_external(source, type, shape);
+    }
+    if (source.has_raw_data()) return decode(type, shape, bytes_of(source.raw_data()), owner_);
+
+    switch (source.data_type()) {
+      case proto::TensorProto::FLOAT: return decode(type, shape, bytes_of(source.float_data()));
+      case proto::TensorProto::DOUBLE: return decode(type, shape, bytes_of(source.double_data()));
+      case proto::TensorProto::INT64: return decode(type, shape, bytes_of(source.int64_data()));
+      default: break;
+    }
+    // Each narrower element takes up an int32, and a 16-bit float is there as its bits.
+    const auto& wide = source.int32_data();
+    if (in_graph.is_float()) {
+      return decode(type, shape, bytes_of(std::vector<std::uint16_t>(wide.begin(), wide.end())));
+    }
+    return tensor_of_integers(in_graph, std::vector<std::int64_t>(wide.begin(), wide.end()));
+  }
+
+  Tensor parse_external(const proto::TensorProto& source, const StoredType& type,
+                        const Shape& shape) {
+    validate({type.in_graph(), shape});
+    std::string location;
+    size_t offset = 0;
+    size_t length = element_count(shape) * type.element_size();
+    for (const proto::StringStringEntryProto& entry : source.external_data()) {
+      if (entry.key() == "location") location = entry.value();
+      if (entry.key() == "offset") offset = parse_byte_count(entry.value());
+      if (entry.key() == "length") length = parse_byte_count(entry.value());
+    }
+    const MappedFile& file = external_.open(location);
+    require(offset <= file.bytes().size() && length <= file.bytes().size() - offset,
+            "its data runs past the end of '{}'. Copy that file again", location);
+    return decode(type, shape, file.bytes().subspan(offset, length), file.owner());
+  }
+
+  std::shared_ptr<const void> owner_;
+  ExternalData external_;
+};
+
+}  // namespace
+
+OnnxModel parse_model(std::string_view bytes, const std::filesystem::path& path) {
+  const auto source = std::make_shared<proto::ModelProto>();
+  const bool is_whole = bytes.size() <= std::numeric_limits<int>::max() &&
+                        source->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
+                        source->has_graph() && source->opset_import_size() > 0;
+  require(is_whole, "the ONNX model is damaged or cut short. Export or download it again");
+
+  OnnxModel model = {ProtoParser(source, path).parse_graph(source->graph())};
+  for (const proto::OperatorSetIdProto& import : source->opset_import()) {
+    if (is_default_domain(import.domain())) model.opset = import.version();
+  }
+  return model;
+}
+
+}  // namespace strop::formats::onnx

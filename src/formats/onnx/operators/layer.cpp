@@ -1,0 +1,145 @@
+#include "formats/lowering/products.h"
+#include "formats/lowering/spatial.h"
+#include "formats/onnx/operators/operators.h"
+#include "ir/limits.h"
+
+namespace strop::formats::onnx {
+namespace {
+
+enum class AutoPad { Explicit, Valid, SameUpper, SameLower };
+
+AutoPad auto_pad_of(Call& call) {
+  const std::string name = call.text("auto_pad", "NOTSET");
+  if (name == "VALID") return AutoPad::Valid;
+  if (name == "SAME_UPPER") return AutoPad::SameUpper;
+  if (name == "SAME_LOWER") return AutoPad::SameLower;
+  if (!name.empty()) call.expect("auto_pad", "NOTSET");
+  return AutoPad::Explicit;
+}
+
+bool keeps_size(AutoPad mode) { return mode == AutoPad::SameUpper || mode == AutoPad::SameLower; }
+
+Shape per_axis(Call& call, std::string_view name, size_t count, std::int64_t fallback) {
+  Shape values = call.integers(name, Shape(count, fallback));
+  require(values.size() == count, "its {} {} should have {} elements", name, to_string(values),
+          count);
+  for (const std::int64_t value : values) {
+    require(value >= 0 && value <= limits::kMaxWindowValue, "its {} {} are out of range", name,
+            to_string(values));
+  }
+  return values;
+}
+
+Window explicit_window(Call& call, size_t count) {
+  const Shape strides = per_axis(call, "strides", count, 1);
+  const Shape dilations = per_axis(call, "dilations", count, 1);
+  const Shape pads = per_axis(call, "pads", 2 * count, 0);
+  if (auto_pad_of(call) == AutoPad::Valid && pads != Shape(2 * count)) {
+    refuse("it has both auto_pad and pads");
+  }
+  Window window;
+  for (size_t i = 0; i < count; ++i) {
+    window.push_back({strides[i], dilations[i], pads[i], pads[i + count]});
+  }
+  return window;
+}
+
+Window window_of(Call& call, Term data, const Shape& kernel) {
+  const AutoPad mode = auto_pad_of(call);
+  Window window = explicit_window(call, kernel.size());
+  for (int i = 0; i < std::ssize(window) && keeps_size(mode); ++i) {
+    window[i] = window[i].with_same_padding(data.size(i + 2), kernel[i]);
+    if (mode == AutoPad::SameLower) std::swap(window[i].pad_before, window[i].pad_after);
+  }
+  return window;
+}
+
+Shape kernel_of(Call& call, Term weights) {
+  require_spatial_axes(weights.rank() - 2);
+  Shape kernel(weights.shape().begin() + 2, weights.shape().end());
+  require(call.integers("kernel_shape", kernel) == kernel, "its kernel_shape is not that of {}",
+          to_string(weights.shape()));
+  return kernel;
+}
+
+Term convolution(Call& call) {
+  return convolve_as_told(call, call.input(0), call.input(1), call.optional_input(2));
+}
+
+Term transposed_convolution(Call& call) {
+  const Term x = call.input(0);
+  const Term weights = call.input(1);
+  const Shape kernel = kernel_of(call, weights);
+  const AutoPad mode = auto_pad_of(call);
+  const Shape extra = per_axis(call, "output_padding", kernel.size(), 0);
+  const Shape wanted = per_axis(call, "output_shape", kernel.size(), 0);
+
+  Window window = explicit_window(call, kernel.size());
+  for (int i = 0; i < std::ssize(window); ++i) {
+    WindowAxis& axis = window[i];
+    if (call.has("output_shape") || keeps_size(mode)) {
+      const std::int64_t size = call.has("output_shape") ? wanted[i] : x.size(i + 2) * axis.stride;
+      const WindowAxis unpadded = {axis.stride, axis.dilation};
+      const std::int64_t excess =
+          unpadded.transposed_output_size(x.size(i + 2), kernel[i]) + extra[i] - size;
+      // An odd element is cropped at the end for SAME_UPPER, and otherwise at the start.
+      axis.pad_before =
+          std::max<std::int64_t>(excess + (mode == AutoPad::SameUpper ? 0 : 1), 0) / 2;
+      axis.pad_after = excess - axis.pad_before;
+    }
+    axis.pad_after -= extra[i];
+  }
+  return convolve_transposed(x, weights, call.optional_input(2), window, call.integer("group", 1));
+}
+
+template <Pool::Kind Kind>
+Term pool_layer(Call& call) {
+  call.ignore({"storage_order"});  // This is for the indices, which are refused if they are used.
+  const Term x = call.input();
+  const Shape kernel = call.integers("kernel_shape");
+  require_spatial_axes(std::ssize(kernel));
+  const PoolEdges edges = {call.flag("ceil_mode") && auto_pad_of(call) == AutoPad::Explicit,
+                           Kind == Pool::Kind::Average && call.flag("count_include_pad")};
+  return pool(x, {Kind, kernel, window_of(call, x, kernel)}, edges);
+}
+
+template <Pool::Kind Kind>
+Term global_pool(Call& call) {
+  const Term x = call.input();
+  return adaptive_pool(x, Kind, Shape(x.axes_from(2).size(), 1));
+}
+
+Term gemm(Call& call) {
+  const Term a = call.flag("transA") ? call.input(0).swap_axes(-2, -1) : call.input(0);
+  const Term b = call.flag("transB") ? call.input(1) : call.input(1).swap_axes(-2, -1);
+  const float beta = call.real("beta", 1);
+  const std::optional<Term> c = call.optional_input(2);
+  return linear(a, b * call.real("alpha", 1),
+                c && beta != 0 ? std::optional(*c * beta) : std::nullopt);
+}
+
+Term multiply(Call& call) { return matmul(call.input(0), call.input(1)); }
+Term sum_of_products(Call& call) { return einsum(call.text("equation"), call.inputs()); }
+
+constexpr auto kLayerOperators = std::to_array<OnnxOperator>({
+    {"AveragePool", pool_layer<Pool::Kind::Average>},
+    {"Conv", convolution},
+    {"ConvTranspose", transposed_convolution},
+    {"Einsum", sum_of_products},
+    {"Gemm", gemm},
+    {"GlobalAveragePool", global_pool<Pool::Kind::Average>},
+    {"GlobalMaxPool", global_pool<Pool::Kind::Max>},
+    {"MatMul", multiply},
+    {"MaxPool", pool_layer<Pool::Kind::Max>},
+});
+
+}  // namespace
+
+Term convolve_as_told(Call& call, Term data, Term weights, std::optional<Term> bias) {
+  const Window window = window_of(call, data, kernel_of(call, weights));
+  return convolve(data, weights, bias, window, call.integer("group", 1));
+}
+
+OnnxFamily layer_operators() { return kLayerOperators; }
+
+}  // namespace strop::formats::onnx

@@ -1,0 +1,23 @@
+#include "formats/onnx/operators/operators.h"
+
+#include <numeric>
+
+namespace strop::formats::onnx {
+
+const OperatorTable<OnnxOperator>& onnx_operators() {
+  static const OperatorTable<OnnxOperator> table = {
+      activation_operators(),   arithmetic_operators(),  creation_operators(),
+      indexing_operators(),     layer_operators(),       normalization_operators(),
+      quantization_operators(), rearranging_operators(), recurrent_operators(),
+      reduction_operators(),    resizing_operators(),    signal_operators(),
+  };
+  return table;
+}
+
+Shape first_axes(std::int64_t count) {
+  Shape axes(count);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+}  // namespace strop::formats::onnx

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+
+#include "formats/lowering/operator_table.h"
+#include "formats/onnx/call.h"
+
+namespace strop::formats::onnx {
+
+/// The one operator that is in no family, since it holds graphs.
+constexpr std::string_view kBranchOperator = "If";
+
+struct OnnxOperator {
+  std::string_view name;
+  Lowering<Call> lower;
+};
+
+using OnnxFamily = std::span<const OnnxOperator>;
+
+OnnxFamily activation_operators();
+OnnxFamily arithmetic_operators();
+OnnxFamily creation_operators();
+OnnxFamily indexing_operators();
+OnnxFamily layer_operators();
+OnnxFamily normalization_operators();
+OnnxFamily quantization_operators();
+OnnxFamily rearranging_operators();
+OnnxFamily recurrent_operators();
+OnnxFamily reduction_operators();
+OnnxFamily resizing_operators();
+OnnxFamily signal_operators();
+
+const OperatorTable<OnnxOperator>& onnx_operators();
+
+/// 0, 1, and so on: what an `axes` that is left out stands for.
+Shape first_axes(std::int64_t count);
+
+/// A convolution with the attributes of `call`, which the quantized ones share with `Conv`.
+Term convolve_as_told(Call& call, Term data, Term weights, std::optional<Term> bias);
+
+/// Lowers an operator that is `Formula` of its one input.
+template <Term (*Formula)(Term)>
+Term formula(Call& call) {
+  return Formula(call.input());
+}
+
+template <Unary::Kind Kind>
+Term unary(Call& call) {
+  return call.input().apply(Kind);
+}
+
+}  // namespace strop::formats::onnx

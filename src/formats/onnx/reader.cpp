@@ -1,0 +1,83 @@
+#include "formats/onnx/reader.h"
+
+#include <algorithm>
+
+#include "formats/common/inputs.h"
+#include "formats/onnx/operators/operators.h"
+#include "formats/onnx/translator.h"
+#include "ir/ops/unsupported.h"
+
+namespace strop::formats::onnx {
+namespace {
+
+// Before opset 7, broadcasting followed other rules.
+constexpr std::int64_t kOldestOpset = 7;
+constexpr std::int64_t kNewestOpset = 29;
+
+void check_opset(std::int64_t opset) {
+  require(opset == 0 || opset >= kOldestOpset,
+          "its opset {} is not supported. Raise it to {} or more with onnx.version_converter",
+          opset, kOldestOpset);
+  if (opset > kNewestOpset) {
+    warn(fmt::format("the model's opset {} is read as {}, the newest that strop knows", opset,
+                     kNewestOpset));
+  }
+}
+
+DeclaredInput declare_input(const std::string& name, const DeclaredType& type) {
+  // One of an unsupported type needs no shape, so that its type is what the user hears of.
+  const bool is_usable = type.element.is_native();
+  return {.name = name,
+          .type = {type.element.dtype.value_or(DType::Float32), type.shape.value_or(Shape{})},
+          .default_shape = is_usable ? std::nullopt : std::optional(Shape{}),
+          .has_rank = type.shape.has_value()};
+}
+
+void bind_inputs(Graph& graph, const OnnxGraph& source, const ReadOptions& options,
+                 Translator& translator) {
+  std::vector<DeclaredInput> declared;
+  for (const std::string& name : source.inputs) {
+    declared.push_back(declare_input(name, source.types.at(name)));
+  }
+  const std::vector<Value*> values = add_inputs(graph, declared, options);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const std::string& name = source.inputs[i];
+    try {
+      source.types.at(name).element.as_input();
+      translator.bind(name, *values[i]);
+    } catch (const Refusal& refusal) {
+      translator.refuse_tensor(name, refusal.what(), source);
+    }
+  }
+}
+
+}  // namespace
+
+bool is_onnx(std::string_view bytes) {
+  // Protobuf has no magic number, but writers put field 1 first: the format's small version number.
+  constexpr char kVersionTag = 0x08;
+  return bytes.size() > 2 && bytes[0] == kVersionTag && bytes[1] > 0 && bytes[1] < 64;
+}
+
+Graph read(const MappedFile& file, const ReadOptions& options) {
+  const OnnxModel model = parse_model(file.text(), options.path);
+  check_opset(model.opset);
+
+  Graph graph;
+  Translator translator(graph, model);
+  bind_inputs(graph, model.graph, options, translator);
+  translator.translate(model.graph);
+  for (const std::string& name : model.graph.outputs) {
+    if (Value* value = translator.find(name)) graph.add_output(name, *value);
+  }
+  if (graph.nodes<Unsupported>().empty()) graph.remove_dead_nodes();
+  return graph;
+}
+
+std::vector<std::string> operator_names() {
+  std::vector<std::string> names = onnx_operators().names();
+  names.emplace(std::ranges::lower_bound(names, kBranchOperator), kBranchOperator);
+  return names;
+}
+
+}  // namespace strop::formats::onnx

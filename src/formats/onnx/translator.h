@@ -1,0 +1,45 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "formats/onnx/call.h"
+
+namespace strop::formats::onnx {
+
+/// Adds the nodes of an ONNX model to a `Graph`.
+///
+/// What it cannot translate becomes an `Unsupported` node, and the results' shapes are then only
+/// guesses. Nodes that depend on a guess are tried out on the side, to find what else to refuse.
+class Translator {
+ public:
+  Translator(Graph& graph, const OnnxModel& model);
+
+  void bind(const std::string& name, Value& value) { values_[name] = &value; }
+
+  /// Refuses an input or an initializer.
+  void refuse_tensor(const std::string& name, const std::string& reason, const OnnxGraph& source);
+
+  void translate(const OnnxGraph& source);
+
+  /// Null if it depends on something unsupported.
+  Value* find(const std::string& name) const;
+
+ private:
+  void note_uses(const OnnxGraph& source);
+  void translate_node(const OnnxNode& node, const OnnxGraph& source);
+  void lower(const OnnxNode& node);
+  void take_branch(const OnnxNode& node, Call& call);
+  void try_out(const OnnxNode& node);
+  void guess(const std::string& name, TensorType type);
+  void guess_results(const OnnxNode& node, const OnnxGraph& source);
+  TensorType type_of(const std::string& name) const;
+
+  Graph& graph_;
+  std::int64_t opset_;
+  Evaluator evaluator_;
+  std::unordered_set<std::string> used_;
+  std::unordered_map<std::string, Value*> values_;
+  std::unordered_map<std::string, TensorType> guesses_;
+};
+
+}  // namespace strop::formats::onnx
