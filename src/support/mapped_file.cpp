@@ -1,7 +1,6 @@
 #include "support/mapped_file.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -11,6 +10,7 @@
 
 #include "support/descriptor.h"
 #include "support/error.h"
+#include "support/mapped_pages.h"
 
 namespace strop {
 namespace {
@@ -46,10 +46,8 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
   }
 
   size_ = status.st_size;
-  void* address = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
-  if (address == MAP_FAILED) fail_to_read(path);
-  data_ = {static_cast<const std::byte*>(address),
-           [address, size = size_](const std::byte*) { munmap(address, size); }};
+  data_ = map_for_reading(file.get(), size_);
+  if (data_ == nullptr) fail_to_read(path);
 }
 
 MappedFile MappedFile::copy_of(std::string_view bytes) {
