@@ -25,9 +25,7 @@ std::optional<Rules> rules_of(std::string_view npu) {
 }
 
 Objection objection_to(const tflite::WrittenOperator& op, const Rules& rules) {
-  if (op.node == nullptr) {
-    return op.builtin == "RESHAPE" ? "it only copies to an output" : "variables live on the CPU";
-  }
+  if (op.node == nullptr) return "variables live on the CPU";
   const auto is_float = [](const Value* value) { return value->type().is_float(); };
   if (std::ranges::any_of(op.node->inputs(), is_float) || is_float(&op.node->output())) {
     return "it works on float32, and the NPU on integers only";

@@ -52,6 +52,9 @@ class Model:
         index = len(self._graph.tensors) - 1
         return Tensor(index, tuple(stored.shape), np.dtype(dtype), scale, zero_point)
 
+    def stored(self, tensor):
+        return self._graph.tensors[tensor.index]
+
     def input(self, *description):
         self.inputs.append(self.tensor(*description))
         return self.inputs[-1]
@@ -71,17 +74,19 @@ class Model:
         return self.constant(np.array(values, np.int32))
 
     def add(self, name, inputs, output, builtin_options=(0, None)):
-        """Appends an operator and returns its output. An absent input is None."""
+        """Appends an operator and returns its output, or list of them. An absent input is None."""
+        outputs = output if isinstance(output, list) else [output]
         code = getattr(schema.BuiltinOperator, name)
         if code not in self._codes:
             self._codes.append(code)
         operator = schema.OperatorT()
         operator.opcodeIndex = self._codes.index(code)
         operator.inputs = [-1 if tensor is None else tensor.index for tensor in inputs]
-        operator.outputs = [output.index]
+        operator.outputs = [tensor.index for tensor in outputs]
         operator.builtinOptionsType, operator.builtinOptions = builtin_options
         self._graph.operators.append(operator)
-        self._graph.tensors[output.index].name = f"{name.lower()}_{output.index}"
+        for tensor in outputs:
+            self.stored(tensor).name = f"{name.lower()}_{tensor.index}"
         return output
 
     def save(self, path):
@@ -94,6 +99,7 @@ class Model:
         model.operatorCodes = [schema.OperatorCodeT() for _ in self._codes]
         for stored, code in zip(model.operatorCodes, self._codes, strict=True):
             stored.builtinCode = code
+            stored.version = 2 if code == schema.BuiltinOperator.BROADCAST_TO else 1  # It has no 1.
             stored.deprecatedBuiltinCode = min(code, 127)
         builder = flatbuffers.Builder()
         builder.Finish(model.Pack(builder), b"TFL3")

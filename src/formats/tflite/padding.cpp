@@ -11,17 +11,17 @@ bool has_padding(const Node& node, size_t index, fb::Padding padding) {
   const std::int64_t taps = kernel_of(node)[index];
   const std::int64_t input = node.input(0).shape()[index + 1];
   const std::int64_t output = node.output().shape()[index + 1];
+  const WindowAxis bare = {axis.stride, axis.dilation};
   const bool is_valid = padding == fb::Padding::VALID;
 
   if (node.is<ConvTranspose>()) {
     if (is_valid) return !axis.is_padded();
     return output == input * axis.stride &&
-           axis.pad_before == axis.with_same_padding(output, taps).pad_before;
+           axis.pad_before == bare.with_same_padding(output, taps).pad_before;
   }
   // Padding at the end that no window reaches makes no difference.
   if (is_valid && input < axis.extent(taps)) return false;
-  const WindowAxis implied =
-      is_valid ? WindowAxis{axis.stride, axis.dilation} : axis.with_same_padding(input, taps);
+  const WindowAxis implied = is_valid ? bare : bare.with_same_padding(input, taps);
   return implied.pad_before == axis.pad_before && implied.output_size(input, taps) == output;
 }
 

@@ -88,7 +88,7 @@ Origin origin_of(const Scope& scope, const fb::Operator& stored, size_t position
 }
 
 void read_operator(Scope& scope, Graph& graph, const fb::Operator& stored, size_t position) {
-  const Operation op(scope, stored, Builder(graph, origin_of(scope, stored, position)));
+  const Operation op(scope, stored, graph, origin_of(scope, stored, position));
   const std::string name = name_of(scope.file.code_of(stored));
   const auto translation = all_translations().find(name);
   if (translation == all_translations().end()) return add_unsupported(op, name, "");

@@ -46,21 +46,13 @@ void write_main(ModelWriter& writer, const Graph& graph) {
   for (const Value* input : graph.inputs()) main.inputs.push_back(writer.tensor_of(*input));
   for (const auto& [name, value] : graph.outputs()) {
     main.outputs.push_back(writer.add_tensor(name, value->type()));
-    if (value->producer() != nullptr && !writer.has_tensor(*value)) {
-      writer.bind(*value, main.outputs.back());
-    }
+    writer.bind(*value, main.outputs.back());
   }
 
   const std::vector<std::int32_t> handles = read_states(writer, graph);
   for (const Node* node : graph.nodes()) {
     Spelling spelling = with_context(describe(*node), [&] { return spell(writer, *node); });
     writer.add_operator(std::move(spelling), {writer.tensor_of(node->output())}, node);
-  }
-  // An output that is an input, a constant or another output needs an operator to fill it.
-  for (size_t i = 0; i < main.outputs.size(); ++i) {
-    const Value& value = *graph.outputs()[i].value;
-    if (writer.tensor_of(value) == main.outputs[i]) continue;
-    writer.add_operator(spell_reshape_to(writer, value, value.shape()), {main.outputs[i]});
   }
   for (size_t i = 0; i < handles.size(); ++i) {
     const std::int32_t next = writer.tensor_of(*graph.states()[i].next);

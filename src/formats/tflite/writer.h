@@ -32,7 +32,7 @@ std::vector<std::string> lower(Graph& graph, const Dialect& dialect = {});
 struct WrittenOperator {
   std::string builtin;         ///< "CONV_2D".
   std::string output;          ///< The name of its output tensor, which is unique in the file.
-  const Node* node = nullptr;  ///< Null for what handles variables or only copies to an output.
+  const Node* node = nullptr;  ///< Null for what handles variables.
 };
 
 struct Written {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <unordered_set>
 
 #include <utility>
 #include "formats/tflite/lower/rewrite.h"
@@ -67,6 +68,17 @@ Value* replacement_for(const Rewrite& rewrite) {
   return nullptr;
 }
 
+// In the file an output is a tensor of its own, so one that is an input, a constant or another
+// output needs an operator to fill it.
+void separate_outputs(Graph& graph) {
+  std::unordered_set<const Value*> taken;
+  for (size_t i = 0; i < graph.outputs().size(); ++i) {
+    const auto& [name, value] = graph.outputs()[i];
+    if (value->producer() != nullptr && taken.insert(value).second) continue;
+    graph.set_output(i, Builder(graph, {"copy", {name}}).add(Reshape{value->shape()}, {value}));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> lower(Graph& graph, const Dialect& dialect) {
@@ -84,6 +96,7 @@ std::vector<std::string> lower(Graph& graph, const Dialect& dialect) {
     }
     graph.remove_dead_nodes();
   }
+  separate_outputs(graph);
   return notes;
 }
 

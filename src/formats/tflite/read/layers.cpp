@@ -21,7 +21,7 @@ Value& weights_for(const Operation& op, const Value& data, size_t index) {
 std::vector<Value*> with_bias(const Operation& op, Value& data, Value& weights, size_t bias_index) {
   if (!op.has_input(bias_index)) return {&data, &weights};
   Value& bias = op.input(bias_index);
-  return {&data, &weights, &op.builder.reshape(bias, {bias.type().elements()})};
+  return {&data, &weights, &op.preparation.reshape(bias, {bias.type().elements()})};
 }
 
 const Shape& image_shape(const Value& value) {
@@ -58,7 +58,7 @@ void read_depthwise_conv(const Operation& op) {
   Value& weights = weights_for(op, op.input(0), 1);
   require(image_shape(weights)[0] == 1, "its weights {} are not those of a depthwise convolution",
           to_string(weights.shape()));
-  Value* channels_first = &op.builder.transpose(weights, {3, 1, 2, 0});
+  Value* channels_first = &op.preparation.transpose(weights, {3, 1, 2, 0});
   if (const Tensor* constant = weights.constant()) {
     channels_first =
         &op.builder.constant(reference::evaluate(*channels_first->producer(), {*constant}).front());
@@ -131,7 +131,7 @@ void read_fully_connected(const Operation& op) {
           to_string(weights.shape()));
   const std::int64_t depth = weights.shape()[1];
   if (!options.keep_num_dims) {
-    data = &op.builder.reshape(*data, {data->type().elements() / depth, depth});
+    data = &op.preparation.reshape(*data, {data->type().elements() / depth, depth});
   }
   op.compute(FullyConnected{fused_activation(options.activation)},
              with_bias(op, *data, weights, 2));
@@ -144,7 +144,7 @@ void read_batch_matmul(const Operation& op) {
     Axes swapped(lhs->rank());
     std::iota(swapped.begin(), swapped.end(), 0);
     std::swap(swapped.end()[-1], swapped.end()[-2]);
-    lhs = &op.builder.transpose(*lhs, swapped);
+    lhs = &op.preparation.transpose(*lhs, swapped);
   }
   op.compute(MatMul{options.adjoint_rhs}, {lhs, &weights_for(op, *lhs, 1)});
 }

@@ -30,10 +30,12 @@ std::optional<Tensor> evaluated(const Value& value, int depth) {
 
 }  // namespace
 
-Operation::Operation(Scope& enclosing, const fb::Operator& translated, Builder node_builder)
+Operation::Operation(Scope& enclosing, const fb::Operator& translated, Graph& graph,
+                     const Origin& origin)
     : scope(enclosing),
       stored(translated),
-      builder(std::move(node_builder)),
+      builder(graph, origin),
+      preparation(graph, {origin.name + "_input", origin.sources}),
       inputs_(integers_of(translated.inputs())),
       outputs_(integers_of(translated.outputs())) {}
 

@@ -10,7 +10,7 @@ namespace strop::formats::tflite {
 /// One operator of the file while it is translated. Whatever fails makes it `Unsupported`.
 class Operation {
  public:
-  Operation(Scope& enclosing, const fb::Operator& translated, Builder node_builder);
+  Operation(Scope& enclosing, const fb::Operator& translated, Graph& graph, const Origin& origin);
 
   /// The operator's options, or their defaults if it has none.
   template <typename Options>
@@ -31,7 +31,7 @@ class Operation {
   std::int64_t output_tensor(size_t index = 0) const;
 
   /// Never quantized uint8: see `Scope`.
-  Value& input(size_t index) const { return scope.signed_value(builder, input_tensor(index)); }
+  Value& input(size_t index) const { return scope.signed_value(preparation, input_tensor(index)); }
   std::vector<Value*> inputs() const;
 
   /// An input that holds sizes or axes, which must be known by now.
@@ -57,6 +57,8 @@ class Operation {
   Scope& scope;
   const fb::Operator& stored;
   const Builder builder;
+  const Builder
+      preparation;  ///< For nodes that only ready an input, and leave the name to the main one.
 
  private:
   void check_shape(const Value& value, size_t index) const;

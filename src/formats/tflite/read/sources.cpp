@@ -18,11 +18,19 @@ std::string_view main_part(const std::vector<std::string_view>& parts) {
   return parts.back();
 }
 
+// Our writer tells the tensors of one layer apart as "conv", "conv#1" and so on.
+std::string_view without_serial_number(std::string_view name) {
+  const size_t mark = name.find_last_not_of("0123456789");
+  const bool has_number = mark != std::string_view::npos && mark > 0 && name[mark] == '#';
+  return has_number ? name.substr(0, mark) : name;
+}
+
 std::string layer_of(std::string_view part) { return std::string(part.substr(0, part.rfind('/'))); }
 
 }  // namespace
 
 std::vector<std::string> sources_in(std::string_view tensor_name) {
+  tensor_name = without_serial_number(tensor_name);
   std::vector<std::string_view> parts = split(tensor_name, ';');
   if (parts.size() == 1) return {std::string(tensor_name)};
   const auto has = [](std::string_view part, std::string_view word) {

@@ -36,7 +36,7 @@ void read_call_once(const Operation& op) {
   require(!std::exchange(op.scope.is_initialized, true), "the model has several");
   if (scope.subgraph.operators() == nullptr) return;
   for (const fb::Operator* stored : *scope.subgraph.operators()) {
-    const Operation step(scope, *stored, op.builder);
+    const Operation step(scope, *stored, op.builder.graph(), {});
     const fb::OperatorCode& code = file.code_of(*stored);
     if (builtin_of(code) == fb::Builtin::VAR_HANDLE) {
       read_var_handle(step);

@@ -89,7 +89,7 @@ std::int32_t ModelWriter::add_integers(const std::vector<std::int64_t>& numbers,
 }
 
 std::int32_t ModelWriter::tensor_of(const Value& value) {
-  if (has_tensor(value)) return tensors_.at(&value);
+  if (tensors_.contains(&value)) return tensors_.at(&value);
   // Under the source's name, other tools and our own reader show the layer as the user knows it.
   const std::string& name = value.producer() != nullptr ? value.producer()->source() : value.name();
   return tensors_[&value] = value.constant() != nullptr

@@ -46,7 +46,6 @@ class ModelWriter {
 
   /// The tensor that stands for `value`, which is added on first use.
   std::int32_t tensor_of(const Value& value);
-  bool has_tensor(const Value& value) const { return tensors_.contains(&value); }
   void bind(const Value& value, std::int32_t tensor) { tensors_[&value] = tensor; }
 
   void add_operator(Spelling spelling, std::vector<std::int32_t> outputs,

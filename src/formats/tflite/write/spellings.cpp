@@ -115,7 +115,9 @@ Spelling spell_resize(ModelWriter& writer, const Node& node) {
 }
 
 Spelling spell_reshape(ModelWriter& writer, const Node& node) {
-  return spell_reshape_to(writer, node.input(0), node.output().shape());
+  const Shape& shape = node.output().shape();
+  return applied(fb::Builtin::RESHAPE, writer, node, {writer.add_integers(shape)})
+      .with(fb::ReshapeOptionsT{.new_shape = {shape.begin(), shape.end()}});
 }
 
 Spelling spell_transpose(ModelWriter& writer, const Node& node) {
@@ -219,11 +221,6 @@ Spelling spell(ModelWriter& writer, const Node& node) {
     if ((node.*speller.applies)()) return speller.spell(writer, node);
   }
   fail("TFLite has no such operator");
-}
-
-Spelling spell_reshape_to(ModelWriter& writer, const Value& input, const Shape& shape) {
-  return Spelling{fb::Builtin::RESHAPE, {writer.tensor_of(input), writer.add_integers(shape)}}.with(
-      fb::ReshapeOptionsT{.new_shape = {shape.begin(), shape.end()}});
 }
 
 fb::Activation fused(const Activation& activation) {

@@ -14,8 +14,6 @@ Spelling spell_pool(ModelWriter& writer, const Node& node);
 /// For any node. Fails if TFLite has no such operator.
 Spelling spell(ModelWriter& writer, const Node& node);
 
-Spelling spell_reshape_to(ModelWriter& writer, const Value& input, const Shape& shape);
-
 fb::Activation fused(const Activation& activation);
 
 }  // namespace strop::formats::tflite

@@ -1,0 +1,120 @@
+"""TFLite as converters leave it: other number formats, open shapes, and what strop must refuse."""
+
+import numpy as np
+import pytest
+from testing.closeness import assert_agree, decibels
+from testing.litert import LiteRt
+from testing.tflite_builder import Model, options, random_array
+
+RNG = np.random.default_rng(0)
+CONV = options("Conv2D", strideH=1, strideW=1, padding=1)
+
+
+def test_uint8_throughout(strop, tmp_path):
+    model = Model()
+    image = model.input((1, 6, 6, 3), np.uint8, 1 / 128, 127)
+    weights = model.constant(random_array(RNG, (4, 3, 3, 3), np.uint8), 1 / 64, 140)
+    bias = model.constant(RNG.integers(-999, 999, 4, np.int32), 1 / 8192)
+    hidden = model.tensor((1, 4, 4, 4), np.uint8, 0.09, 120)
+    model.add("CONV_2D", [image, weights, bias], hidden, CONV)
+    model.add(
+        "ADD", [hidden, hidden], model.output(hidden.shape, np.uint8, 0.2, 99), options("Add")
+    )
+    model.add("CAST", [image], model.output(image.shape, np.float32))
+    path = model.save(tmp_path / "model.tflite")
+
+    inputs = [random_array(RNG, image.shape, np.uint8)]
+    ours = strop.infer(path, inputs, "--prefer", "reference", "--force")
+    assert_agree(ours, LiteRt(path, reference=True)(inputs))
+    assert "its weights have a zero point" in strop.error("convert", path, "-o", tmp_path / "out")
+
+
+def test_dynamic_range_weights(strop, tmp_path):
+    stored = random_array(RNG, (8, 1, 1, 16), np.int8)
+    scales = RNG.uniform(0.01, 0.02, 8).astype(np.float32)
+    model = Model()
+    image = model.input((1, 3, 3, 16), np.float32)
+    operands = [image, model.constant(stored, scales), model.constant(np.zeros(8, np.float32))]
+    model.add("CONV_2D", operands, model.output((1, 3, 3, 8), np.float32), CONV)
+    path = model.save(tmp_path / "model.tflite")
+
+    x = random_array(RNG, image.shape, np.float32)
+    ours = strop.infer(path, [x])
+    assert_agree(ours, [x @ stored[:, 0, 0].T * scales])
+    assert decibels(ours[0], LiteRt(path)([x])[0]) > 35  # LiteRT rounds the input to 8 bits.
+
+
+@pytest.fixture
+def flatten(tmp_path):
+    """Keras's Flatten for an open batch size: the shape is computed in the graph."""
+    model = Model()
+    x = model.input((1, 3, 2), np.float32)
+    model.stored(x).shapeSignature = [-1, 3, 2]
+    shape = model.add("SHAPE", [x], model.tensor((3,), np.int32), options("Shape", outType=2))
+    bounds = [model.integers([bound]) for bound in (0, 1, 1)]
+    first = options("StridedSlice", shrinkAxisMask=1)
+    batch = model.add("STRIDED_SLICE", [shape, *bounds], model.tensor((), np.int32), first)
+    sizes = model.add("PACK", [batch, model.integers(6)], model.tensor((2,), np.int32))
+    model.add("RESHAPE", [x, sizes], model.output((1, 6), np.float32))
+    return model.save(tmp_path / "flatten.tflite")
+
+
+def test_shapes_computed_in_the_graph_follow_the_pinned_input(strop, flatten):
+    assert strop.json("inspect", flatten)["outputs"][0]["shape"] == [1, 6]
+    x = random_array(RNG, (4, 3, 2), np.float32)
+    assert_agree(strop.infer(flatten, [x], "--shape", "tensor_0=4,3,2"), [x.reshape(4, 6)])
+
+
+def test_pins_that_do_not_fit(strop, flatten):
+    assert "takes [any,3,2]" in strop.error("inspect", flatten, "--shape", "tensor_0=4,3,5")
+    assert "The model has 'tensor_0'" in strop.error("inspect", flatten, "--shape", "x=4,3,2")
+
+
+def test_a_shape_from_an_input_needs_const(strop, tmp_path):
+    model = Model()
+    x = model.input((2, 3), np.float32)
+    model.add("TRANSPOSE", [x, model.input((2,), np.int32)], model.output((3, 2), np.float32))
+    path = model.save(tmp_path / "model.tflite")
+    assert "--const" in strop.error("run", path)
+
+    np.save(tmp_path / "order.npy", [1, 0])
+    x = random_array(RNG, (2, 3), np.float32)
+    assert_agree(strop.infer(path, [x], "--const", f"tensor_1={tmp_path}/order.npy"), [x.T])
+
+
+def test_everything_unsupported_is_listed_at_once(strop, tmp_path):
+    model = Model()
+    x = model.input((2, 4), np.float32)
+    spectrum = model.add("RFFT2D", [x, model.integers([2, 4])], model.tensor((2, 3), np.complex64))
+    power = model.add("COMPLEX_ABS", [spectrum], model.tensor((2, 3), np.float32))
+    with_tanh = options("Add", fusedActivationFunction=4)
+    model.add("ADD", [power, power], model.output((2, 3), np.float32), with_tanh)
+    path = model.save(tmp_path / "model.tflite")
+
+    listed = strop.json("inspect", path, status=2)["unsupported"]
+    assert [entry["operator"] for entry in listed] == ["RFFT2D", "COMPLEX_ABS", "ADD"]
+    assert listed[2]["name"] == "add_4"
+    assert "TANH" in listed[2]["reason"]
+
+
+def test_a_declared_shape_that_the_inputs_do_not_give(strop, tmp_path):
+    model = Model()
+    model.add("RELU", [model.input((2, 4), np.float32)], model.output((2, 5), np.float32))
+    assert "but the file says [2,5]" in strop.error("run", model.save(tmp_path / "model.tflite"))
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (b"", "is empty"),
+        (b"hello, world", "not a model in a format"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        (b"<!DOCTYPE html>", "web page"),
+        (b"\x1c\0\0\0TFL3\0\0", "cut short or damaged"),
+    ],
+)
+def test_files_that_are_no_model(strop, tmp_path, contents, message):
+    (tmp_path / "model.tflite").write_bytes(contents)
+    error = strop.error("inspect", tmp_path / "model.tflite")
+    assert "model.tflite" in error
+    assert message in error
