@@ -54,7 +54,7 @@ std::optional<StoredParameter> find_stored(const Value& value) {
 
 // With one scale for each output channel, or one for all. Nothing if a channel has several.
 std::optional<Quantization> filter_quantization(const StoredParameter& weights) {
-  const std::optional<Quantization> source = int8_quantization(weights.constant->type());
+  std::optional<Quantization> source = int8_quantization(weights.constant->type());
   if (!source || !source->is_per_channel()) return source;
 
   const Tensor indices = weights.scale_indices();

@@ -143,6 +143,7 @@ class LayoutPropagator {
 
     const Builder builder(graph_, node);
     std::vector<Value*> inputs;
+    inputs.reserve(node.inputs().size());
     for (const Placement& input : placements) {
       inputs.push_back(broadcasts_input(node, inputs.size())
                            ? &broadcast_operand(builder, input, frame)
@@ -156,6 +157,7 @@ class LayoutPropagator {
   void rebuild(Node& node, const Op& op, const std::vector<Value*>& inputs, const Layout& layout) {
     Value& result = node.output();
     std::vector<TensorType> types;
+    types.reserve(inputs.size());
     for (const Value* input : inputs) types.push_back(input->type());
     Value* stored = &result;
     if (op.infer(types).front().shape == result.shape()) {
