@@ -2,10 +2,13 @@
 #include <set>
 
 #include "ir/ops/conversion.h"
+#include "ir/ops/movement.h"
+#include "passes/layout/layout.h"
 #include "passes/match.h"
 #include "passes/passes.h"
 #include "reference/reference.h"
 #include "support/error.h"
+#include "support/mapped_pages.h"
 
 namespace strop::passes {
 namespace {
@@ -36,11 +39,24 @@ std::set<const Node*> nodes_that_make_weights(const Graph& graph) {
   return makers;
 }
 
-void replace_by_results(Graph& graph, const Node& node) {
+// True of the transposes that make 1x1 and depthwise filters channels last.
+bool moves_no_element(const Node& node) {
+  const auto* transpose = node.get_if<Transpose>();
+  if (transpose == nullptr) return node.is<Reshape>();
+  return Layout::plain(node.input(0).shape()).transposed(transpose->permutation).has_plain_order();
+}
+
+Tensors evaluate_constants(const Node& node) {
+  if (moves_no_element(node)) return {node.input(0).constant()->with_type(node.output().type())};
   Tensors inputs;
   for (const Value* input : node.inputs()) inputs.push_back(*input->constant());
-  const Tensors results =
-      with_context(describe(node), [&] { return reference::evaluate(node, inputs); });
+  Tensors results = with_context(describe(node), [&] { return reference::evaluate(node, inputs); });
+  for (const Tensor& input : inputs) release_mapped_pages(input.bytes());
+  return results;
+}
+
+void replace_by_results(Graph& graph, const Node& node) {
+  const Tensors results = evaluate_constants(node);
   for (size_t i = 0; i < results.size(); ++i) {
     graph.replace_uses(node.output(i), graph.add_constant(results[i], node.output(i).name()));
   }

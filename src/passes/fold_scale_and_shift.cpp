@@ -3,6 +3,7 @@
 
 #include "passes/match.h"
 #include "passes/passes.h"
+#include "support/mapped_pages.h"
 
 namespace strop::passes {
 namespace {
@@ -73,16 +74,17 @@ Tensor scaled_weights(Tensor weights, const ChannelMaps& maps) {
   const std::span<float> elements = weights.mutable_values<float>();
   for (size_t channel = 0; channel < maps.size(); ++channel) {
     const size_t filter_size = elements.size() / maps.size();
-    for (float& weight : elements.subspan(channel * filter_size, filter_size)) {
-      weight = static_cast<float>(weight * maps[channel].scale);
-    }
+    const auto scale = static_cast<float>(maps[channel].scale);
+    for (float& weight : elements.subspan(channel * filter_size, filter_size)) weight *= scale;
   }
   return weights;
 }
 
 void set_parameters(Graph& graph, Node& layer, const ChannelMaps& maps) {
   if (std::ranges::any_of(maps, &ChannelMap::scales)) {
-    layer.set_input(1, graph.add_constant(scaled_weights(*layer.input(1).constant(), maps)));
+    const Tensor& weights = *layer.input(1).constant();
+    layer.set_input(1, graph.add_constant(scaled_weights(weights, maps)));
+    release_mapped_pages(weights.bytes());
   }
   std::vector<float> bias;
   for (const ChannelMap& map : maps) bias.push_back(static_cast<float>(map.bias));
@@ -110,8 +112,20 @@ void absorb_following_steps(Graph& graph, Node& layer) {
 }  // namespace
 
 void fold_scale_and_shift(Graph& graph) {
-  for (Node* node : graph.nodes()) {
-    if (can_take_scale_and_shift(*node)) absorb_following_steps(graph, *node);
+  // Old weights are freed along the way, so that the model is never in memory twice.
+  constexpr std::int64_t kBytesBetweenSweeps = 4 << 20;
+  graph.remove_dead_nodes();  // So that no later sweep takes one of `layers`.
+  std::vector<Node*> layers = graph.nodes();
+  std::erase_if(layers, [](const Node* node) { return !can_take_scale_and_shift(*node); });
+
+  std::int64_t bytes = 0;
+  for (Node* layer : layers) {
+    const Value& old_weights = layer->input(1);
+    absorb_following_steps(graph, *layer);
+    if (&layer->input(1) != &old_weights) bytes += old_weights.type().bytes();
+    if (bytes < kBytesBetweenSweeps) continue;
+    graph.remove_dead_nodes();
+    bytes = 0;
   }
   graph.remove_dead_nodes();
 }
