@@ -56,10 +56,19 @@ Role role_of_kind(Reduce::Kind kind) {
 
 bool holds_floats(const Value* value) { return value->type().is_float(); }
 
+bool is_empty(const Value* value) { return value->type().elements() == 0; }
+
+bool has_channel_scales(const Value& value) {
+  return value.type().is_quantized() && value.quantization().is_per_channel();
+}
+
 }  // namespace
 
 Role role_of(const Node& node) {
   if (std::ranges::none_of(node.inputs(), holds_floats)) return Role::Untouched;
+  if (std::ranges::any_of(node.inputs(), is_empty) || has_channel_scales(node.output())) {
+    return Role::FloatOnly;
+  }
   if (is_one_of<Conv, ConvTranspose, FullyConnected, MatMul>(node)) return Role::Layer;
   if (is_one_of<Broadcast, Concat, Gather, Reshape, Slice, Transpose>(node)) return Role::Moves;
   if (is_one_of<Clamp, Pad, Select>(node)) return Role::Selects;

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::int32_t kOneInQ0 = INT32_MAX;
 constexpr std::int32_t kHalfInQ0 = 1 << 30;
+constexpr std::int32_t kRootOfHalf = 1518500250;
 constexpr std::int32_t kOneInQ2 = 1 << 29;
 
 // For x in Q0 from -1/4 to 0: four terms of Taylor's series around -1/8.
@@ -83,7 +84,6 @@ std::int32_t fixed_reciprocal(std::int32_t half) {
 }
 
 std::int32_t fixed_log(std::int32_t x) {
-  constexpr std::int32_t kRootOfHalf = 1518500250;
   constexpr std::int32_t kLogOfTwo = 1488522236;
   // x is r times a whole power of the root of 2. Of the two ways to write that, one saturates.
   const int odd_shift = spare_bits(x);
@@ -93,6 +93,22 @@ std::int32_t fixed_log(std::int32_t x) {
                saturate32(std::int64_t{x} << even_shift));
   const int quarter_octaves = 4 * 12 - std::min(4 * odd_shift + 3, 4 * even_shift + 1);
   return 2 * (high_multiply(quarter_octaves << 23, kLogOfTwo) + log_near_one(r));
+}
+
+std::int32_t fixed_inverse_root(std::int32_t x) {
+  if (x == 1) return 1 << 20;
+  // Newton's method in Q3, on x times a power of 4 that brings it between 1/4 and 1.
+  constexpr std::int32_t kOneInQ3 = 1 << 28;
+  const int pairs = spare_bits(x) / 2 - 1;
+  const std::int32_t half = rounding_shift((x << (2 * pairs)) >> 1, 1);
+  std::int32_t estimate = kOneInQ3;
+  for (int step = 0; step < 5; ++step) {
+    const std::int64_t cube = high_multiply(high_multiply(estimate, estimate), estimate);
+    const std::int64_t next =
+        high_multiply(kOneInQ3 / 2 * 3, estimate) - high_multiply(half, saturate32(cube << 6));
+    estimate = saturate32(next << 3);
+  }
+  return requantize(1, {high_multiply(estimate, kRootOfHalf), 9 + pairs});
 }
 
 std::int32_t fixed_sigmoid(std::int32_t x) {

@@ -15,6 +15,9 @@ std::int32_t fixed_reciprocal(std::int32_t half);
 /// log(x) in Q5, for x >= 1 with 19 fractional bits.
 std::int32_t fixed_log(std::int32_t x);
 
+/// 1 / sqrt(x) with 20 fractional bits, for a whole number from 1 to 2^29.
+std::int32_t fixed_inverse_root(std::int32_t x);
+
 /// From Q4 to Q0.
 std::int32_t fixed_sigmoid(std::int32_t x);
 std::int32_t fixed_tanh(std::int32_t x);

@@ -73,6 +73,16 @@ UnaryRule hard_swish(const Scales& scales) {
   };
 }
 
+UnaryRule inverse_root(const Scales& scales) {
+  constexpr int kFractionBits = 20;
+  Multiplier to_output = split_multiplier(1 / (std::sqrt(scales.input) * scales.output));
+  to_output.exponent = std::max(to_output.exponent - kFractionBits, -31);
+  return [=](std::int32_t steps) {
+    if (steps <= 0) return scales.stage.max;
+    return scales.stage(requantize(fixed_inverse_root(steps), to_output));
+  };
+}
+
 UnaryRule rule_of_function(const Unary& op, const Scales& scales, DType dtype) {
   const auto output_is = [&](float scale, std::int32_t zero_point) {
     return dtype == DType::Int8 && scales.output == scale && scales.stage.zero_point == zero_point;
@@ -88,6 +98,7 @@ UnaryRule rule_of_function(const Unary& op, const Scales& scales, DType dtype) {
     }
   }
   if (op.kind == Unary::Kind::HardSwish && size_of(dtype) == 1) return hard_swish(scales);
+  if (op.kind == Unary::Kind::Rsqrt) return inverse_root(scales);
   return through_floats(op, scales);
 }
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from testing.noise import decibels
 from testing.tflite_builder import Micro
 from torch import nn
 
@@ -24,10 +25,6 @@ CASES = [
     "conv_transpose1d_output_padding",
     "residual2d",
 ]
-
-
-def decibels(actual, expected):
-    return 10 * np.log10(np.sum(expected**2.0) / np.sum((actual - expected) ** 2.0))
 
 
 def scale_and_zero_point(details):

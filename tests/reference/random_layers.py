@@ -155,7 +155,6 @@ class Layers:
         steps = 256**self.dtype.itemsize / 2
         scale = {
             "MUL": x.scale * y.scale * steps,
-            "DIV": x.scale / y.scale / steps * 4,
             "PRELU": x.scale * max(y.scale * steps, 1),
             "SQUARED_DIFFERENCE": max(x.scale, y.scale) ** 2 * steps * 2,
         }.get(name, x.scale + y.scale)
@@ -191,6 +190,10 @@ class Layers:
         y = self.model.output(x.shape, self.dtype, *((2**-15, 0) if self.is_wide else usual))
         settings = [options("Softmax", beta=self.pick(1, 1, 0.5, 3))] if name == "SOFTMAX" else []
         self.model.add(name, [x], y, *settings)
+
+    def inverse_root(self):
+        x = self.model.input([600], self.dtype, self.scale(), -128)
+        self.model.add("RSQRT", [x], self.output(x.shape, self.around(0.002 / x.scale**0.5, 2)))
 
     def conversion(self, name):
         scale = self.scale()
@@ -290,6 +293,7 @@ INT16_KINDS = {
 }
 INT8_KINDS = {
     **INT16_KINDS,
+    "rsqrt": Layers.inverse_root,
     "prelu": partial(Layers.arithmetic, name="PRELU"),
     **_named(Layers.reduce, "REDUCE_MAX"),
     **_named(Layers.rescaling, "HARD_SWISH", "ELU"),
