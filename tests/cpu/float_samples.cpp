@@ -57,7 +57,8 @@ Graph with_epilogue(Model& model, Random& random, Value& layer) {
 WindowAxis any_axis(Random& random, std::int64_t size, std::int64_t taps) {
   WindowAxis axis = {random.pick({1, 1, 1, 2, 2, 3}), random.pick({1, 1, 1, 2, 3})};
   axis.pad_before = random.integer(0, axis.extent(taps));
-  axis.pad_after = std::max(random.integer(0, taps - 1), axis.extent(taps) - size - axis.pad_before);
+  axis.pad_after =
+      std::max(random.integer(0, taps - 1), axis.extent(taps) - size - axis.pad_before);
   return axis;
 }
 
@@ -135,8 +136,8 @@ Graph sample_conv_transpose(Random& random) {
     return WindowAxis{random.integer(1, 4), random.pick({1, 1, 1, 2}), random.integer(-1, 1),
                       random.integer(-2, 1)};
   };
-  const ConvTranspose conv = {{is_1d ? WindowAxis{} : axis(), axis()}, groups,
-                              any_activation(random)};
+  const ConvTranspose conv = {
+      {is_1d ? WindowAxis{} : axis(), axis()}, groups, any_activation(random)};
   return with_epilogue(model, random,
                        add_weighted(model, random, conv, model.input(shape), filter));
 }
@@ -180,8 +181,9 @@ Graph sample_squeeze_excite(Random& random) {
 
 Graph sample_fully_connected(Random& random) {
   Model model(random);
-  const Shape filter = {random.integer(1, 90), random.pick({1, 7, 40, 1100})};
-  Value& rows = model.input({any_batch(random), random.integer(1, filter[1] > 40 ? 9 : 120), filter[1]});
+  const Shape filter = {random.integer(1, 90), random.pick({1, 7, 40, 2100})};
+  Value& rows =
+      model.input({any_batch(random), random.integer(1, filter[1] > 40 ? 9 : 120), filter[1]});
   return with_epilogue(
       model, random,
       add_weighted(model, random, FullyConnected{any_activation(random)}, rows, filter));
@@ -272,7 +274,8 @@ Graph sample_slice_pad_concat(Random& random) {
   Model model(random);
   Value& input = model.input(any_shape(random));
   Slice slice;
-  Pad pad = {.mode = random.chance(0.5) ? Pad::Mode::Constant : any_pad_mode(random), .value = 0.5F};
+  Pad pad = {.mode = random.chance(0.5) ? Pad::Mode::Constant : any_pad_mode(random),
+             .value = 0.5F};
   for (const std::int64_t size : input.shape()) {
     pad.before.push_back(random.integer(0, std::min<std::int64_t>(size - 1, 2)));
     pad.after.push_back(random.integer(0, std::min<std::int64_t>(size - 1, 2)));

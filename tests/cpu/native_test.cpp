@@ -18,11 +18,13 @@ using Values = std::unordered_map<const Value*, Tensor>;
 // Every value of a graph on random inputs, as the reference computes it.
 Values reference_values(const Graph& graph, Random& random) {
   Values values;
-  reference::Interpreter(graph).run(
-      random.inputs_for(graph), [&](const Node& node, const Tensors& in, const Tensors& out) {
-        for (size_t i = 0; i < in.size(); ++i) values.emplace(&node.input(i), in[i]);
-        for (size_t i = 0; i < out.size(); ++i) values.emplace(&node.output(i), out[i]);
-      });
+  reference::Interpreter(graph).run(random.inputs_for(graph),
+                                    [&](const Node& node, const Tensors& in, const Tensors& out) {
+                                      for (size_t i = 0; i < in.size(); ++i)
+                                        values.emplace(&node.input(i), in[i]);
+                                      for (size_t i = 0; i < out.size(); ++i)
+                                        values.emplace(&node.output(i), out[i]);
+                                    });
   return values;
 }
 
@@ -39,9 +41,9 @@ testing::AssertionResult offer_matches(const cpu::Offer& offer, const Values& va
 
 // Checks every offer, whether or not a plan would choose it, and notes its implementation.
 void check_every_offer(const Graph& graph, const Values& values, const cpu::Provider& provider,
-                       cpu::Resources& resources, std::set<std::string>& tested) {
+                       Goal goal, cpu::Resources& resources, std::set<std::string>& tested) {
   for (const Node* node : graph.nodes()) {
-    const cpu::Settings settings = {.threads = resources.threads.count()};
+    const cpu::Settings settings = {resources.threads.count(), goal};
     for (const cpu::Offer& offer : provider.consider(*node, settings).offers) {
       tested.insert(offer.implementation);
       ASSERT_TRUE(offer_matches(offer, values, resources))
@@ -68,6 +70,7 @@ TEST(Native, EveryKernelMatchesTheReferenceOnEveryInstructionSet) {
       for (const cpu::native::InstructionSet& set : sets) {
         SCOPED_TRACE(set.name);
         ASSERT_NO_FATAL_FAILURE(check_every_offer(graph, values, *cpu::make_native_provider(&set),
+                                                  i % 5 == 4 ? Goal::Ram : Goal::Balanced,
                                                   i % 2 == 0 ? alone : together, tested));
       }
     }

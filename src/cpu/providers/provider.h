@@ -21,6 +21,8 @@ struct Settings {
   int threads = 1;
   Goal goal = Goal::Balanced;
   bool bf16 = false;
+
+  bool spares_memory() const { return goal == Goal::Ram || goal == Goal::Flash; }
 };
 
 /// What kernels share. It outlives them.

@@ -1,10 +1,13 @@
 #include "cpu/providers/xnnpack/xnnpack_provider.h"
 
+#include <algorithm>
+
 #include "cpu/providers/cost.h"
 #include "cpu/providers/xnnpack/operators.h"
 #include "cpu/providers/xnnpack/runtime.h"
 #include "ir/ops/conv.h"
 #include "ir/ops/normalization.h"
+#include "support/arithmetic.h"
 #include "support/error.h"
 
 namespace strop::cpu {
@@ -21,24 +24,41 @@ void try_out(const Node& node) {
   }
 }
 
+// Its tiles take as long for fewer rows or columns than they hold.
+double padded_macs(const Node& node, bool is_depthwise) {
+  constexpr std::int64_t kTileRows = 4;
+  constexpr std::int64_t kTileColumns = 16;
+  if (node.macs() == 0) return 0;
+  const std::int64_t channels = node.output().shape().back();
+  const std::int64_t rows = node.output().type().elements() / channels;
+  const bool has_groups = node.is<Conv>() && !is_depthwise;
+  const std::int64_t columns = channels / (has_groups ? node.as<Conv>().groups : 1);
+  return static_cast<double>(node.macs()) *
+         static_cast<double>(std::max(rows, kTileRows) * round_up(columns, kTileColumns)) /
+         static_cast<double>(rows * columns);
+}
+
 double xnnpack_cost_ns(const Node& node) {
   constexpr double kOperatorNs = 100;
   constexpr double kOperationsPerElement = 10;
   constexpr double kLayerNormPasses = 6;
-  const bool is_depthwise = node.is<Conv>() && node.input(1).shape().back() == 1;
-  const double efficiency = is_depthwise ? 0.25 : 0.8;
+  const bool is_depthwise = node.is<Conv>() &&
+                            node.as<Conv>().groups == node.output().shape().back() &&
+                            node.input(1).shape().back() == 1;
+  const double efficiency = is_depthwise ? 0.25 : 0.7;
   const double integer_gain = node.output().type().is_float() ? 1 : 1.25;
   const double passes = node.is<LayerNorm>() ? kLayerNormPasses : 1;
   const double operations =
-      static_cast<double>(node.macs()) + kOperationsPerElement * elements_touched(node);
+      padded_macs(node, is_depthwise) + kOperationsPerElement * elements_touched(node);
   return passes * (kOperatorNs +
                    estimate_ns({operations, efficiency * integer_gain, bytes_touched({&node})}));
 }
 
 Deviation deviation_of(const Node& node) {
   if (node.output().type().is_float() || xnnpack::only_moves_elements(node)) return {};
-  return {.note = "XNNPACK rounds int8 in its own way: each of its operators may be 1 from the "
-                  "bytes that a microcontroller gives.",
+  return {.note =
+              "XNNPACK rounds int8 in its own way: each of its operators may be 1 from the "
+              "bytes that a microcontroller gives.",
           .units = 1};
 }
 
@@ -56,8 +76,8 @@ class XnnpackProvider final : public Provider {
     const auto prepare = [this, &node](Resources& resources) {
       return prepare_joined({&node}, resources);
     };
-    return {.offers = {{kImplementation, {&node}, xnnpack_cost_ns(node), deviation_of(node),
-                        prepare}}};
+    return {
+        .offers = {{kImplementation, {&node}, xnnpack_cost_ns(node), deviation_of(node), prepare}}};
   }
 
   bool joins_offers() const override { return true; }

@@ -26,8 +26,8 @@ struct Banding {
   Banding(const Routines& routines, const DepthwiseBlock& block, int threads) {
     const Layer& filter = block.filter.layer;
     const LayerAxis& columns = filter.columns;
-    row_floats = (columns.padded_size() + (kMaxDepthwiseStrip - 1) * columns.window.stride) *
-                 routines.lanes;
+    row_floats =
+        (columns.padded_size() + (kMaxDepthwiseStrip - 1) * columns.window.stride) * routines.lanes;
     band_rows = choose_band(filter, routines.lanes);
     is_one_band = band_rows == filter.rows.output;
     const WindowAxis& window = filter.rows.window;
@@ -81,6 +81,7 @@ float* pack_layer(const Routines& routines, const Layer& layer, const PanelLayou
   float* packed = pool.allocate<float>(layout.floats());
   pack_bias(layout, layer.bias(), packed);
   pack_columns(routines, layout, layer.weights(), layer.depth(), {0, layer.depth()}, packed);
+  layer.release_weights();
   return packed;
 }
 
@@ -181,8 +182,8 @@ class DepthwiseKernel final : public Kernel {
                                        : output_ + first_row * output_row_floats();
       for (std::int64_t panel = panels.begin; panel < panels.end; ++panel) {
         const Range channels = panels_.columns_of(panel);
-        float* own = planes + (banding_.is_one_band ? 0 : channels.begin / lanes_) *
-                                  banding_.plane_floats();
+        float* own =
+            planes + (banding_.is_one_band ? 0 : channels.begin / lanes_) * banding_.plane_floats();
         if (fresh.size() > 0) fill_planes(image, fresh, panel, own);
         filter_planes(own, band, channels, filtered);
       }
@@ -259,8 +260,10 @@ class DepthwiseKernel final : public Kernel {
     const std::int64_t channels = projection_->columns();
     multiply({routines_, *projection_, project_weights_, band_source_, filtered}, {0, pixels},
              {0, projection_->panels()},
-             {output_, {.pixel_step = channels, .origin = first_pixel * channels},
-              block_.project->epilogue, addend_});
+             {output_,
+              {.pixel_step = channels, .origin = first_pixel * channels},
+              block_.project->epilogue,
+              addend_});
   }
 
   const Routines& routines_;
@@ -284,6 +287,15 @@ class DepthwiseKernel final : public Kernel {
   float* scratch_ = nullptr;
 };
 
+// A block keeps a packed copy of them, which a layer on its own need not.
+bool has_large_weights(const DepthwiseBlock& block) {
+  constexpr std::int64_t kLargeBytes = 64 << 10;
+  const auto is_large = [](const std::optional<FinishedLayer>& dense) {
+    return dense && dense->layer.node->input(1).type().bytes() > kLargeBytes;
+  };
+  return is_large(block.expand) || is_large(block.project);
+}
+
 double block_cost_ns(const Request& request, const DepthwiseBlock& block) {
   constexpr double kCopyWork = 4;
   constexpr double kFilterWorkPerOutput = 4;
@@ -295,7 +307,8 @@ double block_cost_ns(const Request& request, const DepthwiseBlock& block) {
   // Every thread takes as long as the one with the most rows, and those in the middle read most.
   const std::int64_t part_rows = ceil_div(filter.rows.output, banding.row_parts);
   const std::int64_t parts = filter.batch * banding.row_parts;
-  const std::int64_t read = std::max<std::int64_t>(rows_read(filter.rows, {0, part_rows}).size(), 1);
+  const std::int64_t read =
+      std::max<std::int64_t>(rows_read(filter.rows, {0, part_rows}).size(), 1);
   const std::int64_t inputs = parts * read * filter.columns.input;
   const std::int64_t outputs = parts * part_rows * filter.columns.output;
 
@@ -324,6 +337,7 @@ void consider_depthwise(const Request& request) {
   if (!filter || !filter->is_depthwise()) return;
   if (!request.need(filter->obstacle().empty(), filter->obstacle())) return;
   for (const DepthwiseBlock& block : blocks_around(*filter)) {
+    if (request.settings().spares_memory() && has_large_weights(block)) continue;
     request.offer<DepthwiseKernel>(block.nodes(), block_cost_ns(request, block), block);
   }
 }

@@ -16,7 +16,8 @@ const Value* addend_of(const Node* node, const Value& value) {
 }  // namespace
 
 double Epilogue::work() const {
-  const double per_element = (addend != nullptr ? 1 : 0) + (function ? function_work(*function) : 0);
+  const double per_element =
+      (addend != nullptr ? 1 : 0) + (function ? function_work(*function) : 0);
   return per_element * static_cast<double>(result().type().elements());
 }
 
@@ -38,6 +39,11 @@ std::vector<Epilogue> epilogues_of(const Node& layer, const Activation& bounds) 
     epilogues.push_back(epilogue);
   }
   return epilogues;
+}
+
+double cost_with_epilogue(const Work& work, const Epilogue& epilogue, const Nodes& nodes) {
+  return estimate_ns({.multiply_adds = work.multiply_adds + epilogue.work(),
+                      .bytes = work.bytes + bytes_touched(nodes)});
 }
 
 double function_work(const Unary& function) {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "cpu/providers/provider.h"
+#include "cpu/providers/cost.h"
 #include "ir/ops/unary.h"
 
 namespace strop::cpu::native {
@@ -25,6 +25,9 @@ struct Epilogue {
 
 /// Each way to finish a float layer: by itself first, then with more and more of what follows.
 std::vector<Epilogue> epilogues_of(const Node& layer, const Activation& bounds);
+
+/// The cost of an offer for `nodes`, whose layer takes `work` besides reading and writing them.
+double cost_with_epilogue(const Work& work, const Epilogue& epilogue, const Nodes& nodes);
 
 /// The cost of a function on one element, in multiply-adds.
 double function_work(const Unary& function);

@@ -7,6 +7,7 @@
 #include "ir/ops/conv.h"
 #include "ir/ops/matmul.h"
 #include "reference/padding_rule.h"
+#include "support/mapped_pages.h"
 
 namespace strop::cpu::native {
 namespace {
@@ -93,6 +94,8 @@ const float* Layer::bias() const {
   const Value* value = node->optional_input(2);
   return value != nullptr ? value->constant()->values<float>().data() : nullptr;
 }
+
+void Layer::release_weights() const { release_mapped_pages(node->input(1).constant()->bytes()); }
 
 Nodes Layer::leading(const Nodes& tail) const {
   Nodes nodes = tail;

@@ -64,6 +64,9 @@ struct Layer {
   const float* weights() const;
   const float* bias() const;  ///< Null if it has none.
 
+  /// Call this once the weights are packed.
+  void release_weights() const;
+
   /// The `Pad`, if any, and then `tail`.
   Nodes leading(const Nodes& tail) const;
 };

@@ -20,6 +20,11 @@ std::vector<Phase> phases_of(const LayerAxis& axis) {
   return phases;
 }
 
+bool has_phase_without_taps(const LayerAxis& axis) {
+  return std::ranges::any_of(phases_of(axis),
+                             [](const Phase& phase) { return phase.taps.empty(); });
+}
+
 LayerAxis padded_for_phases(const LayerAxis& axis) {
   LayerAxis padded = axis;
   WindowAxis& window = padded.window = {};

@@ -22,6 +22,8 @@ struct Phase {
 /// Leaves out phases that have no outputs.
 std::vector<Phase> phases_of(const LayerAxis& axis);
 
+bool has_phase_without_taps(const LayerAxis& axis);
+
 /// The same axis, with no stride and just the zero padding that its phases read.
 LayerAxis padded_for_phases(const LayerAxis& axis);
 

@@ -1,25 +1,28 @@
 #include "cpu/providers/native/float32/product.h"
 
-#include "cpu/providers/native/simd/elementwise.h"
+#include "cpu/providers/native/float32/run_mapper.h"
 #include "cpu/providers/native/simd/gemm.h"
 
 namespace strop::cpu::native {
 namespace {
 
-// Rows that follow each other in memory are mapped in one go.
-void apply_function(const Routines& routines, const Unary& function, float* data,
-                    std::span<const std::int32_t> offsets, std::int64_t columns) {
-  for (size_t first = 0; first < offsets.size();) {
-    size_t end = first + 1;
-    while (end < offsets.size() && offsets[end] == offsets[end - 1] + columns) ++end;
-    float* run = data + offsets[first];
-    routines.map({function, run, run, static_cast<std::int64_t>(end - first) * columns});
-    first = end;
+void apply_function(const Routines& routines, const Destination& destination,
+                    std::span<const std::int32_t> offsets, Range columns) {
+  RunMapper mapper(routines, destination.epilogue);
+  if (destination.plane_stride == 0) {
+    for (const std::int32_t offset : offsets) {
+      mapper.add(destination.data + offset + columns.begin, columns.size());
+    }
+    return;
+  }
+  for (std::int64_t plane = 0; plane * routines.lanes < columns.size(); ++plane) {
+    float* data = destination.data + plane * destination.plane_stride;
+    for (const std::int32_t offset : offsets) mapper.add(data + offset, routines.lanes);
   }
 }
 
 void multiply_block(const Product& product, Range rows, Range panels,
-                    const Destination& destination, bool prefetch) {
+                    const Destination& destination) {
   std::int32_t input_rows[kMaxRowBlock];
   std::int32_t output_rows[kMaxRowBlock];
   product.source.grid.list(rows, input_rows);
@@ -39,8 +42,7 @@ void multiply_block(const Product& product, Range rows, Range panels,
                    .output_rows = output_rows,
                    .vector_stride = is_planar ? destination.plane_stride : lanes,
                    .bounds = epilogue.bounds,
-                   .sum_bounds = epilogue.sum_bounds,
-                   .prefetch = prefetch};
+                   .sum_bounds = epilogue.sum_bounds};
   const Range all_columns = layout.columns_of(panels);
   for (std::int64_t panel = panels.begin; panel < panels.end; ++panel) {
     const Range columns = layout.columns_of(panel);
@@ -53,16 +55,8 @@ void multiply_block(const Product& product, Range rows, Range panels,
     product.routines.gemm(call);
   }
 
-  if (!epilogue.function) return;
-  const std::span offsets(output_rows, rows.size());
-  if (!is_planar) {
-    apply_function(product.routines, *epilogue.function, destination.data + all_columns.begin,
-                   offsets, all_columns.size());
-    return;
-  }
-  for (std::int64_t plane = 0; plane * lanes < all_columns.size(); ++plane) {
-    apply_function(product.routines, *epilogue.function,
-                   destination.data + plane * destination.plane_stride, offsets, lanes);
+  if (epilogue.function) {
+    apply_function(product.routines, destination, std::span(output_rows, rows.size()), all_columns);
   }
 }
 
@@ -100,7 +94,7 @@ void multiply(const Product& product, Range rows, Range panels, const Destinatio
   const std::int64_t block =
       std::min(round_up(ceil_div(rows.size(), blocks), product.layout.tile_rows()), kMaxRowBlock);
   for (std::int64_t row = rows.begin; row < rows.end; row += block) {
-    multiply_block(product, rows.within({row, row + block}), panels, destination, true);
+    multiply_block(product, rows.within({row, row + block}), panels, destination);
   }
 }
 

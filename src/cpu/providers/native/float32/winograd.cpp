@@ -3,9 +3,9 @@
 
 #include "cpu/providers/cost.h"
 #include "cpu/providers/native/float32/product.h"
+#include "cpu/providers/native/float32/run_mapper.h"
 #include "cpu/providers/native/float32/winograd_scheme.h"
 #include "cpu/providers/native/implementations.h"
-#include "cpu/providers/native/simd/elementwise.h"
 
 namespace strop::cpu::native {
 namespace {
@@ -66,6 +66,7 @@ class WinogradKernel final : public Kernel {
     const Layer& layer = scheme.layer();
     if (layer.bias() != nullptr) std::copy_n(layer.bias(), layer.output_channels, bias_);
     scheme.transform_weights(routines, blocking_.layout, packed_);
+    layer.release_weights();
   }
 
   std::int64_t scratch_bytes() const override {
@@ -130,6 +131,7 @@ class WinogradKernel final : public Kernel {
   void transform_outputs(Range tiles, Range columns, const float* products) const {
     const std::int64_t channels = scheme_.layer().output_channels;
     std::int32_t offsets[kMaxTilePoints];
+    RunMapper mapper(routines_, epilogue_);
     const Range phases = {columns.begin / channels, ceil_div(columns.end, channels)};
     for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
       const WinogradScheme::Corner corner = scheme_.corner_of(tile);
@@ -143,9 +145,7 @@ class WinogradKernel final : public Kernel {
                                    epilogue_.sum_bounds});
         if (!epilogue_.function) continue;
         for (const std::int32_t offset : std::span(offsets, scheme_.tile_outputs())) {
-          if (offset < 0) continue;
-          float* pixel = output_ + first + offset;
-          routines_.map({*epilogue_.function, pixel, pixel, part.size()});
+          if (offset >= 0) mapper.add(output_ + first + offset, part.size());
         }
       }
       products += products_.row_stride;
@@ -172,7 +172,7 @@ class WinogradKernel final : public Kernel {
 // The transformed weights are several times larger, and come from main memory.
 Work winograd_work(const Request& request, const WinogradScheme& scheme) {
   constexpr double kWorkPerCall = 500;
-  constexpr double kMainMemorySlowdown = 1.5;
+  constexpr double kShareNotPrefetched = 0.7;
   const double transform_work = scheme.tile().is_square ? 9 : 6;
   const Blocking blocking(request.routines(), scheme, request.settings().threads);
   const auto points = static_cast<double>(scheme.points());
@@ -184,10 +184,11 @@ Work winograd_work(const Request& request, const WinogradScheme& scheme) {
   const double per_tile = transform_work * points * transformed +
                           kWorkPerCall * static_cast<double>(scheme.slices() + scheme.phases());
   const double per_block = points * (blocking.layout.work(blocking.tiles) + kWorkPerCall);
-  const double weight_bytes = points * static_cast<double>(blocking.layout.floats() * sizeof(float));
+  const double weight_bytes =
+      points * static_cast<double>(blocking.layout.floats() * sizeof(float));
   return {.multiply_adds = static_cast<double>(scheme.tiles()) * per_tile +
                            static_cast<double>(blocking.blocks) * per_block,
-          .bytes = kMainMemorySlowdown *
+          .bytes = kShareNotPrefetched *
                    (weight_bytes - static_cast<double>(layer.node->input(1).type().bytes()))};
 }
 
@@ -196,9 +197,8 @@ void offer_scheme(const Request& request, const WinogradScheme& scheme) {
   const Work work = winograd_work(request, scheme);
   for (const Epilogue& epilogue : epilogues_of(*layer.node, layer.bounds)) {
     const Nodes nodes = layer.leading(epilogue.nodes);
-    const double cost = estimate_ns({.multiply_adds = work.multiply_adds + epilogue.work(),
-                                     .bytes = work.bytes + bytes_touched(nodes)});
-    request.offer<WinogradKernel>(nodes, cost, scheme, epilogue);
+    request.offer<WinogradKernel>(nodes, cost_with_epilogue(work, epilogue, nodes), scheme,
+                                  epilogue);
   }
 }
 
@@ -208,9 +208,8 @@ void consider_winograd(const Request& request) {
   constexpr size_t kSchemesOffered = 2;
   const std::optional<Layer> found = as_layer(&request.node());
   if (!found || found->groups != 1 || found->depth() == found->input_channels) return;
-  const Goal goal = request.settings().goal;
   if (!request.need(found->obstacle().empty(), found->obstacle()) ||
-      !request.need(goal != Goal::Ram && goal != Goal::Flash, "its weights take more memory")) {
+      !request.need(!request.settings().spares_memory(), "its weights take more memory")) {
     return;
   }
   for (const Layer& layer : with_and_without_pad(*found)) {

@@ -32,11 +32,14 @@ double filter_factor(int points, int taps, int point, int tap) {
   const int pair = (point - 1) / 2;
   const double root = winograd_root(points, pair) * (point % 2 == 1 ? 1 : -1);
   const double square = root * root;
-  return std::pow(root, tap) / (2 * square * evaluate(winograd_pair_polynomial(points, pair), square));
+  return std::pow(root, tap) /
+         (2 * square * evaluate(winograd_pair_polynomial(points, pair), square));
 }
 
 // The taps that one stride of a filter has, or one phase of a transposed one.
-std::int64_t taps_per_stride(const LayerAxis& axis) { return ceil_div(axis.taps, axis.window.stride); }
+std::int64_t taps_per_stride(const LayerAxis& axis) {
+  return ceil_div(axis.taps, axis.window.stride);
+}
 
 }  // namespace
 
@@ -89,16 +92,20 @@ WinogradScheme::Corner WinogradScheme::corner_of(std::int64_t tile) const {
 
 std::int64_t WinogradScheme::first_tap(std::int64_t slice) const {
   const std::int64_t stride = across_.window.stride;
-  return stride == 1 ? slice * slice_taps() : slice / stride * stride * slice_taps() + slice % stride;
+  return stride == 1 ? slice * slice_taps()
+                     : slice / stride * stride * slice_taps() + slice % stride;
 }
 
 void WinogradScheme::list_inputs(const Corner& corner, std::int64_t slice, const float* input,
                                  const float* zeros, const float** pixels) const {
   const WindowAxis& window = across_.window;
   const std::int64_t left = corner.x * window.stride + first_tap(slice) * window.dilation;
+  const std::int64_t step = window.stride * window.dilation;
+  const std::int64_t unpadded = left - across_.padding_before();
+  const bool is_inside = unpadded >= 0 && unpadded + (tile_.points - 1) * step < across_.input;
   std::int64_t columns[kMaxWinogradPoints];
   for (int x = 0; x < tile_.points; ++x) {
-    columns[x] = across_.source_of(left + x * window.stride * window.dilation);
+    columns[x] = is_inside ? unpadded + x * step : across_.source_of(left + x * step);
   }
   for (int y = 0; y < (tile_.is_square ? tile_.points : 1); ++y) {
     const std::int64_t row = layer_.rows.source_of(corner.y + y * layer_.rows.window.dilation);
@@ -166,7 +173,8 @@ void WinogradScheme::transform_weights(const Routines& routines, const PanelLayo
   for (int point = 0; point < points(); ++point) {
     for (int tap = 0; tap < taps; ++tap) {
       double factor = filter_factor(tile_.points, side, point % tile_.points, tap % side);
-      if (tile_.is_square) factor *= filter_factor(tile_.points, side, point / tile_.points, tap / side);
+      if (tile_.is_square)
+        factor *= filter_factor(tile_.points, side, point / tile_.points, tap / side);
       if (factor == 0) continue;
       factors[point].push_back(static_cast<float>(factor));
       terms[point].push_back(matrix_of(tap));

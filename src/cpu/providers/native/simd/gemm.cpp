@@ -104,10 +104,8 @@ void multiply_panel(const GemmCall& call) {
   constexpr int kPanelRowBytes = Vectors * sizeof(Vector);
   const int tiles = (call.rows + kRows - 1) / kRows;
   const std::int64_t panel_rows = std::int64_t{call.segment_count} * call.depth + 1;
-  Prefetcher prefetcher = {reinterpret_cast<const char*>(call.panel), 0};
-  if (call.prefetch) {
-    prefetcher = {prefetcher.next + panel_rows * kPanelRowBytes, (kPanelRowBytes - 1) / tiles + 1};
-  }
+  Prefetcher prefetcher = {reinterpret_cast<const char*>(call.panel) + panel_rows * kPanelRowBytes,
+                           (kPanelRowBytes - 1) / tiles + 1};
 
   // A tile of few rows waits on its own sums, so the last two share what is left.
   const int whole = call.rows % kRows == 0 ? call.rows : std::max(tiles - 2, 0) * kRows;

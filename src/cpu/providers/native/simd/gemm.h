@@ -19,7 +19,8 @@ constexpr int max_tile_rows(int registers, int vectors) {
 /// Multiplies rows by one panel. All offsets are in floats.
 ///
 /// A row is read in segments of `depth` floats, which lets a convolution read its window where it
-/// lies. The result is `sum_bounds(bounds(bias + row * weights) + addend)`.
+/// lies. The result is `sum_bounds(bounds(bias + row * weights) + addend)`. Meanwhile, what
+/// follows the panel in memory is fetched into the cache.
 struct GemmCall {
   int rows;
   const float* input;
@@ -38,9 +39,6 @@ struct GemmCall {
   Activation bounds;
   const float* addend;  ///< Laid out as the output. May be null.
   Activation sum_bounds;
-
-  /// Whether to fetch what follows the panel into the cache meanwhile.
-  bool prefetch;
 };
 
 }  // namespace strop::cpu::native

@@ -1,0 +1,95 @@
+#include "cpu/providers/native/float32/layer_products.h"
+
+#include "cpu/providers/native/float32/polyphase.h"
+
+namespace strop::cpu::native {
+namespace {
+
+// Some output channels of one group.
+LayerProduct whole_product(const Routines& routines, const Layer& layer, const PaddedInput& input,
+                           Range channels) {
+  const float* bias = layer.bias();
+  return {.rows = layer.output_pixels(),
+          .layout = {routines, layer.output_pixels(), layer.depth(), channels.size()},
+          .source = input.windows(channels.begin / layer.output_channels),
+          .output = {.pixel_step = layer.output_pixel_floats(), .origin = channels.begin},
+          .bias = bias != nullptr ? bias + channels.begin : nullptr,
+          .weights = {layer.weights() + channels.begin * layer.depth()},
+          .column_stride = layer.depth()};
+}
+
+// Narrows `product` to the outputs and taps of one phase.
+LayerProduct phase_product(const Routines& routines, const Layer& layer, const Layer& as_read,
+                           LayerProduct product, const Phase& rows, const Phase& columns) {
+  const std::int64_t pixel = layer.output_pixel_floats();
+  const std::int64_t row = layer.columns.output * pixel;
+  product.rows = layer.batch * rows.outputs * columns.outputs;
+  product.output = {
+      .pixel_step = layer.columns.window.stride * pixel,
+      .width = columns.outputs,
+      .row_step = layer.rows.window.stride * row,
+      .height = rows.outputs,
+      .image_step = layer.rows.output * row,
+      .origin = product.output.origin + rows.first_output * row + columns.first_output * pixel};
+
+  PixelGrid& grid = product.source.grid;
+  grid.width = columns.outputs;
+  grid.height = rows.outputs;
+  const float* filter = product.weights.front();
+  product.weights.clear();
+  product.source.segments.clear();
+  for (const Phase::Tap& y : rows.taps) {
+    for (const Phase::Tap& x : columns.taps) {
+      product.weights.push_back(filter +
+                                (y.index * layer.columns.taps + x.index) * layer.input_channels);
+      product.source.segments.push_back(static_cast<std::int32_t>(
+          (y.input + as_read.rows.padding_before()) * grid.row_step +
+          (x.input + as_read.columns.padding_before()) * grid.pixel_step));
+    }
+  }
+  product.layout = {routines, product.rows, std::ssize(product.weights) * layer.input_channels,
+                    product.layout.columns()};
+  return product;
+}
+
+}  // namespace
+
+void LayerProduct::pack(const Routines& routines, float* packed) const {
+  pack_bias(layout, bias, packed);
+  const std::int64_t pieces = std::ssize(weights);
+  for (std::int64_t piece = 0; piece < pieces; ++piece) {
+    pack_columns(routines, layout, weights[piece], column_stride,
+                 Range{0, layout.depth()}.part(piece, pieces), packed);
+  }
+}
+
+Layer as_read_by_products(Layer layer) {
+  if (layer.is_transposed) {
+    layer.rows = padded_for_phases(layer.rows);
+    layer.columns = padded_for_phases(layer.columns);
+  }
+  return layer;
+}
+
+std::vector<LayerProduct> products_of(const Routines& routines, const Layer& layer,
+                                      const PaddedInput& input, std::int64_t max_columns) {
+  const Layer as_read = as_read_by_products(layer);
+  std::vector<LayerProduct> products;
+  for (Range channels; channels.end < layer.output_pixel_floats();) {
+    const std::int64_t group_end = round_up(channels.end + 1, layer.output_channels);
+    channels = {channels.end, std::min(channels.end + max_columns, group_end)};
+    const LayerProduct whole = whole_product(routines, layer, input, channels);
+    if (!layer.is_transposed) {
+      products.push_back(whole);
+      continue;
+    }
+    for (const Phase& rows : phases_of(layer.rows)) {
+      for (const Phase& columns : phases_of(layer.columns)) {
+        products.push_back(phase_product(routines, layer, as_read, whole, rows, columns));
+      }
+    }
+  }
+  return products;
+}
+
+}  // namespace strop::cpu::native

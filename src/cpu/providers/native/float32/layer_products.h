@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "cpu/providers/native/float32/padded_input.h"
+
+namespace strop::cpu::native {
+
+/// One of the matrix products that make up a layer. It points into the layer's weights.
+struct LayerProduct {
+  std::int64_t rows;
+  PanelLayout layout;
+  RowSource source;
+  PixelGrid output;
+
+  const float* bias;                  ///< May be null.
+  std::vector<const float*> weights;  ///< Equal pieces of the first column.
+  std::int64_t column_stride;
+
+  void pack(const Routines& routines, float* packed) const;
+};
+
+/// The layer whose input, with its padding, the products read.
+Layer as_read_by_products(Layer layer);
+
+/// `input` was made for `as_read_by_products(layer)`. No product has more than `max_columns`.
+std::vector<LayerProduct> products_of(const Routines& routines, const Layer& layer,
+                                      const PaddedInput& input, std::int64_t max_columns);
+
+}  // namespace strop::cpu::native
