@@ -37,7 +37,8 @@ std::string expand_ellipsis(std::string_view subscripts, size_t axes) {
     labels.replace(dots, kEllipsis.size(), kEllipsisLabels.substr(limits::kMaxRank - axes));
   }
   for (const char label : labels) {
-    if (std::ranges::count(labels, label) > 1) refuse("the subscripts '{}' repeat", subscripts);
+    if (std::ranges::count(labels, label) > 1)
+      refuse("a repeated subscript, as in '{}', is not supported", subscripts);
   }
   return labels;
 }

@@ -46,7 +46,7 @@ void bind_inputs(Graph& graph, const OnnxGraph& source, const ReadOptions& optio
       source.types.at(name).element.as_input();
       translator.bind(name, *values[i]);
     } catch (const Refusal& refusal) {
-      translator.refuse_tensor(name, refusal.what(), source);
+      translator.refuse_tensor("input", name, refusal.what(), source);
     }
   }
 }

@@ -56,9 +56,9 @@ void Translator::note_uses(const OnnxGraph& source) {
   used_.erase("");
 }
 
-void Translator::refuse_tensor(const std::string& name, const std::string& reason,
-                               const OnnxGraph& source) {
-  graph_.add_node(Unsupported{"tensor", reason}, {}, {name, {name}});
+void Translator::refuse_tensor(const std::string& role, const std::string& name,
+                               const std::string& reason, const OnnxGraph& source) {
+  graph_.add_node(Unsupported{role, reason}, {}, {name, {name}});
   guess(name, declared_or({}, name, source));
 }
 
@@ -68,7 +68,7 @@ void Translator::translate(const OnnxGraph& source) {
     if (const auto* tensor = std::get_if<Tensor>(&initializer)) {
       bind(name, graph_.add_constant(*tensor, name));
     } else {
-      refuse_tensor(name, std::get<Unreadable>(initializer).reason, source);
+      refuse_tensor("initializer", name, std::get<Unreadable>(initializer).reason, source);
     }
   }
   for (const OnnxNode& node : source.nodes) {

@@ -16,8 +16,9 @@ class Translator {
 
   void bind(const std::string& name, Value& value) { values_[name] = &value; }
 
-  /// Refuses an input or an initializer.
-  void refuse_tensor(const std::string& name, const std::string& reason, const OnnxGraph& source);
+  /// `role` is "input" or "initializer".
+  void refuse_tensor(const std::string& role, const std::string& name, const std::string& reason,
+                     const OnnxGraph& source);
 
   void translate(const OnnxGraph& source);
 

@@ -1,6 +1,7 @@
 #include "formats/pt2/variable.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "formats/lowering/evaluator.h"
 #include "formats/lowering/indexing.h"
@@ -21,12 +22,13 @@ Variable& Variables::add_view(Variable& parent, Value& value, View view) {
   variable.base_ = parent.base_;
   variable.parent_ = &parent;
   variable.view_ = std::move(view);
-  variable.version_ = parent.base_->version_;
+  variable.version_ = parent.base_->writes_;
   return variable;
 }
 
 Value* Variables::read(Variable& variable, const Emitter& emitter) {
-  const int version = variable.base_->version_;
+  const int version = variable.base_->writes_;
+  if (variable.version_ != version) settle(*variable.base_, emitter);
   std::vector<Variable*> stale;
   for (Variable* view = &variable; view->version_ != version; view = view->parent_) {
     stale.push_back(view);
@@ -41,12 +43,18 @@ Value* Variables::read(Variable& variable, const Emitter& emitter) {
 
 void Variables::write(Variable& variable, Term contents) {
   Variable& base = *variable.base_;
-  if (&variable != &base) {
-    const Term whole = contents.emitter().term(*base.value_);
-    base.value_ = &scatter(whole, positions_in_base(variable), contents).value();
-  }
+  if (base.unsettled_ != &variable) settle(base, contents.emitter());
   variable.value_ = &contents.value();
-  variable.version_ = ++base.version_;
+  variable.version_ = ++base.writes_;
+  if (&variable != &base) base.unsettled_ = &variable;
+}
+
+void Variables::settle(Variable& base, const Emitter& emitter) {
+  const Variable* view = std::exchange(base.unsettled_, nullptr);
+  if (view == nullptr) return;
+  const Term whole = emitter.term(*base.value_);
+  base.value_ = &scatter(whole, positions_in_base(*view), emitter.term(*view->value_)).value();
+  base.version_ = base.writes_;
 }
 
 // Takes the same views of a tensor in which each element is its own position.

@@ -8,7 +8,8 @@
 namespace strop::formats::pt2 {
 
 /// PyTorch's tensors, which can be written to and share memory, on top of a graph's values, which
-/// cannot. A write through a view is scattered into its base, and the other views are taken anew.
+/// cannot. A write through a view is scattered into its base once something else looks at that
+/// memory, and the other views are then taken anew.
 class Variables {
  public:
   /// Takes a view of its argument.
@@ -22,6 +23,10 @@ class Variables {
     Variable* parent_ = nullptr;  ///< What a view was taken of.
     View view_;
     int version_ = 0;  ///< How many writes to the base `value_` has seen.
+
+    // Of a base only.
+    int writes_ = 0;
+    Variable* unsettled_ = nullptr;  ///< The view whose contents are yet to be scattered into it.
   };
 
   /// `value` is null if not even its shape is known, after an unsupported operator.
@@ -35,9 +40,10 @@ class Variables {
   static const Shape& shape_of(const Variable& variable) { return variable.value_->shape(); }
 
   /// Whether anything was written to its memory.
-  static bool is_written(const Variable& variable) { return variable.base_->version_ > 0; }
+  static bool is_written(const Variable& variable) { return variable.base_->writes_ > 0; }
 
  private:
+  static void settle(Variable& base, const Emitter& emitter);
   static std::vector<std::int64_t> positions_in_base(const Variable& view);
 
   std::deque<Variable> variables_;

@@ -24,6 +24,11 @@ def writes(_, x):
     y.chunk(2, 1)[1].add_(y[:, :2])
     results["chains"] = y
 
+    y = x * 3
+    outer = y[1].relu_()
+    outer[::2].sub_(1).mul_(2)
+    results["views of a written view"] = y
+
     y = x - 1
     y.transpose(0, 1).reshape(-1).fill_(9)
     y.transpose(0, 1).contiguous().neg_()

@@ -20,7 +20,7 @@ Term quantize_result(Call& call, Term x, const QuantizationTerms& parameters) {
   if (const std::int64_t code = call.integer("output_dtype", 0)) {
     dtype = element_type(code).at_run_time();
   }
-  if (dtype == DType::Float32) refuse("it quantizes to floats");
+  if (dtype == DType::Float32) refuse("quantizing to floats is not supported");
   return quantize(x, parameters, dtype, range_of(dtype), call.evaluator());
 }
 
@@ -59,7 +59,7 @@ Terms quantize_dynamically(Call& call) {
   const auto extreme = [&](Reduce::Kind kind) { return x.reduce(kind, x.axes_from(0), false); };
   const Term low = extreme(Reduce::Kind::Min).apply(Binary::Kind::Min, x.scalar(0));
   const Term span = extreme(Reduce::Kind::Max).apply(Binary::Kind::Max, x.scalar(0)) - low;
-  const Term scale = where(span > 0, span, x.scalar(1)) / kSteps;
+  const Term scale = where(span > 0, span / kSteps, x.scalar(1));
   const Term zero = (-low / scale).apply(Unary::Kind::Round).clamp(0, kSteps).cast(DType::UInt8);
   return {quantize_result(call, x, {scale, zero}), scale, zero};
 }

@@ -100,7 +100,7 @@ Term pad(Call& call) {
     op.before[x.resolve(axes[i])] = amounts[i];
     op.after[x.resolve(axes[i])] = amounts[i + axes.size()];
   }
-  return crop_then_pad(x, op);
+  return op.mode == Pad::Mode::Constant ? pad_then_crop(x, op) : crop_then_pad(x, op);
 }
 
 template <Term (*Move)(Term, std::int64_t, BlockOrder)>

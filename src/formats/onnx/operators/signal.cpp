@@ -70,7 +70,8 @@ Term dft(Call& call) {
       call.has_input(1) ? call.known_integer(1, "dft_length") : signal.size(axis);
   const Transform transform = {length, signal.size(-1), call.flag("onesided"),
                                call.flag("inverse")};
-  if (transform.is_one_sided && transform.is_inverse) refuse("onesided=1 with inverse=1");
+  if (transform.is_one_sided && transform.is_inverse)
+    refuse("onesided=1 is not supported together with inverse=1");
 
   // Samples past the length are cut off, and missing ones are zeros.
   const std::int64_t used = std::min(length, signal.size(axis));
@@ -95,7 +96,9 @@ Term hann_window(Call& call) { return cosine_window(call, 0.5, 0.5, 0); }
 Term blackman_window(Call& call) { return cosine_window(call, 0.42, 0.5, 0.08); }
 
 Term hamming_window(Call& call) {
-  return cosine_window(call, call.real("alpha", 25.0F / 46), call.real("beta", 21.0F / 46), 0);
+  // Opset 29 rounded the coefficients.
+  const float alpha = call.opset() < 29 ? 25.0F / 46 : 0.54F;
+  return cosine_window(call, call.real("alpha", alpha), call.real("beta", 1 - alpha), 0);
 }
 
 constexpr auto kSignalOperators = std::to_array<OnnxOperator>({

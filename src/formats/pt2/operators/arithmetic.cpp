@@ -33,7 +33,7 @@ Term divide(Call& call) {
   const std::string rounding = call.text("rounding_mode", "none");
   if (rounding == "floor") return floor_divide(call);
   if (rounding == "trunc") return truncate(binary<Binary::Kind::Div>(call));
-  if (rounding != "none") refuse("rounding_mode='{}'", rounding);
+  if (rounding != "none") refuse("rounding_mode='{}' is not supported", rounding);
   return binary<Binary::Kind::Div>(call);
 }
 

@@ -51,7 +51,7 @@ Term write_at(Call& call, Term picked, Term updates) {
 Term own_positions(Call& call) { return positions_in(call.emitter(), call.self().shape()); }
 
 Term index_put(Call& call) {
-  if (call.flag("accumulate")) refuse("accumulate=True");
+  if (call.flag("accumulate")) refuse("accumulate=True is not supported");
   const std::vector<std::optional<Term>> indices = call.optional_tensors("indices");
   const Term values = call.tensor("values");
   const bool is_masked = indices.size() == 1 && indices[0] && indices[0]->dtype() == DType::Bool;

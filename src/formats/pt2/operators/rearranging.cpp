@@ -29,7 +29,7 @@ Pad::Mode padding_mode(const std::string& name) {
   if (name == "reflect") return Pad::Mode::Reflect;
   if (name == "replicate") return Pad::Mode::Edge;
   if (name == "circular") return Pad::Mode::Wrap;
-  refuse("mode='{}'", name);
+  refuse("mode='{}' is not supported", name);
 }
 
 Term pad(Call& call) {

@@ -50,7 +50,7 @@ Term upsample_filtered(Call& call) {
 }
 
 Term upsample_antialiased(Call& call) {
-  if (call.flag("align_corners")) refuse("align_corners=True together with antialias=True");
+  if (call.flag("align_corners")) refuse("antialiasing is not supported with align_corners=True");
   const Term x = call.self();
   const Filter filter = {.antialias = true, .exclude_outside = true};
   return resize_filtered(x, sampling_of(call, x, Grid::Centre), filter);

@@ -15,7 +15,8 @@ Window window_of(Call& call, const Shape& kernel, const Shape& default_stride) {
   const Shape strides = call.per_axis("stride", count, default_stride);
   const Shape dilations = call.per_axis("dilation", count, Shape{1});
   const std::string named = call.text("padding", "");
-  if (!named.empty() && named != "same" && named != "valid") refuse("padding='{}'", named);
+  if (!named.empty() && named != "same" && named != "valid")
+    refuse("padding='{}' is not supported", named);
   const Shape paddings = named.empty() ? call.per_axis("padding", count, Shape{0}) : Shape(count);
 
   Window window;

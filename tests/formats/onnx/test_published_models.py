@@ -1,0 +1,54 @@
+"""Models that other people published, against onnxruntime."""
+
+import numpy as np
+import onnxruntime
+import pytest
+
+PINS = {
+    "basic_pitch": ["serving_default_input_2:0=1,43844,1"],
+    "dtln_2": [],
+    "fastenhancer_t": [],
+    "gtcrn": [],
+    "silero_vad": ["input=1,576", "state=2,1,128"],
+    "swift_f0": ["input_audio=1,16000"],
+    "yunet": ["input=1,3,256,320"],
+}
+
+
+# One of this model's outputs is a sigmoid that stays below 2e-4. There onnxruntime, which gave the
+# golden values, is itself off by 1e-7.
+TOLERANCES = {"yunet": ["--atol=1e-5", "--rtol=1e-4"]}
+
+
+def numbered(folder, stem):
+    count = len(list(folder.glob(f"{stem}_*.npy")))
+    return [folder / f"{stem}_{index}.npy" for index in range(count)]
+
+
+@pytest.mark.parametrize("name", PINS)
+def test_model_gives_its_golden_outputs(strop, shared, name):
+    golden = shared / "models/real/golden" / name
+    strop(
+        "run",
+        shared / f"models/real/{name}.onnx",
+        *(f"--shape={pin}" for pin in PINS[name]),
+        *TOLERANCES.get(name, []),
+        *(f"--input={path}" for path in numbered(golden, "input")),
+        *(f"--expect={path}" for path in numbered(golden, "output")),
+    )
+
+
+@pytest.mark.full
+def test_sentence_encoder_matches_onnxruntime(strop):
+    from huggingface_hub import hf_hub_download
+
+    model = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    tokens = np.random.default_rng(0).integers(1000, 30000, (2, 16))
+    feeds = {
+        "input_ids": tokens,
+        "attention_mask": (np.arange(16) < np.array([[16], [9]])).astype(np.int64),
+        "token_type_ids": np.zeros_like(tokens),
+    }
+    [expected] = onnxruntime.InferenceSession(model).run(None, feeds)
+    [output] = strop.infer(model, feeds.values(), *(f"--shape={name}=2,16" for name in feeds))
+    np.testing.assert_allclose(output, expected, rtol=0, atol=1e-4 * np.abs(expected).max())
