@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 
-strop_library(cli USES strop_driver strop_report strop_report_common PRIVATE CLI11::CLI11)
+strop_library(cli USES strop_driver strop_report strop_report_common strop_report_diff
+  PRIVATE CLI11::CLI11)
 target_compile_definitions(strop_cli PRIVATE STROP_VERSION="${PROJECT_VERSION}")
 # CLI11 is large and runs once, so it is kept apart and small.
 set_source_files_properties(parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -Os)

@@ -21,6 +21,8 @@ Command inspect_command();
 Command inference_command();
 Command compile_command();
 Command convert_command();
+Command diff_command();
+Command compare_command();
 Command doctor_command();
 Command completion_command();
 

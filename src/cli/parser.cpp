@@ -60,6 +60,22 @@ void require_known_command(std::span<const Command> commands, std::string_view w
           "there is no command '{}'. Choose from {}", word, join(names, ", "));
 }
 
+// A command line to pass on goes to its option untouched, since CLI11 would split a word such as
+// "[a,b]". Returns how many arguments are left to parse.
+int take_command_line(std::span<const Command> commands, std::span<const char* const> arguments) {
+  const auto separator = std::ranges::find(arguments, std::string_view("--"));
+  const int count = static_cast<int>(arguments.size());
+  if (separator == arguments.end()) return count;
+  for (const Command& command : commands) {
+    const auto option = std::ranges::find(command.options, kCommandLine, &Option::names);
+    if (command.name != arguments[1] || option == command.options.end()) continue;
+    std::get<std::vector<std::string>*>(option->destination)
+        ->assign(separator + 1, arguments.end());
+    return static_cast<int>(separator - arguments.begin());
+  }
+  return count;
+}
+
 }  // namespace
 
 const Command* parse(std::span<const Command> commands, int argc, const char* const* argv) {
@@ -76,7 +92,7 @@ const Command* parse(std::span<const Command> commands, int argc, const char* co
 
   if (argc > 1) require_known_command(commands, argv[1]);
   try {
-    app.parse(argc, argv);
+    app.parse(take_command_line(commands, {argv, argv + argc}), argv);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return nullptr;

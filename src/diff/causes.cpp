@@ -28,15 +28,30 @@ const TextDiff& telling_diff(const KernelDiff& kernel) {
   return kernel.code.differs() || !kernel.ptx ? kernel.code : *kernel.ptx;
 }
 
+// Says what sort the replacements are, if they are all of one that has a name.
+std::string heading_of(const TextDiff& diff) {
+  const auto all_start_with = [&](std::string_view characters) {
+    const auto fits = [&](const std::string& text, Range range) {
+      const bool is_one_token = !range.empty() && text.find(' ', range.begin) >= range.end;
+      return is_one_token && characters.find(text[range.begin]) != characters.npos;
+    };
+    return std::ranges::all_of(diff.replacements, [&](const Replacement& one) {
+      return fits(diff.text.before, one.bytes.before) && fits(diff.text.after, one.bytes.after);
+    });
+  };
+  if (diff.replacements.empty()) return "White space";
+  if (all_start_with("0123456789")) return "Constants";
+  return all_start_with("+-*/%") ? "Operators" : "";
+}
+
 CauseKey key_of(const KernelDiff& kernel) {
   if (kernel.change != Change::Changed) {
     const std::optional<runs::Layer>& layer = kernel.latest().layer;
     const std::string what = layer ? layer->operators + " layer" : "Kernel";
     return {fmt::format("{} {}", what, name_of(kernel.change)), {}};
   }
-  CauseKey key = {kernel.code.differs() ? "" : "Only in PTX", {}};
+  CauseKey key = {kernel.code.differs() ? heading_of(kernel.code) : "Only in PTX", {}};
   for (const Replacement& edit : telling_diff(kernel).replacements) key.second.insert(edit.shape);
-  if (key.second.empty()) key.first = "White space";
   return key;
 }
 

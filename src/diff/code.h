@@ -18,6 +18,8 @@ struct Name {
   std::uint64_t family = 0;
   /// Which variable it is. 0 for a name that is ignored altogether, such as the kernel's.
   std::uint64_t identity = 0;
+  /// A model's input or state. Where both sides have it, it stands only for itself.
+  bool is_external = false;
 };
 
 /// Text, with the names in it marked. They are in order, and none spans a line feed.

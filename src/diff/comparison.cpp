@@ -109,6 +109,9 @@ Comparison compare(Suites before, Suites after, const Options& options) {
   }
   clear_progress();
   comparison.preamble = dumps.compare_preambles();
+  if (!comparison.preamble.unified.empty()) {
+    comparison.warnings.emplace_back("the preambles differ, which may change any kernel");
+  }
   append(comparison.problems, dumps.problems());
   append(comparison.warnings, dumps.warnings());
   warn_if_nothing_was_compared(comparison);

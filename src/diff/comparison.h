@@ -35,9 +35,11 @@ struct KernelDiff {
   std::vector<CostChange> costs;
   std::optional<size_t> cause;  ///< In `Comparison::causes`.
 
-  const runs::Kernel& latest() const {
-    return kernel.after != nullptr ? *kernel.after : *kernel.before;
-  }
+  const runs::Kernel& latest() const;
+
+  /// Unified diffs, which are empty where nothing differs.
+  std::string code_diff() const;
+  std::string ptx_diff() const;
 };
 
 /// A kernel whose code is the same, but not its cost.

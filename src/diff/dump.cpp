@@ -69,13 +69,21 @@ Dump DumpReader::read(const runs::Kernel& kernel) {
   CudaCode cuda = scan_cuda(fmt::format("{}{}\n", file.index_typedef, file.body), temporaries_);
   Dump dump = {.code = std::move(cuda.code),
                .index_type = index_type_of(file.index_typedef),
-               .preamble_digest = runs::digest(file.tail, runs::digest(file.head))};
+               .preamble_digest = digest_preamble(file.head, file.tail)};
   if (!kernel.ptx_file.empty()) {
     std::string ptx;
     runs::read_text(kernel.ptx_file, ptx);
     dump.ptx = scan_ptx(ptx, cuda.kernel_name, temporaries_);
   }
   return dump;
+}
+
+// Nearly every preamble is the same as the last, and comparing is faster than hashing.
+std::uint64_t DumpReader::digest_preamble(std::string_view head, std::string_view tail) {
+  const bool is_same = last_preamble_.size() == head.size() + tail.size() &&
+                       last_preamble_.starts_with(head) && last_preamble_.ends_with(tail);
+  if (!is_same) last_digest_ = runs::digest(last_preamble_.assign(head).append(tail));
+  return last_digest_;
 }
 
 std::string DumpReader::read_preamble(const runs::Kernel& kernel) {

@@ -30,8 +30,12 @@ class DumpReader {
   std::string read_preamble(const runs::Kernel& kernel);
 
  private:
+  std::uint64_t digest_preamble(std::string_view head, std::string_view tail);
+
   Temporaries temporaries_;
   std::string buffer_;
+  std::string last_preamble_;
+  std::uint64_t last_digest_ = 0;
 };
 
 }  // namespace strop::diff

@@ -1,6 +1,30 @@
 #include "diff/kernel_diff.h"
 
 namespace strop::diff {
+namespace {
+
+std::string diff_heading(const char* side, const runs::Kernel* kernel, bool is_ptx) {
+  if (kernel == nullptr) return "/dev/null";
+  return side +
+         (is_ptx ? std::filesystem::path(kernel->ptx_file).filename().string() : kernel->name);
+}
+
+}  // namespace
+
+const runs::Kernel& KernelDiff::latest() const {
+  return kernel.after != nullptr ? *kernel.after : *kernel.before;
+}
+
+std::string KernelDiff::code_diff() const {
+  return unified_diff(code, diff_heading("a/", kernel.before, /*is_ptx=*/false),
+                      diff_heading("b/", kernel.after, /*is_ptx=*/false));
+}
+
+std::string KernelDiff::ptx_diff() const {
+  if (!ptx) return {};
+  return unified_diff(*ptx, diff_heading("a/", kernel.before, /*is_ptx=*/true),
+                      diff_heading("b/", kernel.after, /*is_ptx=*/true));
+}
 
 KernelDiff start_kernel_diff(const TestDiff& test, const Pairing& pairing) {
   const runs::Kernel* before =

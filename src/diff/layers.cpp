@@ -43,7 +43,7 @@ void compare_layers(TestDiff& test, const Options& options) {
   const ScannedModel before(test.test.before, options.temporaries);
   const ScannedModel after(test.test.after, options.temporaries);
   const Code nothing;
-  Scope scope;
+  Scope scope(before.codes, after.codes);
   for (const Pairing& pairing : pair_layers(before, after)) {
     KernelDiff diff = start_kernel_diff(test, pairing);
     if (!pairing.after) {

@@ -4,6 +4,19 @@
 #include <vector>
 
 namespace strop::diff {
+namespace {
+
+std::unordered_set<std::uint64_t> external_identities(std::span<const Code> codes) {
+  std::unordered_set<std::uint64_t> identities;
+  for (const Code& code : codes) {
+    for (const Name& name : code.names) {
+      if (name.is_external) identities.insert(name.identity);
+    }
+  }
+  return identities;
+}
+
+}  // namespace
 
 void Renaming::pair(std::uint64_t before, std::uint64_t after) {
   if (has_before(before) || has_after(after)) return;
@@ -19,6 +32,13 @@ std::uint64_t Renaming::translate(std::uint64_t before) const {
 
 bool Renaming::allows(std::uint64_t before, std::uint64_t after) const {
   return has_before(before) ? translate(before) == after : !has_after(after);
+}
+
+Scope::Scope(std::span<const Code> before, std::span<const Code> after) {
+  const std::unordered_set<std::uint64_t> later = external_identities(after);
+  for (const std::uint64_t identity : external_identities(before)) {
+    if (later.contains(identity)) so_far_.pair(identity, identity);
+  }
 }
 
 Renaming Scope::choose(const Votes& votes) {

@@ -34,6 +34,11 @@ class Renaming {
 /// another tensor differs. A kernel that shares no variables gets a scope of its own.
 class Scope {
  public:
+  Scope() = default;
+
+  /// For all the layers of two models.
+  Scope(std::span<const Code> before, std::span<const Code> after);
+
   /// The best-supported renaming that agrees with those chosen before.
   Renaming choose(const Votes& votes);
 

@@ -14,6 +14,27 @@ constexpr auto kCommentStarts = std::to_array<std::string_view>({"//", "/*", "# 
 // In a symbol, the number after one of these is the layer's position.
 constexpr auto kPositionWords = std::to_array<std::string_view>({"step", "layer"});
 
+// "sweep" for "sweep_v2": a model's helper functions of one name are told apart by a version.
+std::string_view without_version(std::string_view function) {
+  const std::string_view stem = before_number(function);
+  return stem.ends_with("_v") ? stem.substr(0, stem.size() - 2) : function;
+}
+
+// The functions that `code` defines, other than those that are named after a position.
+std::unordered_set<std::string_view> helpers_defined_in(std::string_view code) {
+  std::unordered_set<std::string_view> helpers;
+  for (const std::string_view line : runs::lines_of(code)) {
+    const std::string_view definition = runs::text_after(line, "static ").value_or("");
+    const size_t parameters = definition.find('(');
+    if (parameters == definition.npos) continue;
+    const size_t begin = definition.find_last_of(" *", parameters) + 1;
+    const std::string_view name = definition.substr(begin, parameters - begin);
+    const auto is_part = [&](std::string_view word) { return runs::contains(name, word); };
+    if (!name.empty() && std::ranges::none_of(kPositionWords, is_part)) helpers.insert(name);
+  }
+  return helpers;
+}
+
 class LayerScanner {
  public:
   LayerScanner(const runs::Test& model, Temporaries temporaries) : temporaries_(temporaries) {
@@ -28,6 +49,7 @@ class LayerScanner {
   Code scan(const runs::Kernel& kernel) {
     advance_live_blocks();
     code_ = {kernel.layer->code};
+    if (temporaries_ == Temporaries::Renamable) helpers_ = helpers_defined_in(kernel.layer->code);
     for (const Piece& line : split_lines(code_)) {
       size_t comment = line.range.size();
       for (const auto start : kCommentStarts)
@@ -56,20 +78,39 @@ class LayerScanner {
         rest.begin = mark_value(rest);
       } else if (temporaries_ == Temporaries::Renamable && text.starts_with(kArenaAddress)) {
         rest.begin = mark_address(rest.begin + kArenaAddress.size());
+      } else if (const std::string_view word = word_at(rest.begin); helpers_.contains(word)) {
+        const Range range = {rest.begin, rest.begin + word.size()};
+        code_.names.push_back(
+            {range, runs::digest(without_version(word)), runs::digest(word, position_ + 1)});
+        rest.begin = range.end;
       } else {
         rest.begin = mark_position(rest);
       }
     }
   }
 
-  // The functions below return where to go on.
+  // Empty in the middle of a word.
+  std::string_view word_at(size_t begin) const {
+    if (begin > 0 && runs::is_word_character(code_.text[begin - 1])) return {};
+    return code_.at({begin, word_end(code_.text, begin)});
+  }
+
+  void mark_tensor(Range range, std::string_view name, std::uint64_t offset_within) {
+    code_.names.push_back({range, offset_within, runs::digest(name), !comes_from_node(name)});
+  }
+
+  // The next three return where to go on.
 
   size_t mark_value(Range rest) {
     const std::string_view text = code_.at(rest).substr(1);
     const std::string_view value = text.substr(0, text.find_first_of(",) "));
     const size_t end = rest.begin + 1 + value.size();
-    if (comes_from_node(value))
-      code_.names.push_back({{rest.begin + 1, end}, 0, runs::digest(value)});
+    // After an operand, it is C's remainder.
+    const std::string_view earlier = code_.at({0, rest.begin});
+    const bool starts_operand = earlier.empty() || earlier.ends_with('\n') ||
+                                earlier.ends_with('(') || earlier.ends_with(", ");
+    if (!value.empty() && (starts_operand || comes_from_node(value)))
+      mark_tensor({rest.begin + 1, end}, value, 0);
     return end;
   }
 
@@ -79,13 +120,8 @@ class LayerScanner {
     const auto block = std::ranges::find_if(live_blocks_, [&](const ArenaBlock* live) {
       return address && *address >= live->offset && *address - live->offset < live->bytes;
     });
-    if (block == live_blocks_.end()) return number.end;
-
-    // The model's inputs and states keep their names, so that swapping two of them shows.
-    const std::uint64_t within = *address - (*block)->offset;
-    const std::uint64_t name = runs::digest((*block)->name);
-    code_.names.push_back(comes_from_node((*block)->name) ? Name{number, within, name}
-                                                          : Name{number, combine(name, within)});
+    if (block != live_blocks_.end())
+      mark_tensor(number, (*block)->name, *address - (*block)->offset);
     return number.end;
   }
 
@@ -107,7 +143,8 @@ class LayerScanner {
       const std::string_view text = code_.at(rest);
       const size_t length = own_name_length(text, kernel);
       if (length > 0) code_.names.push_back({{rest.begin, rest.begin + length}});
-      rest.begin += std::max({length, word_end(text, 0), size_t{1}});
+      const size_t next = length > 0 ? rest.begin + length : mark_position(rest);
+      rest.begin = std::max(next, rest.begin + word_end(text, 0));
     }
   }
 
@@ -133,6 +170,7 @@ class LayerScanner {
   std::unordered_set<std::string_view> node_names_;
   std::vector<const ArenaBlock*> waiting_blocks_;  // The next to come alive is last.
   std::vector<const ArenaBlock*> live_blocks_;
+  std::unordered_set<std::string_view> helpers_;  // Of the layer being scanned.
   int position_ = -1;
   Code code_;
 };

@@ -14,12 +14,4 @@ Json to_json(const Step& step);
 Json to_json(const QuantizationReport& report);
 Json to_json(const Measurement& result);
 
-/// An array of `convert(item)`.
-template <typename Items, typename Convert>
-Json json_array(const Items& items, Convert convert) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(convert(item));
-  return array;
-}
-
 }  // namespace strop::report

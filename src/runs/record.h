@@ -10,6 +10,9 @@ namespace strop::runs {
 /// The variable through which `strop compare` names the run directory to the commands under it.
 inline constexpr const char* kRecordVariable = "STROP_RECORD";
 
+/// Where pytest says which test is running. A result that is recorded meanwhile takes its name.
+inline constexpr const char* kPytestVariable = "PYTEST_CURRENT_TEST";
+
 /// `bench --record`: stores the results as a run directory. In one that `record` made before, a
 /// result replaces that of the same model and target, and the others stay.
 void record(const std::filesystem::path& directory, std::span<const Measurement> results);

@@ -59,12 +59,6 @@ bool is_run_directory(const fs::path& path) {
          !find_logs(path).empty();
 }
 
-std::string text_of_variables(const Variables& variables) {
-  std::string text;
-  for (const auto& [name, value] : variables) text += fmt::format("{}={}\n", name, value);
-  return text;
-}
-
 }  // namespace
 
 Run read_run(const fs::path& directory) {
@@ -124,7 +118,7 @@ std::vector<OutputFile> describe_run(const Run& run, const std::string& recipe) 
   add(layout::kCommand, masked_command(run.command));
   add(layout::kCommandType, name_of(run.log_format));
   add(layout::kGitHash, run.commit.hash);
-  add(layout::kVariables, text_of_variables(environment.variables));
+  add(layout::kVariables, to_text(environment.variables));
   add(layout::kGpuNames, join(environment.gpus, "\n"));
   add(layout::kNvccVersion, environment.nvcc_version);
   // Last, because it marks the run as finished.

@@ -7,6 +7,7 @@
 #include "runs/digest.h"
 #include "runs/layout.h"
 #include "runs/lines.h"
+#include "runs/secrets.h"
 #include "runs/stored.h"
 #include "runs/test_log.h"
 #include "support/error.h"
@@ -116,11 +117,23 @@ std::optional<std::string> why_cut_short(const Run& run, const fs::path& log_fil
   return std::nullopt;
 }
 
+// A command that fails mostly says why in its last line.
+std::string last_error_line(const Run& run) {
+  constexpr size_t kLongestQuote = 200;
+  if (run.exit_code.value_or(0) == 0) return {};
+  const fs::path path = run.directory / layout::kErrors;
+  const std::string errors(trim(read_optional_text(path).value_or("")));
+  if (errors.empty()) return {};
+  const std::string line = masked_command(errors.substr(errors.rfind('\n') + 1));
+  return fmt::format(". {} ends with: {}", path.string(), line.substr(0, kLongestQuote));
+}
+
 void report_cut_short(Run& run, const fs::path& file, std::string_view why, const Log& log) {
   run.was_cut_short = true;
   const std::string last =
       log.last_test.empty() ? "No test was seen" : "The last test seen is " + log.last_test;
-  run.problems.push_back(fmt::format("{}: {}. {}", file.string(), why, last));
+  run.problems.push_back(
+      fmt::format("{}: {}. {}{}", file.string(), why, last, last_error_line(run)));
 }
 
 }  // namespace

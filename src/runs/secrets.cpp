@@ -143,4 +143,10 @@ Variables parse_masked_variables(std::string_view text) {
   return variables;
 }
 
+std::string to_text(const Variables& variables) {
+  std::string text;
+  for (const auto& [name, value] : variables) text += name + "=" + value + "\n";
+  return text;
+}
+
 }  // namespace strop::runs

@@ -18,4 +18,7 @@ std::string masked_command(std::string_view command);
 /// Parses what `env` prints, and masks it.
 Variables parse_masked_variables(std::string_view text);
 
+/// As `env` prints them.
+std::string to_text(const Variables& variables);
+
 }  // namespace strop::runs

@@ -8,6 +8,14 @@ namespace strop::report {
 /// Keeps keys in the order in which they were added.
 using Json = nlohmann::ordered_json;
 
+/// An array of `convert(item)`.
+template <typename Items, typename Convert>
+Json json_array(const Items& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
 /// Indented, with a final line feed. Invalid UTF-8 becomes U+FFFD; infinities and NaN become null.
 std::string json_text(const Json& json);
 

@@ -1,0 +1,37 @@
+#include "driver/diff.h"
+
+#include "cli/commands.h"
+#include "cli/diff_flags.h"
+
+namespace strop::cli {
+namespace {
+
+struct DiffArguments {
+  Options options() {
+    Options list = {
+        {"before", &before, "DIR", "A run directory, or a commit's folder of them", {}, true},
+        {"after", &after, "DIR", "The one to compare it with", {}, true},
+    };
+    flags.add_to(list, "--html,-o,--output-file");
+    return list;
+  }
+
+  int run() const {
+    return flags.run(
+        [&](const diff::Options& options) { return driver::diff_runs(before, after, options); });
+  }
+
+  std::string before;
+  std::string after;
+  DiffFlags flags;
+};
+
+}  // namespace
+
+Command diff_command() {
+  return make_command<DiffArguments>(
+      "diff", "Show which generated kernels differ between two runs, how, and at what cost",
+      {"strop bench kws.tflite --record old", "strop diff old new --html diff.html"});
+}
+
+}  // namespace strop::cli

@@ -1,0 +1,5 @@
+find_package(ZLIB REQUIRED)
+
+strop_library(report_diff USES strop_diff PRIVATE strop_report_common ZLIB::ZLIB)
+strop_embed(strop_report_diff diff_asset
+  assets/diff.css assets/code.js assets/costs.js assets/tests.js assets/diff.js)

@@ -1,0 +1,122 @@
+#include "runs/model.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "runs/lines.h"
+#include "support/text.h"
+
+namespace strop::runs {
+namespace {
+
+template <typename Number>
+void add_cost(Costs& costs, const Quantity& quantity, std::optional<Number> value) {
+  if (value) costs.push_back({&quantity, static_cast<double>(*value)});
+}
+
+// Another implementation is a change, even where the target's text does not name it.
+std::string code_of(const Step& step) {
+  if (contains(step.code, step.implementation)) return step.code;
+  return fmt::format("// {}\n{}", step.implementation, step.code);
+}
+
+Kernel kernel_of(const Step& step) {
+  Kernel kernel = {.name = step.name,
+                   .layer = Layer{.code = code_of(step),
+                                  .operators = join(step.kinds, ", "),
+                                  .nodes = step.nodes,
+                                  .sources = step.sources}};
+  // Where cycles are estimated, the time only restates them.
+  if (!step.estimated_cycles) add_cost(kernel.costs, kTime, step.median_ms);
+  add_cost(kernel.costs, kInstructions, step.instructions);
+  add_cost(kernel.costs, kCycles, step.estimated_cycles);
+  add_cost(kernel.costs, kRam, std::optional(step.ram_bytes));
+  add_cost(kernel.costs, kFlash, step.flash_bytes);
+  return kernel;
+}
+
+// The step that does only the node at `position`, whose plan is "%y = Conv(%x) ...  # sources".
+Step step_of_node(const Step& whole, size_t position, std::string_view plan) {
+  Step step = {.name = whole.implementation + ":" + whole.nodes[position],
+               .implementation = whole.implementation,
+               .nodes = {whole.nodes[position]},
+               .kinds = {whole.kinds.at(position)},
+               .code = fmt::format("{}\n", plan),
+               .ram_bytes = whole.ram_bytes};
+  if (const auto sources = text_after(plan, "  # ")) {
+    for (const std::string_view source : split(*sources, ','))
+      step.sources.emplace_back(trim(source));
+  }
+  return step;
+}
+
+// A library may run a whole network as one step. Its plan has a line for each node, and the library
+// times its own operators, so it can be compared layer by layer all the same.
+std::vector<Step> layers_in(const Step& step) {
+  const std::vector<std::string_view> plans = lines_of(step.code);
+  const bool is_timed_only_whole = step.median_ms && step.operators.empty();
+  if (plans.size() < 2 || plans.size() != step.nodes.size() || is_timed_only_whole) return {step};
+
+  std::vector<Step> layers;
+  std::map<std::string, size_t> position_of;
+  for (size_t i = 0; i < plans.size(); ++i) {
+    const Step& layer = layers.emplace_back(step_of_node(step, i, plans[i]));
+    position_of.emplace(layer.sources.empty() ? layer.nodes.front() : layer.sources.front(), i);
+  }
+  for (const InnerOperator& inner : step.operators) {
+    const auto found = position_of.find(inner.source);
+    if (found == position_of.end()) continue;
+    std::optional<double>& time = layers[found->second].median_ms;
+    time = time.value_or(0) + inner.median_ms;
+  }
+  return layers;
+}
+
+// The name leaves the model's folder out, which is often a temporary one.
+Test test_without_costs(const std::string& model, const std::string& target,
+                        const Schedule& schedule) {
+  const std::string file_name = std::filesystem::path(model).filename();
+  Test test = {.name = file_name + " on " + target, .model = model, .arena = schedule.blocks};
+  std::vector<int> first_layers = {0};
+  for (const Step& step : schedule.steps) {
+    for (const Step& layer : layers_in(step)) test.kernels.push_back(kernel_of(layer));
+    first_layers.push_back(static_cast<int>(test.kernels.size()));
+  }
+  const auto first_layer_of = [&](int step) {
+    return first_layers[std::clamp<std::ptrdiff_t>(step, 0, std::ssize(schedule.steps))];
+  };
+  for (ArenaBlock& block : test.arena) {
+    block.first_step = first_layer_of(block.first_step);
+    block.last_step = first_layer_of(block.last_step + 1) - 1;
+  }
+  return test;
+}
+
+}  // namespace
+
+Test test_of(const Measurement& result) {
+  Test test = test_without_costs(result.model, result.target, result.schedule);
+  if (result.verification && !result.verification->passed) test.outcome = Outcome::Failed;
+  if (const auto* host = std::get_if<HostCost>(&result.cost)) {
+    if (host->threads > 1) test.name += fmt::format(" with {} threads", host->threads);
+    add_cost(test.costs, kTime, std::optional(host->median_ms));
+  } else if (const auto* mcu = std::get_if<McuCost>(&result.cost)) {
+    add_cost(test.costs, kInstructions, std::optional(mcu->instructions));
+    add_cost(test.costs, kCycles, std::optional(mcu->estimated_cycles));
+  } else {
+    add_cost(test.costs, kCycles, std::optional(std::get<NpuCost>(result.cost).estimated_cycles));
+  }
+  add_cost(test.costs, kRam, std::optional(result.ram_bytes()));
+  add_cost(test.costs, kFlash, result.flash_bytes());
+  return test;
+}
+
+Test test_of(const std::string& model, const std::string& target, const Schedule& schedule) {
+  Test test = test_without_costs(model, target, schedule);
+  add_cost(test.costs, kArena, std::optional(schedule.arena_bytes));
+  return test;
+}
+
+}  // namespace strop::runs

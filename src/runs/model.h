@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "runs/run.h"
+#include "target/measurement.h"
+
+namespace strop::runs {
+
+/// A model as a test, whose kernels are its layers.
+Test test_of(const Measurement& result);
+
+/// The same for one that was built but not measured.
+Test test_of(const std::string& model, const std::string& target, const Schedule& schedule);
+
+}  // namespace strop::runs

@@ -1,0 +1,1 @@
+strop_test(diff USES strop_diff)

@@ -1,0 +1,1 @@
+strop_test(runs USES strop_runs)
