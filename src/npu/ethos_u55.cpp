@@ -29,12 +29,15 @@ bool is_unpadded(const Node& node) {
 }
 
 Objection check_types(std::string_view builtin, const Node& node) {
-  const bool needs_no_scales = builtin == "ARG_MAX" || builtin == "TRANSPOSE";
+  constexpr std::array<std::string_view, 7> kNeedNoScales = {
+      "ADD", "ARG_MAX", "MIRROR_PAD", "MUL", "RESHAPE", "SUB", "TRANSPOSE"};
+  const bool needs_no_scales = std::ranges::count(kNeedNoScales, builtin) > 0;
   const TensorType& input = node.input(0).type();
   const TensorType& output = node.output().type();
   if (input.dtype == DType::Bool || input.dtype == DType::Int64) {
     return fmt::format("the NPU has no {} tensors", name_of(input.dtype));
   }
+  if (output.rank() == 0) return "its result is a scalar";
   if (needs_no_scales || (input.is_quantized() && output.is_quantized())) return std::nullopt;
   return "its tensors have no scales";
 }
@@ -151,12 +154,17 @@ Objection resize_limits(const Node& node) {
   const tflite::ResizeMode mode = *tflite::resize_mode_of(node);
   const std::int64_t corner = mode.align_corners ? 1 : 0;
   const auto scales_by = [&](size_t axis, std::int64_t factor) {
-    return (from[axis] == 1 && to[axis] == 1) ||
-           to[axis] - corner == (from[axis] - corner) * factor;
+    return to[axis] - corner == (from[axis] - corner) * factor;
   };
+  if (mode.half_pixel_centers) {
+    if (scales_by(1, 2) && scales_by(2, 2)) return std::nullopt;
+    return "with half-pixel centres, the NPU only doubles both sizes";
+  }
   for (const std::int64_t factor : {2, 4, 8}) {
-    if (scales_by(1, factor) && scales_by(2, factor)) return std::nullopt;
-    if (mode.half_pixel_centers) return "with half-pixel centres, the NPU only doubles the size";
+    if ((to[1] * from[1] == 1 || scales_by(1, factor)) &&
+        (to[2] * from[2] == 1 || scales_by(2, factor))) {
+      return std::nullopt;
+    }
   }
   return "the NPU scales only by 2, 4 or 8";
 }
@@ -184,7 +192,6 @@ constexpr auto kCapabilities = std::to_array<Capability>({
     {"MINIMUM"},
     {"MIRROR_PAD"},
     {"MUL"},
-    {"NEG"},
     {"PAD"},
     {"PADV2"},
     {"PRELU"},
@@ -212,12 +219,14 @@ constexpr auto kCapabilities = std::to_array<Capability>({
 
 Rules ethos_u55_rules() {
   using enum Unary::Kind;
-  // The NPU does a transposed convolution by inserting zeros, and only for strides of 2. Ordinary
-  // convolutions have no such limit, and Vela estimates fewer cycles for them.
+  // The NPU does a transposed convolution by inserting zeros, and only up to a stride of 2, while
+  // ordinary convolutions take any. Vela stops with an error on resizing a batch.
   return {.name = "ethos-u55",
           .dialect = {.keeps_transposed = [](const Node&) { return false; },
                       .max_padded_stride = ethos::kMaxHardwareStride,
-                      .int8_functions = {Exp, Gelu, GeluTanh, Log, Rsqrt}},
+                      .int8_functions = {Exp, Gelu, GeluTanh, Log, Rsqrt},
+                      .composes_functions = true,
+                      .resizes_batches = false},
           .splits_groups = [](const Node& conv) { return conv.is<Conv>() && !is_depthwise(conv); },
           .check_types = ethos::check_types,
           .capabilities = ethos::kCapabilities};

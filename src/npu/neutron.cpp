@@ -143,7 +143,8 @@ Rules neutron_rules() {
   using enum Unary::Kind;
   return {.name = "neutron",
           .dialect = {.keeps_transposed = neutron::keeps_transposed,
-                      .int8_functions = {Exp, Log, Rsqrt}},
+                      .int8_functions = {Exp, Log, Rsqrt},
+                      .composes_functions = true},
           .splits_groups = neutron::splits_groups,
           .check_types = neutron::check_types,
           .capabilities = neutron::kCapabilities};

@@ -22,6 +22,12 @@ struct Dialect {
 
   /// Functions that stay int8 operators although TFLite Micro has none that gives our bytes.
   std::vector<Unary::Kind> int8_functions;
+
+  /// Whether to compose SiLU and the like of integer operators, which rounds once more, instead of
+  /// looking them up with a GATHER, which NPUs lack.
+  bool composes_functions = false;
+
+  bool resizes_batches = true;  ///< If not, each image gets a RESIZE_BILINEAR of its own.
 };
 
 /// Rewrites a graph whose windows are 2-D until each node is one builtin operator. Integer results

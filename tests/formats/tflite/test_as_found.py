@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from testing.closeness import assert_agree, decibels
 from testing.litert import LiteRt
-from testing.tflite_builder import Model, options, random_array
+from testing.tflite_builder import Model, options, random_array, schema
 
 RNG = np.random.default_rng(0)
 CONV = options("Conv2D", strideH=1, strideW=1, padding=1)
@@ -42,6 +42,36 @@ def test_dynamic_range_weights(strop, tmp_path):
     ours = strop.infer(path, [x])
     assert_agree(ours, [x @ stored[:, 0, 0].T * scales])
     assert decibels(ours[0], LiteRt(path)([x])[0]) > 35  # LiteRT rounds the input to 8 bits.
+
+
+def sparse_axis(size=0, segments=None, positions=None):
+    axis = schema.DimensionMetadataT()
+    axis.denseSize = size
+    if segments is not None:
+        axis.format = schema.DimensionType.SPARSE_CSR
+        axis.arraySegmentsType, axis.arraySegments = 1, schema.Int32VectorT()
+        axis.arrayIndicesType, axis.arrayIndices = 3, schema.Uint8VectorT()
+        axis.arraySegments.values, axis.arrayIndices.values = segments, positions
+    return axis
+
+
+def test_sparse_float16_weights_in_blocks(strop, tmp_path):
+    model = Model()
+    stored = model.constant(random_array(RNG, 12, np.float16))
+    sparsity = schema.SparsityParametersT()
+    sparsity.traversalOrder, sparsity.blockMap = [0, 1, 2, 3], [0, 1]
+    blocks = sparse_axis(segments=[0, 2, 3], positions=[0, 2, 1])
+    sparsity.dimMetadata = [sparse_axis(2), blocks, sparse_axis(2), sparse_axis(2)]
+    model.stored(stored).shape, model.stored(stored).sparsity = [4, 6], sparsity
+    dense = model.add("DENSIFY", [stored], model.tensor((4, 6), np.float16))
+    weights = model.add("DEQUANTIZE", [dense], model.tensor((4, 6), np.float32))
+    model.add("ADD", [model.input((4, 6), np.float32), weights], model.output((4, 6), np.float32))
+    path = model.save(tmp_path / "model.tflite")
+
+    inputs = [random_array(RNG, (4, 6), np.float32)]
+    assert_agree(strop.infer(path, inputs), LiteRt(path, reference=True)(inputs))
+    blocks.arrayIndices.values = [0, 3, 1]
+    assert "sparse tensor is damaged" in strop.error("run", model.save(path))
 
 
 @pytest.fixture

@@ -87,6 +87,8 @@ CASES = [
     case("FULLY_CONNECTED", Input(2, 3, 4), floats(5, 6), floats(5), table="FullyConnected"),
     case("FULLY_CONNECTED", Input(2, 3, 4), floats(5, 4), table="FullyConnected", keepNumDims=True),
     case("GATHER", Input(3, 5, 2), [[4, 0], [1, 2]], table="Gather", axis=1),
+    case("GATHER_ND", Input(3, 5, 2), [[[2, 4]], [[1, 0]]]),
+    case("ONE_HOT", [2, 0, -1], 4, Input(), Input(), table="OneHot", axis=0),
     case("GELU", Input(3, 5), table="Gelu", approximate=True),
     case("L2_NORMALIZATION", Input(3, 5), table="L2Norm"),
     case("LEAKY_RELU", Input(3, 5), table="LeakyRelu", alpha=0.3),

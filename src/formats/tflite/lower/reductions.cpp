@@ -20,6 +20,13 @@ Axes with_axes_last(const Axes& axes, int rank) {
   return order;
 }
 
+/// The one output quantization that TFLite's integer kernels have.
+Quantization softmax_scale(const Softmax& softmax, DType dtype) {
+  if (dtype == DType::Int16) return Quantization::per_tensor(1.0F / 32768, 0);
+  return softmax.log ? Quantization::per_tensor(16.0F / 256, INT8_MAX)
+                     : Quantization::per_tensor(1.0F / 256, INT8_MIN);
+}
+
 }  // namespace
 
 Value* lower_reduce(const Rewrite& rewrite) {
@@ -46,11 +53,13 @@ Value* lower_softmax(const Rewrite& rewrite) {
   Softmax softmax = rewrite.node.as<Softmax>();
   const Builder& builder = rewrite.builder;
   Value& x = rewrite.input();
-  const bool has_int8_form = !softmax.log && rewrite.output().quantization ==
-                                                 Quantization::per_tensor(1.0F / 256, INT8_MIN);
-  if (x.type().is_quantized() && !has_int8_form) return &rewrite.approximated_in_floats();
+  if (x.type().is_quantized() &&
+      rewrite.output().quantization != softmax_scale(softmax, x.dtype())) {
+    return &rewrite.approximated_in_floats();
+  }
 
   if (softmax.log && softmax.beta != 1) {
+    if (x.type().is_quantized()) return &rewrite.approximated_in_floats();
     Value& scaled = rewrite.binary(Binary::Kind::Mul, x, std::exchange(softmax.beta, 1));
     return &rewrite.with_data(softmax, scaled);
   }

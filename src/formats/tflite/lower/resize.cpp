@@ -25,9 +25,20 @@ Value& interpolate(const Rewrite& rewrite, Value& x, int image_axis, const Resiz
   return rewrite.binary(Binary::Kind::Add, low, rewrite.binary(Binary::Kind::Mul, rise, weights));
 }
 
+Value& resize_each_image(const Rewrite& rewrite) {
+  std::vector<Value*> images;
+  for (std::int64_t i = 0; i < rewrite.output().shape[0]; ++i) {
+    images.push_back(
+        &rewrite.with_data(rewrite.node.op(), rewrite.builder.slice(rewrite.input(), 0, i, 1)));
+  }
+  return rewrite.builder.concat(images, 0);
+}
+
 }  // namespace
 
 Value* lower_resize(const Rewrite& rewrite) {
+  if (!rewrite.dialect.resizes_batches && rewrite.output().shape[0] > 1)
+    return &resize_each_image(rewrite);
   if (resize_mode_of(rewrite.node)) return nullptr;
   if (rewrite.output().is_quantized()) return &rewrite.approximated_in_floats();
   const auto& axes = rewrite.node.as<Resize>().axes;

@@ -71,4 +71,8 @@ Value* lower_softmax(const Rewrite& rewrite);
 Value* lower_transpose(const Rewrite& rewrite);
 Value* lower_unary(const Rewrite& rewrite);
 
+// For a `Unary` that is not quantized.
+Value* lower_float_function(const Rewrite& rewrite);
+Value* lower_integer_function(const Rewrite& rewrite);
+
 }  // namespace strop::formats::tflite

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
 #include "formats/tflite/lower/rewrite.h"
 #include "ir/ops/conversion.h"
 #include "ir/ops/movement.h"
@@ -21,9 +20,36 @@ Value& look_up_in_table(const Rewrite& rewrite) {
                              {&table, &rewrite.binary(Binary::Kind::Add, stored, -INT8_MIN)});
 }
 
-Value& without_integer_form(const Rewrite& rewrite) {
-  return rewrite.input().dtype() == DType::Int8 ? look_up_in_table(rewrite)
-                                                : rewrite.approximated_in_floats();
+/// `factor` as a constant that is exact in int8.
+Value& exact_factor(const Rewrite& rewrite, float factor) {
+  const TensorType type = {
+      DType::Int8, {}, Quantization::per_tensor(std::abs(factor) / INT8_MAX, 0)};
+  return rewrite.builder.constant(constant_like(type, factor));
+}
+
+Value* composed_of_integer_operators(const Rewrite& rewrite) {
+  const Builder& builder = rewrite.builder;
+  Value& x = rewrite.input();
+  const auto product = [&](Value& a, Value& b) {
+    rewrite.notes.push_back(
+        fmt::format("{} is composed of operators that the NPU has, which round differently",
+                    describe(rewrite.node)));
+    return &builder.add(Binary{Binary::Kind::Mul}, {&a, &b}, rewrite.output().quantization);
+  };
+  switch (rewrite.node.as<Unary>().kind) {
+    case Unary::Kind::Neg: return product(x, exact_factor(rewrite, -1));
+    case Unary::Kind::Square: return product(x, x);
+    case Unary::Kind::Silu:
+      return product(x, builder.add(Unary{Unary::Kind::Sigmoid}, {&x},
+                                    Quantization::per_tensor(1.0F / 256, INT8_MIN)));
+    case Unary::Kind::HardSigmoid: {
+      Value& ramp = builder.add(Binary{Binary::Kind::Add, Activation::relu6()},
+                                {&x, &exact_factor(rewrite, 3)},
+                                Quantization::per_tensor(6.0F / UINT8_MAX, INT8_MIN));
+      return product(ramp, exact_factor(rewrite, 1.0F / 6));
+    }
+    default: return nullptr;
+  }
 }
 
 bool has_integer_form(const Rewrite& rewrite) {
@@ -48,95 +74,6 @@ bool has_integer_form(const Rewrite& rewrite) {
   }
 }
 
-/// tanh(x * p(x * x)), for a polynomial p given from its highest power down.
-Value& tanh_of_odd_polynomial(const Rewrite& rewrite, Value& x, std::span<const float> factors) {
-  Value& square = rewrite.binary(Binary::Kind::Mul, x, x);
-  Value* sum = &rewrite.builder.scalar(factors.front());
-  for (const float factor : factors.subspan(1)) {
-    sum =
-        &rewrite.binary(Binary::Kind::Add, rewrite.binary(Binary::Kind::Mul, square, *sum), factor);
-  }
-  return rewrite.unary(Unary::Kind::Tanh, rewrite.binary(Binary::Kind::Mul, x, *sum));
-}
-
-// A minimax fit, within 3e-6 everywhere.
-constexpr std::array kErfFactors = {3.22442157e-5F, -4.1513908e-4F, -4.96821694e-4F, 0.102932929F,
-                                    1.12835817F};
-constexpr float kRootOfTwoOverPi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-constexpr std::array kGeluFactors = {0.044715F * kRootOfTwoOverPi, kRootOfTwoOverPi};
-
-/// x times `gate`, moved from -1..1 to 0..1.
-Value& gated(const Rewrite& rewrite, Value& x, Value& gate) {
-  return rewrite.binary(Binary::Kind::Mul, rewrite.binary(Binary::Kind::Mul, x, 0.5F),
-                        rewrite.binary(Binary::Kind::Add, gate, 1));
-}
-
-Value& sign(const Rewrite& rewrite, Value& x) {
-  const auto indicator = [&](Binary::Kind comparison) -> Value& {
-    return rewrite.builder.add(Cast{x.dtype()}, {&rewrite.binary(comparison, x, 0)});
-  };
-  Value& positive = indicator(Binary::Kind::Greater);
-  return rewrite.binary(Binary::Kind::Sub, positive, indicator(Binary::Kind::Less));
-}
-
-// max(x, 0) + log(1 + exp(-|x|)), which cannot overflow.
-Value& softplus(const Rewrite& rewrite, Value& x) {
-  Value& negative = rewrite.unary(Unary::Kind::Neg, rewrite.unary(Unary::Kind::Abs, x));
-  Value& sum = rewrite.binary(Binary::Kind::Add, rewrite.unary(Unary::Kind::Exp, negative), 1);
-  Value& tail = rewrite.unary(Unary::Kind::Log, sum);
-  return rewrite.binary(Binary::Kind::Add, rewrite.binary(Binary::Kind::Max, x, 0), tail);
-}
-
-Value& scaled_elu(const Rewrite& rewrite, Value& x, float alpha) {
-  Value& curve =
-      rewrite.builder.add(Unary{Unary::Kind::Elu, 1}, {&rewrite.binary(Binary::Kind::Min, x, 0)});
-  Value& tail = rewrite.binary(Binary::Kind::Mul, curve, alpha);
-  return rewrite.binary(Binary::Kind::Add, rewrite.binary(Binary::Kind::Max, x, 0), tail);
-}
-
-Value* lower_float_function(const Rewrite& rewrite) {
-  const auto& op = rewrite.node.as<Unary>();
-  const Builder& builder = rewrite.builder;
-  Value& x = rewrite.input();
-  switch (op.kind) {
-    case Unary::Kind::Sign: return &sign(rewrite, x);
-    case Unary::Kind::Reciprocal: return &rewrite.binary(Binary::Kind::Div, builder.scalar(1), x);
-    case Unary::Kind::Erf: return &tanh_of_odd_polynomial(rewrite, x, kErfFactors);
-    case Unary::Kind::Silu:
-      return &rewrite.binary(Binary::Kind::Mul, x, rewrite.unary(Unary::Kind::Sigmoid, x));
-    case Unary::Kind::Softplus: return &softplus(rewrite, x);
-    case Unary::Kind::Elu: return op.alpha == 1 ? nullptr : &scaled_elu(rewrite, x, op.alpha);
-    case Unary::Kind::HardSigmoid: {
-      Value& ramp =
-          builder.add(Binary{Binary::Kind::Add, Activation::relu6()}, {&x, &builder.scalar(3)});
-      return &rewrite.binary(Binary::Kind::Mul, ramp, 1.0F / 6);
-    }
-    case Unary::Kind::Gelu: {
-      Value& scaled = rewrite.binary(Binary::Kind::Mul, x, 1 / std::numbers::sqrt2_v<float>);
-      return &gated(rewrite, x, rewrite.unary(Unary::Kind::Erf, scaled));
-    }
-    case Unary::Kind::GeluTanh:
-      return &gated(rewrite, x, tanh_of_odd_polynomial(rewrite, x, kGeluFactors));
-    default: return nullptr;
-  }
-}
-
-Value* lower_integer_function(const Rewrite& rewrite) {
-  Value& x = rewrite.input();
-  switch (rewrite.node.as<Unary>().kind) {
-    case Unary::Kind::Not: return nullptr;
-    case Unary::Kind::Neg: return &rewrite.binary(Binary::Kind::Mul, x, -1);
-    case Unary::Kind::Abs:
-      return &rewrite.binary(Binary::Kind::Max, x, rewrite.binary(Binary::Kind::Mul, x, -1));
-    case Unary::Kind::Square: return &rewrite.binary(Binary::Kind::Mul, x, x);
-    case Unary::Kind::Sign: return &sign(rewrite, x);
-    case Unary::Kind::Floor:
-    case Unary::Kind::Ceil:
-    case Unary::Kind::Round: return &x;
-    default: fail("TFLite has no form of it for {} without a scale", name_of(x.dtype()));
-  }
-}
-
 /// Whether `rescaling`, and then the bounds of the int8 clamp, give the clamp's own bytes.
 bool rescales_alike(const Node& clamp, const Node& rescaling) {
   const std::array<std::int8_t, 256> wanted = reference::unary_table(clamp);
@@ -158,7 +95,11 @@ Value& rescale_then_clamp(const Rewrite& rewrite) {
 Value* lower_unary(const Rewrite& rewrite) {
   if (rewrite.output().is_float()) return lower_float_function(rewrite);
   if (!rewrite.output().is_quantized()) return lower_integer_function(rewrite);
-  return has_integer_form(rewrite) ? nullptr : &without_integer_form(rewrite);
+  if (has_integer_form(rewrite)) return nullptr;
+  if (rewrite.input().dtype() != DType::Int8) return &rewrite.approximated_in_floats();
+  Value* composed =
+      rewrite.dialect.composes_functions ? composed_of_integer_operators(rewrite) : nullptr;
+  return composed != nullptr ? composed : &look_up_in_table(rewrite);
 }
 
 // TFLite Micro has RELU, which rescales, and RELU6, which does not. It lacks the other two.

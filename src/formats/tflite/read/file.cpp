@@ -6,6 +6,7 @@
 
 #include "formats/common/half_float.h"
 #include "formats/tflite/correspondence.h"
+#include "formats/tflite/read/sparse.h"
 #include "ir/limits.h"
 #include "support/arithmetic.h"
 #include "support/error.h"
@@ -119,10 +120,16 @@ std::optional<Tensor> File::constant(const fb::Tensor& tensor) const {
   require(tensor.external_buffer() == 0, "weights in a separate file are not supported");
   const std::span<const std::byte> bytes = buffer(tensor.buffer());
   if (bytes.empty()) return std::nullopt;
-  require(tensor.sparsity() == nullptr,
-          "sparse weights are not supported. Convert the model without EXPERIMENTAL_SPARSITY");
   const TensorType type = type_of(tensor);
-  switch (tensor.type()) {
+  if (tensor.sparsity() == nullptr) return decode(bytes, tensor.type(), type);
+  const bool is_narrow = type.is_float() && tensor.type() != fb::ElementType::FLOAT32;
+  const std::int64_t count = std::ssize(bytes) / (is_narrow ? 2 : size_of(type.dtype));
+  return densify(decode(bytes, tensor.type(), {type.dtype, {count}}), *tensor.sparsity(), type);
+}
+
+Tensor File::decode(std::span<const std::byte> bytes, fb::ElementType stored,
+                    const TensorType& type) const {
+  switch (stored) {
     case fb::ElementType::FLOAT16: return widen_floats(bytes, type, from_float16);
     case fb::ElementType::BFLOAT16: return widen_floats(bytes, type, from_bfloat16);
     case fb::ElementType::INT4: return widen_int4(bytes, type);

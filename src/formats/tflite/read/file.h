@@ -28,11 +28,13 @@ class File {
   const fb::Subgraph& subgraph(std::int64_t index) const;
   const fb::OperatorCode& code_of(const fb::Operator& op) const;
 
-  /// The tensor's elements, if the file has them. Narrow types are widened, as by `type_of`.
+  /// The tensor's elements, if the file has them. They come dense, and as `type_of` says.
   std::optional<Tensor> constant(const fb::Tensor& tensor) const;
 
  private:
   std::span<const std::byte> buffer(std::uint32_t index) const;
+  Tensor decode(std::span<const std::byte> bytes, fb::ElementType stored,
+                const TensorType& type) const;
 
   MappedFile bytes_;
   const fb::Model* model_ = nullptr;

@@ -1,6 +1,10 @@
 #include "ir/ops/movement.h"
+#include <algorithm>
+#include <numeric>
 #include "formats/tflite/read/translations.h"
+#include "ir/ops/binary.h"
 #include "ir/ops/conversion.h"
+#include "ir/ops/reduce.h"
 #include "support/error.h"
 
 namespace strop::formats::tflite {
@@ -100,14 +104,55 @@ void read_embedding_lookup(const Operation& op) {
   op.set_output(op.builder.add(Gather{0}, {table, &op.input(0)}));
 }
 
+// The last axis of the indices holds coordinates, which become positions along one merged axis.
+void read_gather_nd(const Operation& op) {
+  Value& data = op.input(0);
+  Value& coordinates = op.preparation.add(Cast{DType::Int32}, {&op.input(1)});
+  require(coordinates.rank() > 0 && coordinates.shape().back() <= data.rank(),
+          "its indices {} do not fit its input", to_string(coordinates.shape()));
+  const Shape indexed(data.shape().begin(), data.shape().begin() + coordinates.shape().back());
+  Shape merged(data.shape().begin() + std::ssize(indexed), data.shape().end());
+  merged.insert(merged.begin(), element_count(indexed));
+
+  const Shape strides = strides_of(indexed);
+  Value& factors = op.builder.constant(
+      Tensor::of<std::int32_t>({std::ssize(strides)}, {strides.begin(), strides.end()}));
+  Value& terms = op.preparation.add(Binary{Binary::Kind::Mul}, {&coordinates, &factors});
+  Value& positions = op.preparation.add(Reduce{Reduce::Kind::Sum, {terms.rank() - 1}}, {&terms});
+  op.set_output(op.builder.add(Gather{0}, {&op.preparation.reshape(data, merged), &positions}));
+}
+
+void read_one_hot(const Operation& op) {
+  Shape shape = op.input(0).shape();
+  const int axis = normalize_axis(op.options<fb::OneHotOptions>().axis, shape.size() + 1);
+  shape.insert(shape.begin() + axis, 1);
+  Value& indices =
+      op.preparation.add(Cast{DType::Int32}, {&op.preparation.reshape(op.input(0), shape)});
+
+  std::ranges::fill(shape, 1);
+  shape[axis] = op.integer(1);
+  Tensor classes({DType::Int32, shape});
+  const std::span<std::int32_t> numbers = classes.mutable_values<std::int32_t>();
+  std::iota(numbers.begin(), numbers.end(), 0);
+  Value& is_hot =
+      op.preparation.add(Binary{Binary::Kind::Equal}, {&indices, &op.builder.constant(classes)});
+  op.set_output(op.builder.add(Select{}, {&is_hot, &op.input(2), &op.input(3)}));
+}
+
+// Sparse constants were made dense when they were read.
+void read_densify(const Operation& op) { op.set_output(op.input(0)); }
+
 }  // namespace
 
 Translations movement_translations() {
   return {
       {"CONCATENATION", read_concatenation},
+      {"DENSIFY", read_densify},
       {"EMBEDDING_LOOKUP", read_embedding_lookup},
       {"GATHER", read_gather},
+      {"GATHER_ND", read_gather_nd},
       {"MIRROR_PAD", read_mirror_pad},
+      {"ONE_HOT", read_one_hot},
       {"PACK", read_pack},
       {"PAD", read_pad},
       {"PADV2", read_pad},

@@ -61,15 +61,22 @@ std::int32_t ModelWriter::add_tensor(const std::string& name, const TensorType& 
 }
 
 std::int32_t ModelWriter::add_constant(const std::string& name, const Tensor& tensor) {
-  weight_bytes_ += tensor.type().bytes();
+  const std::int32_t index = add_tensor(name, tensor.type());
+  subgraph().tensors[index]->buffer =
+      buffer_for({reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size()});
+  return index;
+}
+
+std::uint32_t ModelWriter::buffer_for(std::string_view bytes) {
+  if (const auto equal = buffers_.find(bytes); equal != buffers_.end()) return equal->second;
+  weight_bytes_ += std::ssize(bytes);
   require(weight_bytes_ <= kMaxWeightBytes,
           "the weights are over the limit of {} for a TFLite file", format_bytes(kMaxWeightBytes));
-  const std::int32_t index = add_tensor(name, tensor.type());
-  subgraph().tensors[index]->buffer = model_.buffers.size();
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(tensor.bytes().data());
-  model_.buffers.push_back(std::make_unique<fb::BufferT>());
-  model_.buffers.back()->data.assign(bytes, bytes + tensor.bytes().size());
-  return index;
+  std::vector<std::uint8_t>& data =
+      model_.buffers.emplace_back(std::make_unique<fb::BufferT>())->data;
+  data.assign(bytes.begin(), bytes.end());
+  return buffers_[{reinterpret_cast<const char*>(data.data()), data.size()}] =
+             model_.buffers.size() - 1;
 }
 
 std::int32_t ModelWriter::add_resource(const std::string& name) {

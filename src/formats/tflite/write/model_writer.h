@@ -55,12 +55,14 @@ class ModelWriter {
   Written finish();
 
  private:
+  std::uint32_t buffer_for(std::string_view bytes);
   std::uint32_t code_index(fb::Builtin builtin, int version);
   fb::SubgraphT& subgraph() { return *model_.subgraphs.back(); }
 
   fb::ModelT model_;
   std::vector<WrittenOperator> operators_;
   std::int64_t weight_bytes_ = 0;
+  std::unordered_map<std::string_view, std::uint32_t> buffers_;  ///< By their contents.
   std::unordered_map<const Value*, std::int32_t> tensors_;
   std::unordered_map<std::string, int> last_name_suffix_;
   std::map<std::pair<std::vector<std::int64_t>, Shape>, std::int32_t> integers_;
