@@ -10,5 +10,5 @@ echo "Installing $requirements into $folder"
 /usr/bin/python3 -m venv "$folder"
 # uv installs PyTorch several times faster than pip.
 "$folder/bin/python" -m pip install --quiet uv==0.13.15
-"$folder/bin/uv" pip install --quiet --native-tls --python "$folder/bin/python" -r "$requirements"
+"$folder/bin/uv" pip install --quiet --native-tls --compile-bytecode --python "$folder/bin/python" -r "$requirements"
 cp "$requirements" "$folder/requirements.txt"

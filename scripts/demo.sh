@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Takes the bundled examples to this CPU and to Cortex-M. Outputs go to build/demo.
+set -euo pipefail
+
+program=${1:?usage: demo.sh path/to/strop}
+strop() {
+  printf '\n$ strop %s\n' "$*"
+  "$program" "$@"
+}
+
+strop bench examples/shapes.tflite --target cortex-m4
+strop bench examples/shapes.tflite --target host --target cortex-m4
+
+# A 1-D PyTorch model goes the whole way: int8, every kind of target, C, and TFLite for an NPU.
+gestures=(examples/gestures.pt2 --calibrate examples/gestures_calibration.npy)
+strop bench "${gestures[@]}" --target host --target cortex-m4 --target cortex-m55 \
+  --html build/demo/gestures.html
+strop compile "${gestures[@]}" --target cortex-m4 --name gestures -o build/demo
+strop convert "${gestures[@]}" --npu ethos-u55 -o build/demo/gestures.tflite
