@@ -23,6 +23,7 @@ Command compile_command();
 Command convert_command();
 Command diff_command();
 Command compare_command();
+Command ops_command();
 Command doctor_command();
 Command completion_command();
 

@@ -51,4 +51,11 @@ Graph read_model(const MappedFile& file, const ReadOptions& options) {
   fail("it is not a model in a format that strop reads: PyTorch's .pt2, TFLite or ONNX");
 }
 
+std::map<std::string, std::vector<std::string>> operators_by_format() {
+  const std::vector<std::string_view> tflite_names = tflite::operator_names();
+  return {{"ONNX", onnx::operator_names()},
+          {"PyTorch", pt2::operator_names()},
+          {"TFLite", {tflite_names.begin(), tflite_names.end()}}};
+}
+
 }  // namespace strop::formats

@@ -10,4 +10,7 @@ namespace strop::formats {
 /// its constants may keep `file` alive. The caller adds the file's name to errors.
 Graph read_model(const MappedFile& file, const ReadOptions& options = {});
 
+/// For each format, its own names for the operators that are read.
+std::map<std::string, std::vector<std::string>> operators_by_format();
+
 }  // namespace strop::formats

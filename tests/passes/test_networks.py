@@ -1,14 +1,11 @@
 """Real networks: the right numbers, and nothing left that the passes should have removed."""
 
 import math
-import os
 import re
-import subprocess
-import sys
 from collections import Counter
-from pathlib import Path
 
 import pytest
+from testing.networks import exported
 from testing.printed_graph import between_windows, nodes_after_passes
 
 CONVOLUTIONAL = [
@@ -18,14 +15,6 @@ CONVOLUTIONAL = [
     "mobilenet_v3_small",
     "resnet18",
 ]
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "strop/networks"
-
-
-def exported(shared, name):
-    """The network's folder. Exporting takes long, so it is kept between runs."""
-    if not (CACHE / name / "output_0.npy").exists():
-        subprocess.run([sys.executable, shared / "make_networks.py", CACHE, name], check=True)
-    return CACHE / name
 
 
 def decomposed(folder):

@@ -1,0 +1,69 @@
+"""What `cmake --install` leaves, used from other projects."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+from testing.command import ROOT
+from testing.examples import INT8_MODEL
+
+
+def output_of(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout + result.stderr
+
+
+@pytest.fixture(scope="module")
+def prefix(strop, tmp_path_factory):
+    """Installed in one place, then moved to another."""
+    folder = tmp_path_factory.mktemp("installed")
+    output_of("cmake", "--install", strop.program.parent, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+def build_project(source, build, prefix, *flags):
+    output_of("cmake", "-S", source, "-B", build, "-GNinja", f"-Dstrop_ROOT={prefix}", *flags)
+    return output_of("cmake", "--build", build)
+
+
+def symbols(path, *flags):
+    lines = output_of("nm", "--defined-only", *flags, path).splitlines()
+    return {line.split()[2] for line in lines if len(line.split()) == 3}
+
+
+def test_xnnpack_s_dependencies_are_defined_once(prefix):
+    files = [path for path in prefix.rglob("*") if path.is_file() and not path.is_symlink()]
+    binaries = [path for path in files if path.read_bytes()[:4] in (b"\x7fELF", b"!<ar")]
+    defined = {path.name: symbols(path) | symbols(path, "--dynamic") for path in binaries}
+    for name in ("pthreadpool_create", "cpuinfo_initialize"):
+        assert len([file for file, names in defined.items() if name in names]) == 1, name
+
+    exported = symbols(next(prefix.rglob("libstrop.so")), "--dynamic")
+    assert exported and not [name for name in exported if name.startswith(("xnn_", "pthreadpool"))]
+
+
+def test_a_program_embeds_the_library(prefix, tmp_path):
+    from executorch.devtools import Inspector
+
+    build_project(ROOT / "examples/embed", tmp_path, prefix)
+    profile = tmp_path / "profile.etdp"
+    printed = output_of(
+        *(tmp_path / "profile_model", INT8_MODEL, "xnnpack"),
+        env=os.environ | {"STROP_ETDUMP": str(profile)},
+    )
+    names = [line.strip().rsplit(": ", 1)[0] for line in printed.splitlines()]
+    assert names[1].startswith("xnnpack/") and names[2].startswith("Convolution")
+    assert [event.name for event in Inspector(str(profile)).event_blocks[0].events][1:] == names[1:]
+
+
+def test_firmware_with_two_models(prefix, tmp_path):
+    examples = shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    build = tmp_path / "build"
+    build_project(examples / "firmware", build, prefix, "--toolchain", "cortex-m4.cmake")
+    assert "PASS" in output_of("cmake", "--build", build, "--target", "run", timeout=120)
+
+    assert "Compiling the model" not in output_of("cmake", "--build", build)
+    (examples / INT8_MODEL.relative_to(ROOT / "examples")).touch()
+    assert output_of("cmake", "--build", build).count("Compiling the model") == 1
