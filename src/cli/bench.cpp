@@ -9,6 +9,7 @@
 #include "report/bench.h"
 #include "report/traces.h"
 #include "runs/record.h"
+#include "support/error.h"
 #include "support/output.h"
 
 namespace strop::cli {
@@ -17,10 +18,12 @@ namespace {
 struct BenchArguments {
   Options options() {
     Options list = {
-        {"model", &paths, "MODEL", "One or more .tflite, .pt2 or .onnx files", {}, true},
+        {"model", &paths, "MODEL", "One or more .tflite, .pt2 or .onnx files"},
         {"--target", &targets, "T", "May repeat (default host)", driver::all_target_names()},
         {"--input", &inputs, "X.npy",
          "Verify and measure on this, not on seeded inputs; once per input"},
+        {"--from-log", &log, "FILE",
+         "Report on a board's output, from `compile --with-benchmark`, in place of a model"},
         {"--json", &json, "FILE", "Write the report as JSON; - is standard output"},
         {"--html", &html, "FILE", "Write the report as one self-contained page"},
         {"--etdump", &etdump, "FILE", "Write a profile for ExecuTorch's Inspector"},
@@ -46,20 +49,29 @@ struct BenchArguments {
     if (!record.empty()) runs::record(record, results);
   }
 
-  int run() {
-    if (targets.empty()) targets.emplace_back(driver::kHost);
-    const driver::BuildOptions build_options = build.parse(targets);
-    if (!etdump.empty() || !trace.empty()) require_tracing();
-    const Outputs outputs({json, html, etdump, trace}, paths);
-    if (!record.empty()) require_writable(std::filesystem::path(record) / "command");
-
+  std::vector<Measurement> measure_models(const driver::BuildOptions& build_options) const {
     const driver::ModelOptions model_options = model.parse();
     std::vector<driver::Model> models;
     models.reserve(paths.size());
     for (const std::string& path : paths) models.push_back(driver::load_model(path, model_options));
-    const std::vector<Measurement> results =
-        driver::bench(models, targets, build_options, driver::read_arrays(inputs));
+    return driver::bench(models, targets, build_options, driver::read_arrays(inputs));
+  }
 
+  int run() {
+    const bool reads_log = !log.empty();
+    require(reads_log || !paths.empty(), "give a MODEL, or --from-log FILE");
+    require(!reads_log || (paths.empty() && targets.empty() && inputs.empty()),
+            "--from-log takes no model, --target or --input: the log tells all of those");
+    if (targets.empty())
+      targets = reads_log ? cortex_m::target_names() : std::vector{std::string(driver::kHost)};
+    const driver::BuildOptions build_options = build.parse(targets);
+    if (!etdump.empty() || !trace.empty()) require_tracing();
+    const Outputs outputs({json, html, etdump, trace}, reads_log ? std::vector{log} : paths);
+    if (!record.empty()) require_writable(std::filesystem::path(record) / "command");
+
+    const std::vector<Measurement> results =
+        reads_log ? std::vector{driver::bench_from_log(log, build_options)}
+                  : measure_models(build_options);
     write_reports(results);
     outputs.print(report::bench_text(results, outputs.colour()));
     return std::ranges::all_of(results, driver::is_acceptable) ? kExitSuccess : kExitDifference;
@@ -68,6 +80,7 @@ struct BenchArguments {
   std::vector<std::string> paths;
   std::vector<std::string> targets;
   std::vector<std::string> inputs;
+  std::string log;
   std::string json;
   std::string html;
   std::string etdump = driver::requested_etdump();
@@ -85,6 +98,7 @@ Command bench_command() {
       {"strop bench kws.tflite --target cortex-m4",
        "strop bench kws.tflite --target cortex-m4 --max-ram 32K --max-ms 50 --clock-mhz 80",
        "strop bench net.pt2 --calibrate samples.npy --target cortex-m55 --target ethos-u55",
+       "strop bench --from-log serial.txt --clock-mhz 80",
        "strop bench net.onnx --threads 2 --html report.html"});
 }
 

@@ -36,6 +36,8 @@ struct CompileArguments {
         {"-o,--output", &directory, "DIR", "Where to write NAME.h and NAME.c", {}, true},
         {"--name", &name, "NAME",
          "Of the files, and the prefix of what they declare (default model)"},
+        {"--with-benchmark", &with_benchmark, "",
+         "Add NAME_benchmark, a self-test whose output `strop bench --from-log` reads"},
     };
     model.add_to(list);
     build.add_to(list);
@@ -50,7 +52,7 @@ struct CompileArguments {
     const Outputs outputs({std::filesystem::path(directory) / (name + ".c")}, {path});
     const driver::Model loaded = driver::load_model(path, model.parse());
     const cortex_m::Compiled compiled =
-        driver::compile(loaded, {target, directory, name}, build_options);
+        driver::compile(loaded, {target, directory, name, with_benchmark}, build_options);
 
     if (const auto quantization = loaded.quantization()) {
       outputs.print(report::quantization_text(*quantization, outputs.colour()) + "\n");
@@ -64,6 +66,7 @@ struct CompileArguments {
   std::string target;
   std::string directory;
   std::string name = "model";
+  bool with_benchmark = false;
   ModelFlags model;
   BuildFlags build;
 };

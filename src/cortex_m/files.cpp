@@ -39,6 +39,7 @@ $reset_comment
 void ${name}_reset(void *arena);
 
 void ${name}_run(void *arena);
+$self_test
 
 #ifdef __cplusplus
 }
@@ -165,6 +166,7 @@ std::string header_text(const Program& program, std::string_view name, const Cor
                         {"alignment", kArenaAlignment},
                         {"inputs", tensor_macros(prefix + "_INPUT", program.inputs)},
                         {"outputs", tensor_macros(prefix + "_OUTPUT", program.outputs)},
+                        {"self_test", program.self_test_declaration},
                         {"reset_comment", comment(reset_comment)}});
 }
 

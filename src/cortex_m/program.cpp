@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cortex_m/bench/self_test.h"
 #include "cortex_m/files.h"
 #include "cortex_m/plan/search.h"
 #include "cortex_m/step_code.h"
@@ -145,6 +146,8 @@ Program generate(const Graph& graph, const Options& options) {
   program.schedule.weight_bytes = unit.array_bytes();
   place_tensors(program, network, plan.steps, arena);
   add_advice(program);
+  if (options.self_test)
+    program.self_test_declaration = add_self_test(unit, program, graph, options);
   program.files = {{options.name + ".h", header_text(program, options.name, core, !reset.empty())},
                    {options.name + ".c", source_text(program, options.name, core, unit, reset)}};
   return program;

@@ -36,6 +36,8 @@ struct Program {
   /// Per step: the functions and arrays that it is the first to use, its own function included.
   std::vector<std::vector<std::string>> step_symbols;
 
+  std::string self_test_declaration;  ///< For the header, if there is a self-test.
+
   std::vector<Placement> inputs;  ///< A run overwrites them.
   std::vector<Placement> outputs;
   std::vector<Logits> logits;  ///< In the order of `final_logits`.

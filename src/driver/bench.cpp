@@ -6,6 +6,7 @@
 #include "driver/arrays.h"
 #include "driver/verification.h"
 #include "report/layers.h"
+#include "runs/lines.h"
 #include "runs/record.h"
 #include "support/error.h"
 #include "support/progress.h"
@@ -87,6 +88,15 @@ std::vector<Measurement> bench(std::span<const Model> models, std::span<const st
   }
   clear_progress();
   return results;
+}
+
+Measurement bench_from_log(const std::string& path, const BuildOptions& options) {
+  std::string log;
+  runs::read_text(path, log);
+  Measurement result =
+      with_context(path, [&] { return cortex_m::read_self_test_log(log, options.clock_mhz); });
+  result.budgets = check_budgets(result, options.budget);
+  return result;
 }
 
 bool is_acceptable(const Measurement& result) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/verification.h"
 #include "runs/record.h"
 #include "support/error.h"
 #include "support/progress.h"
@@ -20,7 +21,10 @@ cortex_m::Compiled compile(const Model& model, const CompileOptions& options,
 
   cortex_m::Options settings = cortex_m_options(options.target, build_options);
   settings.name = options.name;
-  settings.with_benchmark = options.with_benchmark;
+  if (options.with_benchmark) {
+    settings.self_test = {build.deployment().deployed_inputs(usual_calls(model).front()),
+                          std::filesystem::path(model.name).filename().string(), model.macs};
+  }
   show_progress(fmt::format("Compiling {} for {}", model.name, options.target));
   cortex_m::Compiled compiled = with_context(
       model.name, [&] { return cortex_m::compile(build.deployment().graph(), settings); });

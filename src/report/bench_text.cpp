@@ -39,7 +39,22 @@ void add_cost_rows(Table& table, const Measurement& result, const HostCost& host
                              format_bytes(result.schedule.weight_bytes))});
 }
 
+void add_board_rows(Table& table, const Measurement& result, const McuCost& mcu) {
+  table.add_row({"time",
+                 {format_time(mcu.estimated_ms()), Style::Bold},
+                 fmt::format("{} cycles counted on the board, at {:g} MHz",
+                             with_commas(mcu.estimated_cycles), mcu.clock_mhz)});
+  table.add_row({"RAM",
+                 {format_bytes(mcu.ram_bytes), Style::Bold},
+                 fmt::format("estimated; arena {} B", with_commas(result.schedule.arena_bytes))});
+  table.add_row(
+      {"flash",
+       {format_bytes(mcu.flash_bytes), Style::Bold},
+       fmt::format("estimated; weights {} B", with_commas(result.schedule.weight_bytes))});
+}
+
 void add_cost_rows(Table& table, const Measurement& result, const McuCost& mcu) {
+  if (mcu.is_from_board) return add_board_rows(table, result, mcu);
   const double per_mac = static_cast<double>(mcu.instructions) / result.macs;
   table.add_row(
       {"instructions",

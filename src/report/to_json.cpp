@@ -60,6 +60,13 @@ Json cost_json(const HostCost& host) {
 }
 
 Json cost_json(const McuCost& mcu) {
+  if (mcu.is_from_board) {
+    return {{"from_board", true},
+            {"estimated_cycles", mcu.estimated_cycles},
+            {"estimated_ms", mcu.estimated_ms()},
+            {"clock_mhz", mcu.clock_mhz},
+            {"cycle_method", mcu.cycle_method}};
+  }
   return {{"instructions", mcu.instructions},
           {"estimated_cycles", mcu.estimated_cycles},
           {"estimated_ms", mcu.estimated_ms()},

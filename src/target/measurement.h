@@ -43,6 +43,10 @@ struct McuCost {
   std::int64_t flash_bytes = 0;  ///< Code, weights and library routines.
   std::vector<TradeOff> trade_offs;
 
+  /// From a real board's log instead: the cycles are counted, RAM and flash are estimated, and the
+  /// instructions, the stack and the compiler are unknown.
+  bool is_from_board = false;
+
   double estimated_ms() const { return static_cast<double>(estimated_cycles) / clock_mhz / 1000; }
 };
 

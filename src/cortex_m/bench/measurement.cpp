@@ -47,7 +47,10 @@ std::int64_t total_cycles(std::span<const Step> steps, std::int64_t instructions
   return cycles + between_steps * kCyclesPerInstructionBetweenSteps;
 }
 
-std::vector<RecordedEvent> estimated_inference(std::span<const Step> steps, const McuCost& cost) {
+}  // namespace
+
+Trace trace_of_cycles(std::span<const Step> steps, const McuCost& cost) {
+  if (!kTracingIsBuilt) return {};
   const auto nanoseconds = [&](std::int64_t cycles) {
     return std::llround(static_cast<double>(cycles) * 1000 / cost.clock_mhz);
   };
@@ -66,10 +69,8 @@ std::vector<RecordedEvent> estimated_inference(std::span<const Step> steps, cons
                       .output_shapes = step.outputs});
     elapsed += *step.estimated_cycles;
   }
-  return events;
+  return {events};
 }
-
-}  // namespace
 
 Measurement to_measurement(const Program& program, const Image& image, const Emulation& emulation,
                            const Options& options) {
@@ -94,7 +95,7 @@ Measurement to_measurement(const Program& program, const Image& image, const Emu
       .flash_bytes = image.flash_bytes,
       .trade_offs = program.trade_offs};
   measurement.cost = cost;
-  if (kTracingIsBuilt) measurement.trace = {estimated_inference(steps, cost)};
+  measurement.trace = trace_of_cycles(steps, cost);
   if (!has_mix) {
     measurement.notes.emplace_back(
         "This QEMU refused the plugin that tells which instructions ran. The counts are still "

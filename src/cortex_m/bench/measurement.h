@@ -5,6 +5,9 @@
 
 namespace strop::cortex_m {
 
+/// One inference, in which the steps follow each other and last as long as their cycles.
+Trace trace_of_cycles(std::span<const Step> steps, const McuCost& cost);
+
 /// Puts what was seen of one call, with `Detail::Profiles`, in place of the program's estimates.
 Measurement to_measurement(const Program& program, const Image& image, const Emulation& emulation,
                            const Options& options);

@@ -54,6 +54,19 @@ std::string define_clamp(CUnit& unit) {
       })");
 }
 
+std::string define_reciprocal(CUnit& unit) {
+  return unit.define("reciprocal", R"(
+      /* 1 / (2 * half), both in Q0, by three steps of Newton's method. */
+      static int32_t $name(int32_t half) {
+        int32_t estimate = 1515870810 + $multiply(-1010580540, half);
+        for (int step = 0; step < 3; ++step) {
+          estimate += 4 * $multiply((1 << 29) - $multiply(half, estimate), estimate);
+        }
+        return estimate < (1 << 30) ? 2 * estimate : INT32_MAX;
+      })",
+                     {{"multiply", define_high_multiply(unit)}});
+}
+
 std::string requantized(CUnit& unit, std::string_view value, reference::Multiplier multiplier) {
   return fmt::format("{}({}, {}, {})", define_requantize(unit), value, multiplier.mantissa,
                      multiplier.exponent);

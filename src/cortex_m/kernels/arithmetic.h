@@ -24,6 +24,9 @@ std::string define_requantize(CUnit& unit);
 /// `int32_t f(int32_t value, int32_t min, int32_t max)`.
 std::string define_clamp(CUnit& unit);
 
+/// `int32_t f(int32_t half)`, as `reference::fixed_reciprocal`.
+std::string define_reciprocal(CUnit& unit);
+
 /// C expressions of type `int32_t`, for `reference::requantize` and `OutputStage`.
 std::string requantized(CUnit& unit, std::string_view value, reference::Multiplier multiplier);
 std::string staged(CUnit& unit, std::string_view steps, const reference::OutputStage& stage);

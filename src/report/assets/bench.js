@@ -11,6 +11,7 @@ function verdictBadge(result) {
 
 function timeBasis(result) {
   if (result.median_ms !== undefined) return `median of ${withCommas(result.runs)}; minimum ${formatTime(result.min_ms)}`;
+  if (result.from_board) return `counted on the board, at ${result.clock_mhz} MHz`;
   return `${result.estimator ? "Vela's estimate" : "estimated"}, at ${result.clock_mhz} MHz`;
 }
 

@@ -54,7 +54,7 @@ function timeline(result, onSelect) {
       share > 0.06 && html("span", {}, result.steps[index].implementation)));
 
   const total = timed.reduce((sum, layer) => sum + layer.ms, 0);
-  return card(result.median_ms === undefined ? "Timeline, estimated" : "Timeline",
+  return card(result.median_ms === undefined && !result.from_board ? "Timeline, estimated" : "Timeline",
     html("div", { class: "lane steps" }, steps),
     html("div", { class: "lane", role: "group", "aria-label": "Layers in running order" }, blocks),
     axis(["0", formatTime(total / 2), formatTime(total)]),

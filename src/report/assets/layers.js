@@ -2,14 +2,14 @@
 
 const shapesText = (shapes) => shapes.map((shape) => shape.join("×") || "scalar").join(", ");
 
-function layerDetails(layer, step) {
+function layerDetails(result, layer, step) {
   const facts = [
     ["Step", step.name],
     ["From", step.operators.length > 0 ? layer.source : step.sources.join(", ")],
     ["Inputs", shapesText(layer.inputs)],
     ["Outputs", shapesText(layer.outputs)],
     ["Arena in use", formatBytes(step.ram_bytes)],
-    ["Estimated cycles", step.estimated_cycles && withCommas(step.estimated_cycles)],
+    [result.from_board ? "Cycles" : "Estimated cycles", step.estimated_cycles && withCommas(step.estimated_cycles)],
     ...step.notes.map((note) => ["Note", note]),
     ...step.alternatives.map((offer) =>
       [offer.chosen ? "Chosen" : "Not chosen", `${offer.implementation}: ${offer.verdict}`]),
@@ -50,7 +50,7 @@ function layerTable(result) {
     number("Time", (layer) => layer.ms, formatTime),
     number("Share", (layer) => (layer.ms === null ? null : layer.share),
       (share) => meter(share / largestShare, formatShare(share))),
-  ], result.layers, (layer) => layerDetails(layer, stepOf(layer)));
+  ], result.layers, (layer) => layerDetails(result, layer, stepOf(layer)));
 
   const search = html("input", {
     type: "search",

@@ -152,6 +152,12 @@ class GeneralNodes {
     if (dtype_ == DType::Float32) {
       for (const bool is_log : {false, true})
         nodes_.add(Softmax{any_axes().front(), 1.5F, is_log}, {&x});
+    } else if (dtype_ == DType::Int16) {
+      builder_.add(Softmax{any_axes().front(), 1.5F}, {&x}, Quantization::per_tensor(0x1p-15F, 0));
+    } else {
+      const float scale = random_.pick({1.0F / 16, 0.05F});
+      builder_.add(Softmax{any_axes().front(), 1, true}, {&x},
+                   Quantization::per_tensor(scale, 127));
     }
   }
 

@@ -79,4 +79,18 @@ Groups::Groups(const Shape& shape, const Axes& axes, std::vector<Shape> other_st
       members(shape, after_dense(shape, std::move(other_strides)), axes, "m"),
       size(element_count(permute(shape, axes))) {}
 
+std::string for_each_group(const Groups& groups, std::string_view code, const Fields& fields) {
+  const std::string offset = groups.each.offset(0) + " + " + groups.members.offset(0);
+  const Fields elements = {{"x", "input[" + offset + "]"}, {"y", "output[" + offset + "]"}};
+  constexpr std::string_view kMarker = "each ";
+  const std::string filled = fill(code, fields + elements);
+  std::string body;
+  for (const std::string_view line : split(trim(filled), '\n')) {
+    body += line.starts_with(kMarker) ? groups.members.around(line.substr(kMarker.size()))
+                                      : std::string(line);
+    body += '\n';
+  }
+  return groups.each.around(body);
+}
+
 }  // namespace strop::cortex_m::general

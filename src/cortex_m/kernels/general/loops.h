@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cortex_m/c/text.h"
 #include "ir/shape.h"
 
 namespace strop::cortex_m::general {
@@ -46,5 +47,9 @@ struct Groups {
   Loops members;
   std::int64_t size;
 };
+
+/// Writes the work on each group, from `code` in which a line that starts with "each " runs for
+/// each member. `$x` and `$y` are the member in `input` and in `output`.
+std::string for_each_group(const Groups& groups, std::string_view code, const Fields& fields);
 
 }  // namespace strop::cortex_m::general

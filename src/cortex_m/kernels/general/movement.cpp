@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "cortex_m/kernels/forward_copy.h"
 #include "cortex_m/kernels/general/loops.h"
 #include "cortex_m/kernels/general/makers.h"
 #include "ir/builder.h"
@@ -16,27 +17,39 @@ namespace {
 
 constexpr std::int64_t kCopyLoopBytes = 60;
 
-// From this length on, the C library's routines beat a loop.
-bool is_long_run(std::int64_t elements, DType dtype) { return elements * size_of(dtype) >= 32; }
+// Copies runs of a node's elements.
+class Copier {
+ public:
+  Copier(const Node& node, const Core& core)
+      : output_(node.output().type()), instruction_set_(core.instruction_set) {}
 
-std::int64_t copy_cycles(const TensorType& output, std::int64_t run) {
-  constexpr std::int64_t kCallCycles = 20;
-  constexpr std::int64_t kCyclesPerElement = 6;
-  if (!is_long_run(run, output.dtype)) return output.elements() * kCyclesPerElement;
-  return output.elements() / run * kCallCycles + output.bytes();
-}
-
-// A statement. The target may overlap the source if it starts no later.
-std::string copy_run(CUnit& unit, std::string_view to, std::string_view from, std::int64_t elements,
-                     DType dtype) {
-  if (elements == 0) return fmt::format("(void)({});", from);
-  if (elements == 1) return fmt::format("*({}) = *({});", to, from);
-  if (!is_long_run(elements, dtype)) {
-    return fmt::format("for (int k = 0; k < {}; ++k) ({})[k] = ({})[k];", elements, to, from);
+  // For the whole output, in runs of this many elements.
+  std::int64_t cycles(std::int64_t run) const {
+    constexpr std::int64_t kCyclesPerElement = 6;
+    if (!is_long(run)) return output_.elements() * kCyclesPerElement;
+    return output_.elements() / run * forward_copy_cycles(bytes(run), instruction_set_);
   }
-  unit.include("string.h");
-  return fmt::format("memmove({}, {}, {});", to, from, elements * size_of(dtype));
-}
+
+  // A statement. The target may overlap the source if it starts no later.
+  std::string copy(CUnit& unit, std::string_view to, std::string_view from,
+                   std::int64_t run) const {
+    if (run == 0) return fmt::format("(void)({});", from);
+    if (run == 1) return fmt::format("*({}) = *({});", to, from);
+    if (!is_long(run))
+      return fmt::format("for (int k = 0; k < {}; ++k) ({})[k] = ({})[k];", run, to, from);
+    return fmt::format("{}({}, {}, {});", define_forward_copy(unit, instruction_set_), to, from,
+                       bytes(run));
+  }
+
+ private:
+  std::int64_t bytes(std::int64_t run) const { return run * size_of(output_.dtype); }
+  bool is_long(std::int64_t run) const {
+    return run >= (instruction_set_ == InstructionSet::Helium ? 3 : 16);
+  }
+
+  const TensorType& output_;
+  InstructionSet instruction_set_;
+};
 
 std::int64_t elements_before(const Shape& shape, int axis) {
   return element_count(std::span(shape).first(axis));
@@ -76,7 +89,7 @@ Tensor padded_by_reference(const Tensor& input, Pad op, std::int64_t before, std
   return reference::evaluate(node, {input}).front();
 }
 
-std::string write_constant_pad(CUnit& unit, const Node& node) {
+std::string write_constant_pad(CUnit& unit, const Node& node, const Copier& copier) {
   const auto& op = node.as<Pad>();
   const TensorType& output = node.output().type();
   const Tensor border = padded_by_reference(Tensor(output.with_shape({0})), op, 1, 0);
@@ -86,8 +99,9 @@ std::string write_constant_pad(CUnit& unit, const Node& node) {
 
   Loops loops(node.input(0).shape(), {strides_of(node.input(0).shape()), strides});
   const std::int64_t run = loops.take_contiguous_run();
-  const std::string copy = copy_run(unit, fmt::format("output + {} + {}", start, loops.offset(1)),
-                                    "input + " + loops.offset(0), run, output.dtype);
+  const std::string copy =
+      copier.copy(unit, fmt::format("output + {} + {}", start, loops.offset(1)),
+                  "input + " + loops.offset(0), run);
   return fill(R"(
       for (int i = 0; i < $elements; ++i) output[i] = $border;
       $copy)",
@@ -112,7 +126,7 @@ std::string source_position(CUnit& unit, const Pad& op, int axis, std::int64_t s
                      size, unit.array("border_sources", borders));
 }
 
-std::string write_repeating_pad(CUnit& unit, const Node& node) {
+std::string write_repeating_pad(CUnit& unit, const Node& node, const Copier& copier) {
   const auto& op = node.as<Pad>();
   const Shape& shape = node.input(0).shape();
   int looped_axes = node.input(0).rank();
@@ -133,19 +147,19 @@ std::string write_repeating_pad(CUnit& unit, const Node& node) {
                  fields);
   }
   const std::int64_t run = elements_from(shape, looped_axes);
-  code += copy_run(unit, "output", source, run, node.output().dtype());
+  code += copier.copy(unit, "output", source, run);
   code += fmt::format("\noutput += {};", run);
   for (int axis = 0; axis < looped_axes; ++axis) code += "\n}";
   return code;
 }
 
-std::string write_concat(CUnit& unit, const Node& node, const std::vector<Parameter>& parameters,
-                         const std::string& blocks) {
+std::string write_concat(CUnit& unit, const Node& node, const Copier& copier,
+                         const std::vector<Parameter>& parameters, const std::string& blocks) {
   std::string copies;
   for (size_t index = 0; index < node.inputs().size(); ++index) {
     const std::int64_t run = elements_from(node.input(index).shape(), node.as<Concat>().axis);
     const std::string source = fmt::format("{} + block * {}", parameters[index].name, run);
-    copies += copy_run(unit, "output", source, run, node.output().dtype());
+    copies += copier.copy(unit, "output", source, run);
     copies += fmt::format("\noutput += {};\n", run);
   }
   return fill("for (int block = 0; block < $blocks; ++block) {\n$copies}",
@@ -154,27 +168,28 @@ std::string write_concat(CUnit& unit, const Node& node, const std::vector<Parame
 
 }  // namespace
 
-Offer strided_copy(const Node& node, const Core& /*core*/) {
+Offer strided_copy(const Node& node, const Core& core) {
   const std::optional<View> view = view_of(node);
   if (!view) return {};
+  const Copier copier(node, core);
   const TensorType& output = node.output().type();
   Loops loops(output.shape, {view->strides, strides_of(output.shape)});
   const std::int64_t run = loops.take_contiguous_run();
 
-  Kernel kernel = {.cycles = copy_cycles(output, run), .flash_bytes = kCopyLoopBytes};
+  Kernel kernel = {.cycles = copier.cycles(run), .flash_bytes = kCopyLoopBytes};
   const auto is_forward = [](std::int64_t stride) { return stride > 0; };
   if (node.is<Slice>() && std::ranges::all_of(view->strides, is_forward)) kernel.lead_bytes = 0;
   kernel.write = [=, start = view->start](CUnit& unit) {
     const std::string source = start == 0 ? "input" : fmt::format("input + {}", start);
-    return loops.around(copy_run(unit, "output + " + loops.offset(1),
-                                 fmt::format("{} + ({})", source, loops.offset(0)), run,
-                                 output.dtype));
+    return loops.around(copier.copy(unit, "output + " + loops.offset(1),
+                                    fmt::format("{} + ({})", source, loops.offset(0)), run));
   };
   return kernel;
 }
 
-Offer concat(const Node& node, const Core& /*core*/) {
+Offer concat(const Node& node, const Core& core) {
   if (!node.is<Concat>()) return {};
+  const Copier copier(node, core);
   const TensorType& output = node.output().type();
   const int axis = node.as<Concat>().axis;
   const std::int64_t block_count = elements_before(output.shape, axis);
@@ -187,25 +202,27 @@ Offer concat(const Node& node, const Core& /*core*/) {
     kernel.row_map.reset();
     blocks = std::to_string(block_count);
   }
-  kernel.cycles = copy_cycles(output, usual_run);
+  kernel.cycles = copier.cycles(usual_run);
   kernel.flash_bytes = kCopyLoopBytes * std::ssize(node.inputs());
-  kernel.write = [&node, blocks, parameters = parameters_of(kernel, node)](CUnit& unit) {
-    return write_concat(unit, node, parameters, blocks);
+  kernel.write = [&node, copier, blocks, parameters = parameters_of(kernel, node)](CUnit& unit) {
+    return write_concat(unit, node, copier, parameters, blocks);
   };
   return kernel;
 }
 
-Offer pad(const Node& node, const Core& /*core*/) {
+Offer pad(const Node& node, const Core& core) {
   if (!node.is<Pad>()) return {};
+  const Copier copier(node, core);
   const auto write =
       node.as<Pad>().mode == Pad::Mode::Constant ? write_constant_pad : write_repeating_pad;
-  return Kernel{.cycles = copy_cycles(node.output().type(), 1),
+  return Kernel{.cycles = copier.cycles(1),
                 .flash_bytes = 2 * kCopyLoopBytes,
-                .write = [&node, write](CUnit& unit) { return write(unit, node); }};
+                .write = [&node, write, copier](CUnit& unit) { return write(unit, node, copier); }};
 }
 
-Offer gather(const Node& node, const Core& /*core*/) {
+Offer gather(const Node& node, const Core& core) {
   if (!node.is<Gather>()) return {};
+  const Copier copier(node, core);
   const int axis = node.as<Gather>().axis;
   const Shape& shape = node.input(0).shape();
   const std::int64_t run = elements_from(shape, axis + 1);
@@ -233,10 +250,10 @@ Offer gather(const Node& node, const Core& /*core*/) {
                  {"index_type", c_type(node.input(1).dtype())},
                  {"size", shape[axis]},
                  {"run", run},
-                 {"copy", copy_run(unit, "output", source, run, node.output().dtype())}});
+                 {"copy", copier.copy(unit, "output", source, run)}});
   };
   return Kernel{.inputs = {0, 1},
-                .cycles = 2 * copy_cycles(node.output().type(), run),
+                .cycles = 2 * copier.cycles(run),
                 .flash_bytes = 2 * kCopyLoopBytes,
                 .write = write};
 }

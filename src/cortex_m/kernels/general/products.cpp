@@ -6,113 +6,12 @@
 #include <numeric>
 
 #include "cortex_m/kernels/arithmetic.h"
+#include "cortex_m/kernels/general/dot.h"
 #include "cortex_m/kernels/general/scalar.h"
 #include "reference/requantization.h"
 
 namespace strop::cortex_m::general {
 namespace {
-
-// Integers are summed unsigned, so that they wrap.
-struct Dot {
-  DType data = DType::Float32;
-  DType weights = DType::Float32;
-  std::string sum_type = "float";
-  std::int64_t length = 0;
-  std::int64_t weight_step = 1;
-  std::int32_t data_zero_point = 0;
-  bool takes_zero_point = false;  // That of the weights.
-};
-
-std::string dot_term(const Dot& dot, const std::string& index) {
-  const std::string x = centered("x[" + index + "]", dot.data_zero_point);
-  std::string w = dot.weight_step == 1 ? fmt::format("w[{}]", index)
-                                       : fmt::format("w[({}) * {}]", index, dot.weight_step);
-  if (dot.takes_zero_point) w = "(" + w + " - zero_point)";
-  return fmt::format("sum += ({0}){1} * ({0}){2};", dot.sum_type, x, w);
-}
-
-std::string plain_dot_loop(const Dot& dot) {
-  constexpr int kUnroll = 4;
-  const std::int64_t in_loop = dot.length < 2 * kUnroll ? 0 : dot.length / kUnroll * kUnroll;
-  std::string code;
-  if (in_loop > 0) {
-    code = fmt::format("for (int i = 0; i < {}; i += {}) {{\n", in_loop, kUnroll);
-    for (int lane = 0; lane < kUnroll; ++lane)
-      code += dot_term(dot, fmt::format("i + {}", lane)) + "\n";
-    code += "}\n";
-  }
-  for (std::int64_t i = in_loop; i < dot.length; ++i)
-    code += dot_term(dot, std::to_string(i)) + "\n";
-  if (dot.length == 0)
-    code = dot.takes_zero_point ? "(void)x, (void)w, (void)zero_point;" : "(void)x, (void)w;";
-  return code;
-}
-
-// Helium loops that take any length. Each ends with `sum` complete.
-constexpr const char* kHeliumFloatDot = R"(
-    float lanes[4];
-    __asm__(
-      "vmov.i32 q0, #0\n"
-      "dlstp.32 lr, %[length]\n"
-      "1: vldrw.32 q1, [%[x]], #16\n"
-      "vldrw.32 q2, [%[w]], #16\n"
-      "vfma.f32 q0, q1, q2\n"
-      "letp lr, 1b\n"
-      "vstrw.32 q0, [%[lanes]]"
-      : [x] "+&r"(x), [w] "+&r"(w), "=m"(lanes) : [length] "r"($length), [lanes] "r"(lanes)
-      : "lr", "q0", "q1", "q2", "memory"
-    );
-    sum = (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);)";
-
-constexpr const char* kHeliumIntegerDot = R"(
-    register uint32_t low __asm__("r2") = 0, high __asm__("r3") = 0;
-    __asm__(
-      "dlstp.16 lr, %[length]\n"
-      "1: $load_data\n"
-      "vldrb.s16 q1, [%[w]], #8\n"
-      "vsub.i16 q0, q0, %[zero_point]\n"
-      "vmlaldava.s16 r2, r3, q0, q1\n"
-      "letp lr, 1b"
-      : [x] "+&l"(x), [w] "+&l"(w), "+&r"(low), "+&r"(high)
-      : [length] "r"($length), [zero_point] "r"($zero_point)
-      : "lr", "q0", "q1", "memory"
-    );
-    sum = ($sum_type)((uint64_t)high << 32 | low);)";
-
-bool suits_helium(const Dot& dot, const Core& core) {
-  constexpr std::int64_t kShortestWorthIt = 8;
-  if (core.instruction_set != InstructionSet::Helium || dot.length < kShortestWorthIt ||
-      dot.weight_step != 1 || dot.takes_zero_point) {
-    return false;
-  }
-  const bool data_fits_16_bits =
-      dot.data == DType::Int8 || (dot.data == DType::Int16 && dot.data_zero_point == 0);
-  return dot.data == DType::Float32 || (data_fits_16_bits && dot.weights == DType::Int8);
-}
-
-std::string helium_dot_loop(const Dot& dot) {
-  return fill(dot.data == DType::Float32 ? kHeliumFloatDot : kHeliumIntegerDot,
-              {{"length", dot.length},
-               {"sum_type", dot.sum_type},
-               {"zero_point", dot.data_zero_point},
-               {"load_data", dot.data == DType::Int8 ? "vldrb.s16 q0, [%[x]], #8"
-                                                     : "vldrh.16 q0, [%[x]], #16"}});
-}
-
-std::string define_dot(CUnit& unit, const Core& core, const Dot& dot) {
-  return unit.define(
-      "dot", R"(
-      $inline $sum_type $name(const $data *x, const $weights *w$zero_point) {
-        $sum_type sum = 0;
-        $loop
-        return sum;
-      })",
-      {{"sum_type", dot.sum_type},
-       {"data", c_type(dot.data)},
-       {"weights", c_type(dot.weights)},
-       {"zero_point", dot.takes_zero_point ? ", int32_t zero_point" : ""},
-       {"loop", suits_helium(dot, core) ? helium_dot_loop(dot) : plain_dot_loop(dot)}});
-}
 
 Dot dot_of(const Node& node, std::int64_t length, std::int64_t weight_step) {
   const TensorType& data = node.input(0).type();
@@ -174,10 +73,6 @@ std::string finished_sum(CUnit& unit, const Node& node, const Activation& activa
 
 }  // namespace
 
-std::string define_float_dot(CUnit& unit, const Core& core, std::int64_t length) {
-  return define_dot(unit, core, {.length = length});
-}
-
 Fields product_fields(CUnit& unit, const Node& node, const Core& core, const Activation& activation,
                       std::int64_t length, std::int64_t weight_step) {
   const Dot dot = dot_of(node, length, weight_step);
@@ -195,11 +90,8 @@ Fields product_fields(CUnit& unit, const Node& node, const Core& core, const Act
 Kernel product_kernel(const Node& node, const Core& core, std::int64_t length) {
   constexpr std::int64_t kCodeBytes = 500;
   constexpr std::int64_t kCyclesPerDot = 12;
-  constexpr std::int64_t kLoadCycles = 4;
   const TensorType& output = node.output().type();
-  const std::int64_t cycles_per_mac = suits_helium(dot_of(node, length, 1), core)
-                                          ? 1
-                                          : kLoadCycles + 2 * relative_cost(output.dtype, core);
+  const std::int64_t cycles_per_mac = cycles_per_product(dot_of(node, length, 1), core);
   Kernel kernel = {.inputs = std::vector<size_t>(node.inputs().size()),
                    .cycles = node.macs() * cycles_per_mac +
                              node.macs() / std::max<std::int64_t>(length, 1) * kCyclesPerDot +

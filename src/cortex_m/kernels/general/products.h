@@ -10,9 +10,6 @@
 
 namespace strop::cortex_m::general {
 
-/// `float f(const float *x, const float *w)`, over `length` elements.
-std::string define_float_dot(CUnit& unit, const Core& core, std::int64_t length);
-
 /// For code in which the data is `input`, the weights `input1`, any bias `input2`, and the output
 /// channel `c`:
 ///

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "cortex_m/kernels/general/dot.h"
 #include "cortex_m/kernels/general/makers.h"
 #include "cortex_m/kernels/general/products.h"
 #include "cortex_m/kernels/general/scalar.h"
@@ -39,8 +40,8 @@ Fields sequence_fields(CUnit& unit, const Node& node, const Core& core) {
           {"features", sequence[2]},
           {"width", width},
           {"sigmoid", define_sigmoid(unit)},
-          {"dot_input", define_float_dot(unit, core, sequence[2])},
-          {"dot_hidden", define_float_dot(unit, core, width)}};
+          {"dot_input", define_dot(unit, core, {.length = sequence[2]})},
+          {"dot_hidden", define_dot(unit, core, {.length = width})}};
 }
 
 std::string write_lstm(CUnit& unit, const Node& node, const Core& core) {
@@ -54,7 +55,7 @@ std::string write_lstm(CUnit& unit, const Node& node, const Core& core) {
       !op.has_projection
           ? ""
           : fmt::format("for (int j = 0; j < {}; ++j) next[j] = {}(gated, input{} + j * {});",
-                        node.output().shape()[2], define_float_dot(unit, core, cells),
+                        node.output().shape()[2], define_dot(unit, core, {.length = cells}),
                         node.inputs().size() - 1, cells);
   const Fields fields = sequence_fields(unit, node, core) +
                         Fields{{"cells", cells},

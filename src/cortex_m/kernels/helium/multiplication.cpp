@@ -85,14 +85,15 @@ std::string Multiplication::define(CUnit& unit) const {
       "const int8_t *patches, int8_t *output, const uint32_t *constants, int count");
 }
 
-// Loads hide behind multiplications, which take two cycles each.
+// Loads hide behind products, which take two cycles each, unless there are more loads than those.
 std::int64_t Multiplication::cycles() const {
   constexpr std::int64_t kPixelCycles = 16;
   constexpr std::int64_t kLoopCycles = 4;
   const std::int64_t sums = tile_.pixels * tile_.channels;
   const std::int64_t turns = has_inner_loop() ? streamed_vectors() / tile_.unroll : 0;
   const std::int64_t finishing = sums / kLanes * (2 * requantizer_.instructions_per_vector() + 6);
-  const std::int64_t summing = 2 * sums * vectors_ + streamed_vectors() + turns * kLoopCycles;
+  const std::int64_t stalls = tile_.pixels == 1 ? 2 * streamed_vectors() + held_vectors_ : 0;
+  const std::int64_t summing = 2 * sums * vectors_ + stalls + turns * kLoopCycles;
   return kPixelCycles + tile_count() * (summing + finishing + kLoopCycles);
 }
 
@@ -146,58 +147,58 @@ void Multiplication::hold_last_vectors(Assembly& code) const {
 }
 
 void Multiplication::sum_tile(Assembly& code) const {
+  if (streamed_vectors() > 0) code("vldrb.8 q1, [r1]");
   code.note("The sums start from the biases.");
   if (tile_.pixels == 2) code("ldm {}, {{r8, r10, r12, lr}}", kConstants);
   code("ldm {}!, {{r0, r2, r4, r6{}}}", kConstants,
        tile_.channels > kLanes ? ", r8, r10, r12, lr" : "");
   sum_streamed_vectors(code);
   for (std::int64_t held = 0; held < held_vectors_; ++held) {
-    std::vector<std::string> inputs;
-    for (int pixel = 0; pixel < tile_.pixels; ++pixel)
-      inputs.push_back(holding_register(held, pixel, tile_));
-    multiply(code, inputs, weight_bytes(streamed_vectors() + held), "");
+    for (int channel = 0; channel < tile_.channels; ++channel) {
+      code("vldrb.8 q0, [{}], #{}", kConstants, weight_bytes(streamed_vectors() + held));
+      for (int pixel = 0; pixel < tile_.pixels; ++pixel) {
+        code("vmladava.s8 {}, {}, q0", kSums[pixel * tile_.channels + channel],
+             holding_register(held, pixel, tile_));
+      }
+    }
   }
 }
 
+// The first patch is loaded a vector ahead, so that no two loads and few products are neighbours.
+// In a loop it runs on into the first held vector, which is whole.
 void Multiplication::sum_streamed_vectors(Assembly& code) const {
-  std::vector<std::string> inputs = {"q1", "q2"};
-  inputs.resize(tile_.pixels);
-  std::int64_t left = streamed_vectors();
-  if (!has_inner_loop() && (left - 1) * kVectorBytes <= kVectorReach) {
-    for (std::int64_t vector = 0; vector < left; ++vector) {
-      multiply(code, inputs, kVectorBytes, fmt::format(", #{}]", vector * kVectorBytes));
+  if (streamed_vectors() == 0) return;
+  const bool pointers_move =
+      has_inner_loop() || (streamed_vectors() - 1) * kVectorBytes > kVectorReach;
+  const auto multiply_streamed = [&](std::int64_t vector, bool loads_next) {
+    const std::string second =
+        pointers_move ? "[r3], #16" : fmt::format("[r3, #{}]", vector * kVectorBytes);
+    const std::string next =
+        pointers_move ? "[r1, #16]!" : fmt::format("[r1, #{}]", (vector + 1) * kVectorBytes);
+    for (int channel = 0; channel < tile_.channels; ++channel) {
+      code("vldrb.8 q0, [{}], #16", kConstants);
+      code("vmladava.s8 {}, q1, q0", kSums[channel]);
+      if (channel == 0 && tile_.pixels == 2) code("vldrb.8 q2, {}", second);
+      if (channel == tile_.channels - 1 && loads_next) code("vldrb.8 q1, {}", next);
+      if (tile_.pixels == 2) code("vmladava.s8 {}, q2, q0", kSums[tile_.channels + channel]);
     }
-    return;
-  }
+  };
+
+  std::int64_t left = streamed_vectors();
   if (has_inner_loop()) {
     code.move_constant(kCounterOrZeroPoint, left / tile_.unroll);
     const std::string next_turn = code.label();
-    for (int i = 0; i < tile_.unroll; ++i) multiply(code, inputs, kVectorBytes, "], #16");
+    for (int vector = 0; vector < tile_.unroll; ++vector) multiply_streamed(vector, true);
     code("subs {}, #1", kCounterOrZeroPoint);
     code("bne {}", next_turn);
     code.move_constant(kCounterOrZeroPoint, layer_.stage.zero_point);
     left %= tile_.unroll;
   }
-  for (; left > 0; --left) multiply(code, inputs, kVectorBytes, "], #16");
-  for (int pixel = 0; pixel < tile_.pixels; ++pixel) {
-    code.add_constant(kPatchRegisters[pixel], kPatchRegisters[pixel],
-                      -streamed_vectors() * kVectorBytes);
-  }
-}
-
-// One vector of each patch times one of each filter. The inputs are loaded first if there is an
-// `input_address`, which is what follows the register's name in their operand.
-void Multiplication::multiply(Assembly& code, const std::vector<std::string>& inputs,
-                              std::int64_t weight_bytes, std::string_view input_address) const {
-  for (int channel = 0; channel < tile_.channels; ++channel) {
-    code("vldrb.8 q0, [{}], #{}", kConstants, weight_bytes);
-    for (int pixel = 0; pixel < tile_.pixels; ++pixel) {
-      if (channel == 0 && !input_address.empty()) {
-        code("vldrb.8 {}, [{}{}", inputs[pixel], kPatchRegisters[pixel], input_address);
-      }
-      code("vmladava.s8 {}, {}, q0", kSums[pixel * tile_.channels + channel], inputs[pixel]);
-    }
-  }
+  for (std::int64_t vector = 0; vector < left; ++vector)
+    multiply_streamed(vector, vector + 1 < left);
+  if (!pointers_move) return;
+  code.add_constant("r1", "r1", -(streamed_vectors() - (left > 0 ? 1 : 0)) * kVectorBytes);
+  if (tile_.pixels == 2) code.add_constant("r3", "r3", -streamed_vectors() * kVectorBytes);
 }
 
 void Multiplication::store_tile(Assembly& code) const {

@@ -36,8 +36,6 @@ class Multiplication {
   void hold_last_vectors(Assembly& code) const;
   void sum_tile(Assembly& code) const;
   void sum_streamed_vectors(Assembly& code) const;
-  void multiply(Assembly& code, const std::vector<std::string>& inputs, std::int64_t weight_bytes,
-                std::string_view input_address) const;
   void store_tile(Assembly& code) const;
   void store_vectors(Assembly& code, const std::vector<std::string>& vectors) const;
   void next_channels(Assembly& code, const std::string& loop) const;

@@ -2,24 +2,12 @@
 
 #include <algorithm>
 
+#include "cortex_m/kernels/forward_copy.h"
 #include "cortex_m/kernels/helium/cursor.h"
 #include "support/arithmetic.h"
 
 namespace strop::cortex_m::helium {
 namespace {
-
-std::string define_vector_copy(CUnit& unit) {
-  return unit.define("copy_bytes", R"(
-      $inline void $name(int8_t *to, const int8_t *from, int count) {
-        __asm__ volatile(
-          "dlstp.8 lr, %2\n"
-          "1: vldrb.8 q0, [%1], #16\n"
-          "vstrb.8 q0, [%0], #16\n"
-          "letp lr, 1b"
-          : "+&r"(to), "+&r"(from) : "r"(count) : "lr", "q0", "memory"
-        );
-      })");
-}
 
 std::string define_vector_fill(CUnit& unit) {
   return unit.define("fill_bytes", R"(
@@ -121,10 +109,11 @@ std::string Patches::define_border_gather(CUnit& unit) const {
       for (int kx = first; kx < end; ++kx) {
         $copy(patch + kx * $tap_bytes, input + (offset + kx * $dilation_x * $input_pixel), $tap_bytes);
       })";
-  const Fields fields = layer_.fields() + Fields{{"fill", define_vector_fill(unit)},
-                                                 {"copy", define_vector_copy(unit)},
-                                                 {"zero_point", layer_.input_zero_point},
-                                                 {"tap_bytes", tap_bytes_}};
+  const Fields fields =
+      layer_.fields() + Fields{{"fill", define_vector_fill(unit)},
+                               {"copy", define_forward_copy(unit, InstructionSet::Helium)},
+                               {"zero_point", layer_.input_zero_point},
+                               {"tap_bytes", tap_bytes_}};
   return unit.define(
       "gather_border", R"(
       /* Copies a window that may reach out of the image. */

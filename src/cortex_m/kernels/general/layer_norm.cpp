@@ -1,5 +1,3 @@
-#include "ir/ops/normalization.h"
-
 #include <fmt/core.h>
 
 #include <numeric>
@@ -8,30 +6,14 @@
 #include "cortex_m/kernels/general/loops.h"
 #include "cortex_m/kernels/general/makers.h"
 #include "cortex_m/kernels/general/scalar.h"
+#include "ir/ops/normalization.h"
 #include "reference/layer_norm_rule.h"
 #include "reference/ops/walk.h"
-#include "support/text.h"
 
 namespace strop::cortex_m::general {
 namespace {
 
 constexpr std::int64_t kNormalizationBytes = 600;
-
-// Writes the work on one group, from code in which each line that starts with "each " runs for each
-// member. `$x` and `$y` are the member in the input and the output.
-std::string for_each_group(const Groups& groups, std::string_view code, const Fields& fields) {
-  const std::string offset = groups.each.offset(0) + " + " + groups.members.offset(0);
-  const Fields elements = {{"x", "input[" + offset + "]"}, {"y", "output[" + offset + "]"}};
-  constexpr std::string_view kMarker = "each ";
-  const std::string filled = fill(code, fields + elements);
-  std::string body;
-  for (const std::string_view line : split(trim(filled), '\n')) {
-    body += line.starts_with(kMarker) ? groups.members.around(line.substr(kMarker.size()))
-                                      : std::string(line);
-    body += '\n';
-  }
-  return groups.each.around(body);
-}
 
 std::string parameter_element(const Groups& groups, std::string_view array, size_t tensor) {
   return fmt::format("{}[{} + {}]", array, groups.each.offset(tensor),
@@ -101,26 +83,6 @@ std::string write_quantized_layer_norm(CUnit& unit, const Node& node) {
        {"offset", parameter_element(groups, unit.array("offsets", rule.offsets), 1)}});
 }
 
-std::string write_float_softmax(CUnit& unit, const Node& node) {
-  const auto& op = node.as<Softmax>();
-  constexpr const char* kShift = R"(
-      float max = $lowest, sum = 0.0f;
-      each $y = $beta * $x;
-      each max = $y > max ? $y : max;)";
-  constexpr const char* kProbabilities = R"(
-      each sum += $y = expf($y - max);
-      each $y /= sum;)";
-  constexpr const char* kLogarithms = R"(
-      each sum += expf($y -= max);
-      const float log_sum = logf(sum);
-      each $y -= log_sum;)";
-  unit.include("math.h");
-  return for_each_group(
-      Groups(node.input(0).shape(), {op.axis}),
-      std::string(kShift) + (op.log ? kLogarithms : kProbabilities),
-      {{"lowest", weakest(true, DType::Float32)}, {"beta", float_literal(op.beta)}});
-}
-
 }  // namespace
 
 Offer layer_norm(const Node& node, const Core& core) {
@@ -139,16 +101,6 @@ Offer layer_norm(const Node& node, const Core& core) {
     kernel.write = [&node](CUnit& unit) { return write_quantized_layer_norm(unit, node); };
   }
   return kernel;
-}
-
-Offer softmax(const Node& node, const Core& core) {
-  if (!node.is<Softmax>() || !node.input(0).type().is_float()) return {};
-  constexpr std::int64_t kOperationsPerElement = 60;
-  const std::int64_t elements = node.input(0).type().elements();
-  return Kernel{.lead_bytes = 0,
-                .cycles = elements * kOperationsPerElement * relative_cost(DType::Float32, core),
-                .flash_bytes = 2 * kNormalizationBytes,
-                .write = [&node](CUnit& unit) { return write_float_softmax(unit, node); }};
 }
 
 }  // namespace strop::cortex_m::general

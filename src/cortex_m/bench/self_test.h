@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "cortex_m/c/unit.h"
+#include "cortex_m/program.h"
+
+namespace strop::cortex_m {
+
+/// The log of a self-test is lines of `strop: <word> <key>=<value>...;`: one `begin`, a `step` for
+/// each step, and one `end`. Lists have commas, and any byte but a letter, a digit or one of
+/// `_./:+-` is written `%XX`.
+constexpr std::string_view kLogMarker = "strop: ";
+constexpr int kLogFormat = 1;
+
+/// Defines `<name>_benchmark` in `unit`, which holds the steps of `program`, and returns what the
+/// header should say of it. `options.self_test` is set.
+std::string add_self_test(CUnit& unit, const Program& program, const Graph& graph,
+                          const Options& options);
+
+}  // namespace strop::cortex_m

@@ -1,0 +1,106 @@
+"""`compile --with-benchmark` on a board, and `bench --from-log` on what that prints."""
+
+import re
+import subprocess
+
+import pytest
+from testing.command import ROOT
+
+# The plain C runs here, with a clock that gains 1000 cycles each time that it is read.
+MAIN = """
+#include <stdint.h>
+#include <stdio.h>
+static uint32_t now = 4294966000u;
+#define NET_CYCLES() (now += 1000)
+#include "net.c"
+static void print(const char *text) { fputs(text, stdout); }
+int main(void) {
+  static uint32_t arena[NET_ARENA_BYTES / 4 + 1];
+  return net_benchmark(arena, print);
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def model():
+    return ROOT / "examples/shapes.tflite"
+
+
+@pytest.fixture(scope="module")
+def folder(strop, model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("self_test")
+    flags = ["--target", "cortex-m0plus", "--name", "net", "--optimize", "speed"]
+    strop("compile", model, *flags, "--with-benchmark", "-o", path)
+    return path
+
+
+def run_self_test(folder, source):
+    (folder / "main.c").write_text(source)
+    flags = ["-std=c99", "-Wall", "-Wextra", "-Werror"]
+    subprocess.run(["cc", *flags, "main.c", "-lm", "-o", "main"], cwd=folder, check=True)
+    return subprocess.run([folder / "main"], capture_output=True, text=True, check=False)
+
+
+@pytest.fixture(scope="module")
+def log(folder):
+    result = run_self_test(folder, MAIN)
+    assert result.returncode == 0
+    return result.stdout
+
+
+def test_a_log_gives_the_usual_report(strop, model, log, tmp_path):
+    noisy = "".join(f"[12:00:01] \x1b[32m{line}\x1b[0m\r\n" for line in log.splitlines())
+    path = tmp_path / "serial.txt"
+    path.write_text(f"booting\r\n{noisy[:150]}\r\nreset\r\n{noisy}idle")
+
+    report = strop.json(
+        "bench", "--from-log", path, "--clock-mhz", 50, "--html", tmp_path / "a.html"
+    )
+    planned = strop.json("inspect", model, "--target", "cortex-m0plus", "--optimize", "speed")
+    assert report["verified"]
+    assert report["from_board"]
+    assert (report["model"], report["target"]) == (model.name, "cortex-m0plus")
+    assert report["macs"] == planned["macs"]
+    assert report["estimated_ms"] == pytest.approx(0.02)
+    assert [step["name"] for step in report["steps"]] == [step["name"] for step in planned["steps"]]
+    assert {step["estimated_cycles"] for step in report["steps"]} == {1000}
+
+    text = strop("bench", "--from-log", path, "--max-ms", 0.001, status=1).stdout
+    assert "counted on the board" in text
+    assert "QEMU" not in text
+
+
+def test_wrong_results_fail_on_the_board_and_in_the_report(strop, folder, tmp_path):
+    source = (folder / "net.c").read_text()
+    skipping = re.sub(r"net_step_0\(\(int8_t \*\)arena\);", "", source)
+    assert skipping != source
+    result = run_self_test(folder, MAIN.replace('#include "net.c"', skipping))
+    assert result.returncode == 1
+    (tmp_path / "log").write_text(result.stdout)
+    assert not strop.json("bench", "--from-log", tmp_path / "log", status=1)["verified"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda log: "hello\n", "holds no self-test"),
+        (lambda log: log[:-5], "stops before the self-test's end"),
+        (lambda log: re.sub(r"strop: step.*\n", "", log, count=1), "lines were lost"),
+        (lambda log: log.replace("cycles=1000;", "cycles=1?00;", 1), "line 2: 'cycles'"),
+        (lambda log: log.replace("format=1", "format=2"), "newer strop"),
+        (lambda log: log.replace("cycles=1000", "cycles=0"), "cycle counter stood still"),
+    ],
+)
+def test_a_damaged_log_is_refused(strop, log, tmp_path, damage, message):
+    path = tmp_path / "serial.txt"
+    path.write_text(damage(log))
+    error = strop.error("bench", "--from-log", path)
+    assert str(path) in error
+    assert message in error
+
+
+@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55"])
+def test_the_self_test_builds_for_a_core(strop, model, tmp_path, core):
+    strop("compile", model, "--target", core, "--with-benchmark", "-o", tmp_path)
+    flags = [f"-mcpu={core}", "-mfloat-abi=softfp", "-Os", "-Wall", "-Wextra", "-Werror"]
+    subprocess.run(["arm-none-eabi-gcc", *flags, "-c", "model.c"], cwd=tmp_path, check=True)
