@@ -4,7 +4,7 @@ Exits with 1 unless strop is 20 times faster, and no noisier before the softmax.
 """
 
 import argparse
-import statistics
+import resource
 import subprocess
 import sys
 import tempfile
@@ -24,13 +24,19 @@ WANTED_SPEEDUP = 20
 Logits = Callable[[torch.Tensor], torch.Tensor]
 
 
-def median_seconds(command: Sequence[object], runs: int) -> float:
+def seconds_so_far() -> tuple[float, float]:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.perf_counter(), usage.ru_utime + usage.ru_stime
+
+
+def median_seconds(command: Sequence[object], runs: int) -> list[float]:
+    """By the clock, and of CPU time."""
     times = []
     for _ in range(runs):
-        start = time.perf_counter()
+        start = seconds_so_far()
         subprocess.run([str(word) for word in command], check=True, capture_output=True)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+        times.append(np.subtract(seconds_so_far(), start))
+    return list(np.median(times, axis=0))
 
 
 def logits_of_module(module: torch.fx.GraphModule) -> Logits:
@@ -97,12 +103,14 @@ def main() -> int:
             for logits in (logits_of_tflite(tflite), peer)
         ]
 
-    print(f"{'':20}{'whole process':>14}{'dB, calibration':>17}{'dB, unseen':>12}")
+    print(f"{'':20}{'elapsed':>10}{'CPU time':>10}{'dB, calibration':>17}{'dB, unseen':>12}")
     names = ["strop", f"ExecuTorch {version('executorch')}"]
-    for name, duration, (on_samples, on_unseen) in zip(names, seconds, noise, strict=True):
-        print(f"{name:20}{duration:12.2f} s{on_samples:17.1f}{on_unseen:12.1f}")
-    speedup = seconds[1] / seconds[0]
-    print(f"strop is {speedup:.0f} times faster. Decibels are of the logits, against float.")
+    for name, (elapsed, cpu), (on_samples, on_unseen) in zip(names, seconds, noise, strict=True):
+        print(f"{name:20}{elapsed:8.2f} s{cpu:8.2f} s{on_samples:17.1f}{on_unseen:12.1f}")
+    speedup = min(np.divide(seconds[1], seconds[0]))
+    print(
+        f"strop is at least {speedup:.0f} times faster. Decibels are of the logits, against float."
+    )
     is_no_noisier = all(a >= b for a, b in zip(*noise, strict=True))
     return 0 if speedup >= WANTED_SPEEDUP and is_no_noisier else 1
 

@@ -29,6 +29,19 @@ bool is_steep(const Node& node) {
          node.output().type().is_float();
 }
 
+// The `pending` values and what they are computed from, as far back as `belongs` holds.
+template <typename Predicate>
+ValueSet ancestry(std::vector<Value*> pending, Predicate belongs) {
+  ValueSet found;
+  while (!pending.empty()) {
+    const Value& value = *pending.back();
+    pending.pop_back();
+    if (!belongs(value) || !found.insert(&value).second || value.producer() == nullptr) continue;
+    std::ranges::copy(value.producer()->inputs(), std::back_inserter(pending));
+  }
+  return found;
+}
+
 // An energy starts at a square and goes on through what keeps it from being negative, such as sums,
 // roots and filter banks, as long as something steep is still to come.
 ValueSet find_energies(const Graph& graph, const Calibration& calibration) {
@@ -56,23 +69,50 @@ ValueSet find_energies(const Graph& graph, const Calibration& calibration) {
   return energies;
 }
 
+// The values that only filters, with no ReLU or the like between them, make of the graph's inputs.
+ValueSet find_filtered_inputs(const Graph& graph, const Calibration& calibration) {
+  ValueSet filtered;
+  const auto is_filtered = [&](const Value* value) {
+    return value->producer() == nullptr || filtered.contains(value);
+  };
+  for (const Node* node : graph.nodes()) {
+    const Value& output = node->output();
+    const bool bends = node->is<Unary>() && node->as<Unary>().kind != Unary::Kind::Neg;
+    if (output.type().is_float() && !bends && !node->is<LayerNorm>() &&
+        calibration.distribution(output).negative.count() > 0 &&
+        std::ranges::all_of(activations_of(*node), is_filtered)) {
+      filtered.insert(&output);
+    }
+  }
+  return filtered;
+}
+
+// A logarithm raises the quiet bands of a spectrum, and with them the rounding noise of the filters
+// that made it.
+ValueSet find_log_spectra(const Graph& graph, const Calibration& calibration,
+                          const ValueSet& energies) {
+  const ValueSet filtered = find_filtered_inputs(graph, calibration);
+  std::vector<Value*> pending;
+  for (const Node* node : graph.nodes()) {
+    if (is_logarithm(*node) && energies.contains(&node->input(0)))
+      pending.push_back(&node->input(0));
+  }
+  return ancestry(std::move(pending), [&](const Value& value) {
+    return energies.contains(&value) || filtered.contains(&value);
+  });
+}
+
 // A mask is a hugely negative number that a softmax is to turn into zero.
 ValueSet find_masked(const Graph& graph, const Calibration& calibration) {
   constexpr float kMaskMagnitude = 1000;
+  constexpr float kMaskRatio = 16;
   std::vector<Value*> pending;
   for (const Node* softmax : graph.nodes<Softmax>()) pending.push_back(&softmax->input(0));
-  ValueSet masked;
-  while (!pending.empty()) {
-    const Value& value = *pending.back();
-    pending.pop_back();
-    if (!value.type().is_float()) continue;
+  return ancestry(std::move(pending), [&](const Value& value) {
+    if (!value.type().is_float()) return false;
     const Distribution& seen = calibration.distribution(value);
-    const float others = std::max(seen.positive.peak(), 1.0F);
-    const bool is_masked = seen.negative.peak() > std::max(kMaskMagnitude, 16 * others);
-    if (!is_masked || !masked.insert(&value).second || value.producer() == nullptr) continue;
-    std::ranges::copy(value.producer()->inputs(), std::back_inserter(pending));
-  }
-  return masked;
+    return seen.negative.peak() > std::max(kMaskMagnitude, kMaskRatio * seen.positive.peak());
+  });
 }
 
 }  // namespace
@@ -80,6 +120,7 @@ ValueSet find_masked(const Graph& graph, const Calibration& calibration) {
 std::unordered_set<const Node*> nodes_that_need_floats(const Graph& graph,
                                                        const Calibration& calibration) {
   ValueSet unfit = find_energies(graph, calibration);
+  unfit.merge(find_log_spectra(graph, calibration, unfit));
   unfit.merge(find_masked(graph, calibration));
   const auto is_unfit = [&](const Value* value) {
     return value->type().is_float() &&

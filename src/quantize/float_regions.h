@@ -7,8 +7,8 @@
 namespace strop::quantize {
 
 /// The nodes that have no useful integer form, and those that touch values that 256 even steps
-/// cannot hold: energies, such as a power spectrum on its way to a logarithm, attention masks, and
-/// anything infinite.
+/// cannot hold: energies on their way to a root or a logarithm, the filters in front of a log
+/// spectrum, attention masks, and anything infinite.
 std::unordered_set<const Node*> nodes_that_need_floats(const Graph& graph,
                                                        const Calibration& calibration);
 

@@ -154,16 +154,21 @@ TEST_F(Quantizer, KeepsTheScalesOfAPartThatIsQuantizedAlready) {
   EXPECT_EQ(&first<FullyConnected>().input(0), result.graph.inputs().front());
 }
 
-TEST_F(Quantizer, LeavesAnEnergyInFloatUntilItsLogarithm) {
-  Value& spectrum = linear(input({8, 16}), 16);
-  Value& power = binary(Binary::Kind::Mul, spectrum, spectrum);
-  Value& level = unary(Unary::Kind::Log, binary(Binary::Kind::Add, power, b.scalar(0.01F)));
-  EXPECT_GT(quantize(linear(level, 8)), 25);
-  for (const Node* node : result.graph.nodes<Binary>())
-    EXPECT_TRUE(node->output().type().is_float());
-  for (const Node* node : result.graph.nodes<FullyConnected>()) {
-    EXPECT_EQ(node->output().dtype(), DType::Int8);
-  }
+TEST_F(Quantizer, LeavesAnEnergyInFloatUntilItsRoot) {
+  Value& features = linear(input({8, 16}), 16);
+  Value& power = binary(Binary::Kind::Mul, features, features);
+  Value& level = unary(Unary::Kind::Sqrt, binary(Binary::Kind::Add, power, b.scalar(0.01F)));
+  EXPECT_GT(quantize(linear(level, 8)), 30);
+  EXPECT_TRUE(first<Binary>().output().type().is_float());
+  EXPECT_EQ(first<FullyConnected>().output().dtype(), DType::Int8);
+}
+
+TEST_F(Quantizer, LeavesALogSpectrumInFloatFromItsFiltersOn) {
+  Value& power = unary(Unary::Kind::Square, linear(input({8, 16}), 16));
+  Value& level = unary(Unary::Kind::Log, binary(Binary::Kind::Add, power, b.scalar(1e-4F)));
+  EXPECT_GT(quantize(linear(level, 8)), 30);
+  EXPECT_TRUE(first<FullyConnected>().output().type().is_float());
+  EXPECT_EQ(result.graph.nodes<FullyConnected>().back()->output().dtype(), DType::Int8);
 }
 
 TEST_F(Quantizer, LeavesAnAttentionMaskInFloat) {
