@@ -110,9 +110,11 @@ function foldedRows(count, columns, makeRows) {
 
 /** `view` is {layout, isWhole, query}. Without `isWhole`, lines far from an edit are folded. */
 function diffTable(beforeText, afterText, edits, view) {
-  const before = markedLines(beforeText, edits.bytes.map((range) => range.slice(0, 2)));
-  const after = markedLines(afterText, edits.bytes.map((range) => range.slice(2)));
-  const layout = before.length && after.length ? LAYOUTS[view.layout] : LAYOUTS.unified;
+  const hasBothSides = beforeText !== "" && afterText !== "";
+  const marks = hasBothSides ? edits.bytes : [];
+  const before = markedLines(beforeText, marks.map((range) => range.slice(0, 2)));
+  const after = markedLines(afterText, marks.map((range) => range.slice(2)));
+  const layout = hasBothSides ? LAYOUTS[view.layout] : LAYOUTS.unified;
   const rows = [];
 
   function addSame(beforeStart, afterStart, count, isFirst, isLast) {

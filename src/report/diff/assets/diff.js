@@ -7,6 +7,16 @@ async function inflate(base64) {
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
+/** The runs' names, without the folders that they share. */
+function headline({ run1, run2 }) {
+  const [before, after] = [run1.name, run2.name].map((name) => name.split("/").filter(Boolean));
+  while (before.length > 1 && after.length > 1 && before[0] === after[0]) {
+    before.shift();
+    after.shift();
+  }
+  return `${before.join("/")} → ${after.join("/")}`;
+}
+
 function outcomeBadge(report) {
   if (report.problems.length > 0) return badge("incomplete", "bad");
   const differs = report.total_num_diffs > 0 || report.summary.preamble_changed;
@@ -93,7 +103,7 @@ function reportView(report, notice) {
     causes.forEach((button, index) => button.setAttribute("aria-pressed", String(index === chosen))));
   return [
     html("div", { class: "brand" }, "strop diff"),
-    html("h1", {}, `${report.run1.name} → ${report.run2.name} `, outcomeBadge(report)),
+    html("h1", {}, headline(report), " ", outcomeBadge(report)),
     [commitLine("Before", report.run1), commitLine("After", report.run2)].filter(Boolean),
     report.warnings.map((warning) => html("p", { class: "warning sentence" }, warning)),
     listCard("The comparison is incomplete", "bad", report.problems),
