@@ -62,7 +62,7 @@ TEST(Native, EveryKernelMatchesTheReferenceOnEveryInstructionSet) {
   std::set<std::string> tested;
   cpu::Resources alone(1);
   cpu::Resources together(2);
-  for (const Sampler& sampler : float_samplers()) {
+  for (const Sampler& sampler : all_samplers()) {
     Random random;
     for (int i = 0; i < case_count(sampler.quick_cases); ++i) {
       const Graph graph = sampler.make(random);

@@ -3,6 +3,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/ops/activation.h"
+#include "ir/ops/window.h"
 #include "models.h"
 
 namespace strop::test {
@@ -15,5 +17,15 @@ struct Sampler {
 };
 
 std::vector<Sampler> float_samplers();
+std::vector<Sampler> int8_samplers();
+std::vector<Sampler> all_samplers();
+
+std::int64_t any_channels(Random& random);
+std::int64_t any_batch(Random& random);
+Shape any_shape(Random& random);
+Activation any_activation(Random& random);
+
+/// Pads unevenly, and enough that the taps fit.
+WindowAxis any_axis(Random& random, std::int64_t size, std::int64_t taps);
 
 }  // namespace strop::test

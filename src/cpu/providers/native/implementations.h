@@ -17,6 +17,14 @@ void consider_pool(const Request& request);
 void consider_reduce(const Request& request);
 void consider_normalize(const Request& request);
 
+// int8/
+void consider_int8_layer(const Request& request);
+void consider_int8_binary(const Request& request);
+void consider_int8_pool(const Request& request);
+void consider_int8_table(const Request& request);
+void consider_int8_softmax(const Request& request);
+void consider_int8_conversion(const Request& request);
+
 // movement/
 void consider_copy(const Request& request);
 
@@ -37,6 +45,12 @@ inline constexpr Implementation kImplementations[] = {
     {"reduce", consider_reduce},
     {"normalize", consider_normalize},
     {"copy", consider_copy},
+    {"int8_layer", consider_int8_layer},
+    {"int8_binary", consider_int8_binary},
+    {"int8_pool", consider_int8_pool},
+    {"int8_table", consider_int8_table},
+    {"int8_softmax", consider_int8_softmax},
+    {"int8_conversion", consider_int8_conversion},
 };
 
 }  // namespace strop::cpu::native

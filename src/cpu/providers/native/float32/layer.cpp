@@ -106,9 +106,13 @@ Nodes Layer::leading(const Nodes& tail) const {
 std::optional<Layer> as_layer(const Node* node) {
   const auto is_float = [](const Value* value) { return value->type().is_float(); };
   if (node == nullptr || !std::ranges::all_of(node->inputs(), is_float)) return std::nullopt;
-  if (node->is<Conv>()) return convolution_as_layer<Conv>(*node);
-  if (node->is<ConvTranspose>()) return convolution_as_layer<ConvTranspose>(*node);
-  if (node->is<FullyConnected>()) return fully_connected_as_layer(*node);
+  return as_layer_of_any_type(*node);
+}
+
+std::optional<Layer> as_layer_of_any_type(const Node& node) {
+  if (node.is<Conv>()) return convolution_as_layer<Conv>(node);
+  if (node.is<ConvTranspose>()) return convolution_as_layer<ConvTranspose>(node);
+  if (node.is<FullyConnected>()) return fully_connected_as_layer(node);
   return std::nullopt;
 }
 

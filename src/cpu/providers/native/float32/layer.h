@@ -33,7 +33,7 @@ struct LayerAxis {
   bool is_pointwise() const { return taps == 1 && window.stride == 1 && padded_size() == input; }
 };
 
-/// A float convolution, transposed convolution or fully connected layer, in one form. The last is a
+/// A convolution, transposed convolution or fully connected layer, in one form. The last is a
 /// pointwise convolution of one long row.
 struct Layer {
   const Node* node = nullptr;
@@ -71,8 +71,11 @@ struct Layer {
   Nodes leading(const Nodes& tail) const;
 };
 
-/// Nothing if `node` is null or no such layer.
+/// Nothing if `node` is null or no such layer of floats.
 std::optional<Layer> as_layer(const Node* node);
+
+/// `weights` and `bias` are only for floats.
+std::optional<Layer> as_layer_of_any_type(const Node& node);
 
 /// The layer alone, and also with the `Pad` in front of it where it can take that over.
 std::vector<Layer> with_and_without_pad(const Layer& layer);

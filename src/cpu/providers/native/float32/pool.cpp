@@ -2,18 +2,12 @@
 
 #include "cpu/providers/cost.h"
 #include "cpu/providers/native/implementations.h"
-#include "cpu/providers/native/range.h"
+#include "cpu/providers/native/pool_windows.h"
 #include "cpu/providers/native/simd/reductions.h"
 #include "support/arithmetic.h"
 
 namespace strop::cpu::native {
 namespace {
-
-// The input positions under a window that has no dilation.
-Range window_at(const Pool& pool, const Shape& input, int axis, std::int64_t output) {
-  const std::int64_t first = output * pool.window[axis].stride - pool.window[axis].pad_before;
-  return Range{first, first + pool.kernel[axis]}.within({0, input[axis + 1]});
-}
 
 class PoolKernel final : public Kernel {
  public:
@@ -31,7 +25,8 @@ class PoolKernel final : public Kernel {
     const std::int64_t cost = shape[3] * pool_.kernel[0] * pool_.kernel[1];
     share_out(threads_, shape[0] * shape[1] * width, cost, [&](Range pixels) {
       for (std::int64_t row = pixels.begin / width; row * width < pixels.end; ++row) {
-        pool_row(row, Range{pixels.begin - row * width, pixels.end - row * width}.within({0, width}));
+        pool_row(row,
+                 Range{pixels.begin - row * width, pixels.end - row * width}.within({0, width}));
       }
     });
   }
@@ -68,23 +63,12 @@ class PoolKernel final : public Kernel {
   float* output_ = nullptr;
 };
 
-bool has_plain_windows(const Node& node, int axis) {
-  const Pool& pool = node.as<Pool>();
-  const Shape& input = node.input(0).shape();
-  const std::int64_t last = node.output().shape()[axis + 1] - 1;
-  return pool.window[axis].dilation == 1 && window_at(pool, input, axis, 0).size() > 0 &&
-         window_at(pool, input, axis, last).size() > 0;
-}
-
 }  // namespace
 
 void consider_pool(const Request& request) {
   const Node& node = request.node();
   if (!node.is<Pool>() || !node.output().type().is_float() || node.output().rank() != 4) return;
-  if (!request.need(has_plain_windows(node, 0) && has_plain_windows(node, 1),
-                    "a window is dilated, or lies wholly in the padding")) {
-    return;
-  }
+  if (!need_plain_windows(request)) return;
   Shape computed = node.output().shape();
   computed[3] = round_up(computed[3], request.routines().lanes);
   const double work = 2 * static_cast<double>(element_count(computed)) *

@@ -22,6 +22,13 @@ void reduce_rows(const RowsCall& call);
 void softmax(const RowsCall& call);
 void layer_norm(const LayerNormCall& call);
 void transpose(const TransposeCall& call);
+bool has_byte_products();
+void fill_patch(const PatchCall& call);
+void int8_tile(const Int8TileCall& call);
+void int8_binary(const Int8BinaryCall& call);
+void int8_pool(const Int8PoolCall& call);
+void quantize(const ConversionCall& call);
+void dequantize(const ConversionCall& call);
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

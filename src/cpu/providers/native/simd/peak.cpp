@@ -1,4 +1,5 @@
 #include "cpu/providers/native/simd/entry_points.h"
+#include "cpu/providers/native/simd/integers.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace strop::cpu::native::HWY_NAMESPACE {
@@ -7,14 +8,25 @@ namespace {
 // Enough independent chains to hide the multiplier's latency.
 constexpr int kChains = kRegisters * 3 / 4;
 
-// Hides a vector's contents from the optimizer, so that it neither merges nor drops the work.
-template <typename V>
-HWY_INLINE void keep_in_register(V& vector) {
-#if HWY_ARCH_X86
-  asm volatile("" : "+v"(vector.raw));
-#else
-  asm volatile("" : "+w"(vector.raw));
+template <int Products>
+std::int64_t spin_integers(std::int64_t rounds) {
+  Ints factor = splat_int(1);
+  Ints sums[kChains];
+  STROP_UNROLL for (Ints& sum : sums) sum = factor;
+  for (std::int64_t round = 0; round < rounds; ++round) {
+    STROP_UNROLL for (Ints& sum : sums) {
+      keep_in_register(factor);
+      if constexpr (Products == 2) {
+        sum = add_pair_products(sum, hn::BitCast(kShorts, factor), hn::BitCast(kShorts, factor));
+      } else {
+#if HWY_TARGET == HWY_AVX3
+        sum = add_byte_products(sum, factor, factor);
 #endif
+      }
+      keep_in_register(sum);
+    }
+  }
+  return rounds * kChains * Products * kLanes;
 }
 
 }  // namespace
@@ -33,24 +45,8 @@ std::int64_t spin_floats(std::int64_t rounds) {
   return rounds * kChains * kLanes;
 }
 
-// Exact int8 products are taken in pairs of int16.
 std::int64_t spin_int8(std::int64_t rounds) {
-  constexpr hn::ScalableTag<std::int16_t> kShorts;
-  constexpr hn::ScalableTag<std::int32_t> kSums;
-  auto factor = hn::Set(kShorts, 1);
-  auto spare = hn::Zero(kSums);
-  decltype(spare) sums[kChains];
-  STROP_UNROLL for (auto& sum : sums) sum = spare;
-  for (std::int64_t round = 0; round < rounds; ++round) {
-    STROP_UNROLL for (auto& sum : sums) {
-      keep_in_register(factor);
-      spare = hn::Zero(kSums);
-      sum = hn::ReorderWidenMulAccumulate(kSums, factor, factor, sum, spare);
-      keep_in_register(sum);
-      if (!HWY_ARCH_X86) keep_in_register(spare);
-    }
-  }
-  return rounds * kChains * 2 * kLanes;
+  return has_byte_products() ? spin_integers<4>(rounds) : spin_integers<2>(rounds);
 }
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE

@@ -20,6 +20,13 @@ extern const Routines kRoutines = {
     .softmax = softmax,
     .layer_norm = layer_norm,
     .transpose = transpose,
+    .has_byte_products = has_byte_products,
+    .fill_patch = fill_patch,
+    .int8_tile = int8_tile,
+    .int8_binary = int8_binary,
+    .int8_pool = int8_pool,
+    .quantize = quantize,
+    .dequantize = dequantize,
 };
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE

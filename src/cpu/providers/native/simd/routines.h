@@ -5,10 +5,15 @@
 namespace strop::cpu::native {
 
 struct BinaryCall;
+struct ConversionCall;
 struct DepthwiseCall;
 struct GemmCall;
+struct Int8BinaryCall;
+struct Int8PoolCall;
+struct Int8TileCall;
 struct LayerNormCall;
 struct MapCall;
+struct PatchCall;
 struct PoolCall;
 struct RowsCall;
 struct SplitPlanesCall;
@@ -40,6 +45,15 @@ struct Routines {
   void (*softmax)(const RowsCall&);
   void (*layer_norm)(const LayerNormCall&);
   void (*transpose)(const TransposeCall&);
+
+  /// Whether one instruction multiplies and adds four bytes to a lane.
+  bool (*has_byte_products)();
+  void (*fill_patch)(const PatchCall&);
+  void (*int8_tile)(const Int8TileCall&);
+  void (*int8_binary)(const Int8BinaryCall&);
+  void (*int8_pool)(const Int8PoolCall&);
+  void (*quantize)(const ConversionCall&);
+  void (*dequantize)(const ConversionCall&);
 };
 
 }  // namespace strop::cpu::native

@@ -27,6 +27,16 @@ HWY_INLINE Vector splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE Vector load(const float* from) { return hn::LoadU(kFloats, from); }
 HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, kFloats, to); }
 
+/// Hides a vector's contents from the optimizer, so that it neither merges nor drops the work.
+template <typename V>
+HWY_INLINE void keep_in_register(V& vector) {
+#if HWY_ARCH_X86
+  asm volatile("" : "+v"(vector.raw));
+#else
+  asm volatile("" : "+w"(vector.raw));
+#endif
+}
+
 /// Stores fewer lanes than a vector has, and does not touch the rest.
 HWY_INLINE void store_first(Vector value, float* to, std::int64_t count) {
 #if HWY_TARGET == HWY_AVX3

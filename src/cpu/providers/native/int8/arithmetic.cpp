@@ -1,0 +1,109 @@
+#include "cpu/providers/cost.h"
+#include "cpu/providers/native/implementations.h"
+#include "cpu/providers/native/int8/operands.h"
+#include "cpu/providers/native/loop_nest.h"
+#include "cpu/providers/native/range.h"
+#include "cpu/providers/native/simd/int8_elementwise.h"
+#include "ir/ops/binary.h"
+#include "reference/requantization.h"
+
+namespace strop::cpu::native {
+namespace {
+
+std::optional<Int8BinaryCall::Kind> int8_kind_of(Binary::Kind kind) {
+  if (kind == Binary::Kind::Add) return Int8BinaryCall::Kind::Add;
+  if (kind == Binary::Kind::Sub) return Int8BinaryCall::Kind::Sub;
+  if (kind == Binary::Kind::Mul) return Int8BinaryCall::Kind::Mul;
+  return std::nullopt;
+}
+
+class Int8BinaryKernel final : public Kernel {
+ public:
+  Int8BinaryKernel(const Routines& routines, Resources& resources, const Node* node,
+                   Int8BinaryCall::Kind kind)
+      : routines_(routines),
+        threads_(resources.threads),
+        node_(*node),
+        outer_(node->output().shape(), strides_for(0), strides_for(1)),
+        columns_(outer_.take_innermost()),
+        rows_(outer_.take_innermost()) {
+    const reference::AddParameters rule =
+        kind == Int8BinaryCall::Kind::Mul
+            ? reference::AddParameters{.result = reference::product_multiplier(node_)}
+            : reference::add_parameters(node_);
+    call_ = {
+        .kind = kind,
+        .operands = {operand(0, rule.lhs), operand(1, rule.rhs)},
+        .left_shift = rule.left_shift,
+        .result = rule.result,
+        .stage = reference::output_stage(node_.output().type(), node_.as<Binary>().activation)};
+  }
+
+  void bind(Memory& memory, std::byte* /*scratch*/) override {
+    for (const int i : {0, 1}) call_.operands[i].data = memory.read<std::int8_t>(node_.input(i));
+    call_.output = memory.write<std::int8_t>(node_.output());
+  }
+
+  // Threads share out the outermost loop that there is.
+  void run() override {
+    const Range rows = {0, rows_.size};
+    const Range columns = {0, columns_.size};
+    if (rows.size() == 1) {
+      share_out(threads_, columns.size(), 1, [&](Range part) { combine(0, rows, part); });
+    } else if (outer_.rounds() == 1) {
+      share_out(threads_, rows.size(), columns.size(),
+                [&](Range part) { combine(0, part, columns); });
+    } else {
+      share_out(threads_, outer_.rounds(), rows.size() * columns.size(), [&](Range part) {
+        for (auto round = part.begin; round < part.end; ++round) combine(round, rows, columns);
+      });
+    }
+  }
+
+ private:
+  Shape strides_for(int input) const {
+    return broadcast_strides(node_.input(input).shape(), node_.output().shape());
+  }
+
+  Int8BinaryCall::Operand operand(int input, reference::Multiplier to_common) const {
+    return {nullptr, columns_.strides[input] == 0, rows_.strides[input],
+            node_.input(input).quantization().zero_point(), to_common};
+  }
+
+  void combine(std::int64_t round, Range rows, Range columns) const {
+    Int8BinaryCall call = call_;
+    const auto offsets = outer_.offsets(round);
+    for (const int i : {0, 1}) {
+      call.operands[i].data +=
+          offsets[i] + rows.begin * rows_.strides[i] + columns.begin * columns_.strides[i];
+    }
+    call.output += (round * rows_.size + rows.begin) * columns_.size + columns.begin;
+    call.rows = rows.size();
+    call.columns = columns.size();
+    routines_.int8_binary(call);
+  }
+
+  const Routines& routines_;
+  ThreadPool& threads_;
+  const Node& node_;
+  LoopNest outer_;
+  Loop columns_;
+  Loop rows_;
+  Int8BinaryCall call_ = {};
+};
+
+}  // namespace
+
+void consider_int8_binary(const Request& request) {
+  constexpr double kWorkPerElement = 10;
+  const Node& node = request.node();
+  if (!node.is<Binary>() || !maps_int8_to_int8(node) || !is_int8_data(node.input(1))) return;
+  const auto kind = int8_kind_of(node.as<Binary>().kind);
+  request.need(kind.has_value(), "it has no such function");
+  if (!kind) return;
+  const double work = kWorkPerElement * elements_touched(node);
+  request.offer<Int8BinaryKernel>({&node}, estimate_ns({work, 1, bytes_touched({&node})}), &node,
+                                  *kind);
+}
+
+}  // namespace strop::cpu::native

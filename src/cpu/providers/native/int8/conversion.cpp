@@ -1,0 +1,57 @@
+#include "ir/ops/conversion.h"
+
+#include "cpu/providers/cost.h"
+#include "cpu/providers/native/implementations.h"
+#include "cpu/providers/native/int8/operands.h"
+#include "cpu/providers/native/range.h"
+#include "cpu/providers/native/simd/int8_elementwise.h"
+
+namespace strop::cpu::native {
+namespace {
+
+class ConversionKernel final : public Kernel {
+ public:
+  ConversionKernel(const Routines& routines, Resources& resources, const Node* node)
+      : convert_(node->is<Quantize>() ? routines.quantize : routines.dequantize),
+        threads_(resources.threads),
+        from_(node->input(0)),
+        to_(node->output()),
+        quantization_((node->is<Quantize>() ? to_ : from_).quantization()) {}
+
+  void bind(Memory& memory, std::byte* /*scratch*/) override {
+    input_ = memory.read<std::byte>(from_);
+    output_ = memory.write<std::byte>(to_);
+  }
+
+  void run() override {
+    share_out(threads_, to_.type().elements(), 1, [&](Range part) {
+      convert_({input_ + part.begin * size_of(from_.dtype()),
+                output_ + part.begin * size_of(to_.dtype()), part.size(), quantization_.scale(),
+                quantization_.zero_point()});
+    });
+  }
+
+ private:
+  void (*convert_)(const ConversionCall&);
+  ThreadPool& threads_;
+  const Value& from_;
+  const Value& to_;
+  const Quantization& quantization_;
+  const std::byte* input_ = nullptr;
+  std::byte* output_ = nullptr;
+};
+
+}  // namespace
+
+void consider_int8_conversion(const Request& request) {
+  constexpr double kWorkPerElement = 6;
+  const Node& node = request.node();
+  const bool quantizes =
+      node.is<Quantize>() && node.input(0).type().is_float() && is_int8_data(node.output());
+  const bool dequantizes = node.is<Dequantize>() && is_int8_data(node.input(0));
+  if (!quantizes && !dequantizes) return;
+  const double work = kWorkPerElement * elements_touched(node);
+  request.offer<ConversionKernel>({&node}, estimate_ns({work, 1, bytes_touched({&node})}), &node);
+}
+
+}  // namespace strop::cpu::native

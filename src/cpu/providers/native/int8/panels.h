@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "cpu/providers/native/int8/sweep.h"
+
+namespace strop::cpu::native {
+
+/// A sweep's weights and constants, in the order in which `Int8TileCall` reads them.
+struct Int8Panels {
+  std::vector<std::int32_t> steps;
+  std::vector<Int8Panel> panels;
+};
+
+/// Packs a layer for its sweeps.
+class PanelPacker {
+ public:
+  /// Weights that have a zero point do not fit `StepKind::Quad`.
+  PanelPacker(const Layer& layer, StepKind kind, int lanes, WeightPool& pool);
+
+  Int8Panels pack(const Sweep& sweep, std::int64_t patch_stride) const;
+
+  reference::OutputStage stage() const { return stage_; }
+  bool rounds_once() const { return rounds_once_; }
+
+ private:
+  /// For each product of each step, its place in a channel's filter, or `kUnused`.
+  using Sources = std::vector<std::int32_t>;
+  static constexpr std::int32_t kUnused = -1;
+
+  Sources list_steps(const Sweep& sweep, std::int64_t patch_stride,
+                     std::vector<std::int32_t>& steps) const;
+  Int8Panel pack_panel(std::int64_t first, std::int64_t count, const Sources& sources) const;
+
+  /// Returns the sum of the weights.
+  template <typename Weight>
+  std::int64_t pack_filter(std::int64_t channel, const Sources& sources, std::int64_t step_words,
+                           std::int32_t* lane) const;
+  void pack_multiplier(reference::Multiplier multiplier, int lane, std::int32_t* constants) const;
+
+  const Layer& layer_;
+  StepKind kind_;
+  int lanes_;
+  WeightPool& pool_;
+  std::vector<reference::Multiplier> multipliers_;
+  std::vector<std::int64_t> biases_;
+  reference::OutputStage stage_;
+  bool rounds_once_;
+};
+
+}  // namespace strop::cpu::native

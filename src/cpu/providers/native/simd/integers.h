@@ -1,0 +1,123 @@
+#pragma once
+
+// The vocabulary of the int8 loops: reference/fixed_point.h, a vector at a time.
+
+#include "cpu/providers/native/simd/vector.h"
+#include "reference/fixed_point.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace strop::cpu::native::HWY_NAMESPACE {
+
+constexpr hn::ScalableTag<std::int8_t> kBytes;
+constexpr hn::ScalableTag<std::int16_t> kShorts;
+constexpr hn::ScalableTag<std::int32_t> kInts;
+constexpr hn::ScalableTag<std::int64_t> kLongs;
+constexpr hn::Rebind<std::int8_t, hn::ScalableTag<std::int16_t>> kBytePerShort;
+constexpr hn::Rebind<std::int8_t, hn::ScalableTag<std::int32_t>> kBytePerInt;
+
+using Shorts = hn::Vec<hn::ScalableTag<std::int16_t>>;
+using Ints = hn::Vec<hn::ScalableTag<std::int32_t>>;
+using Longs = hn::Vec<hn::ScalableTag<std::int64_t>>;
+
+HWY_INLINE Ints splat_int(std::int32_t value) { return hn::Set(kInts, value); }
+
+HWY_INLINE Ints load_bytes_as_ints(const std::int8_t* from) {
+  return hn::PromoteTo(kInts, hn::LoadU(kBytePerInt, from));
+}
+
+/// Stores the first `count` lanes, or all if there are fewer.
+template <typename Tag>
+HWY_INLINE void store_bytes(Tag tag, hn::Vec<Tag> bytes, std::int8_t* to, std::int64_t count) {
+  constexpr int kCount = static_cast<int>(hn::MaxLanes(Tag()));
+  if (HWY_LIKELY(count >= kCount)) {
+    hn::StoreU(bytes, tag, to);
+    return;
+  }
+#if HWY_TARGET == HWY_AVX3
+  hn::BlendedStore(bytes, hn::FirstN(tag, count), tag, to);
+#else
+  std::int8_t lanes[kCount];
+  hn::StoreU(bytes, tag, lanes);
+  std::int64_t done = 0;
+  STROP_UNROLL for (int piece = kCount / 2; piece > 0; piece /= 2) {
+    if ((count & piece) == 0) continue;
+    __builtin_memcpy(to + done, lanes + done, piece);
+    done += piece;
+  }
+#endif
+}
+
+/// Each lane of `sums` gains the two products of the shorts that lie in it.
+HWY_INLINE Ints add_pair_products(Ints sums, Shorts a, Shorts b) {
+  Ints upper = hn::Zero(kInts);
+  const Ints lower = hn::ReorderWidenMulAccumulate(kInts, a, b, hn::Zero(kInts), upper);
+  const Ints products = hn::RearrangeToOddPlusEven(lower, upper);
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  // GCC would add into the products' register, and copy that back at every step.
+  asm("vpaddd %1, %0, %0" : "+v"(sums.raw) : "v"(products.raw));
+  return sums;
+#else
+  return hn::Add(sums, products);
+#endif
+}
+
+#if HWY_TARGET == HWY_AVX3
+/// The same for four bytes, only where `has_byte_products()`. Highway has no name for it, and in
+/// this form it needs no instruction set of its own.
+HWY_INLINE Ints add_byte_products(Ints sums, Ints unsigned_bytes, Ints signed_bytes) {
+  asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(unsigned_bytes.raw), "v"(signed_bytes.raw));
+  return sums;
+}
+#endif
+
+/// The 64-bit products of the even lanes, and of the odd ones.
+struct Products {
+  Longs even;
+  Longs odd;
+};
+
+/// The even lanes of `odd_mantissas` hold the odd lanes of `mantissas`.
+HWY_INLINE Products multiply_wide(Ints values, Ints mantissas, Ints odd_mantissas) {
+  return {hn::MulEven(values, mantissas), hn::MulEven(hn::Shuffle2301(values), odd_mantissas)};
+}
+
+/// A `reference::Multiplier` for each lane. No mantissa is the lowest number.
+struct Multipliers {
+  Ints mantissas;
+  Ints odd_mantissas;
+  Ints left_shifts;
+  Ints right_shifts;
+  Ints dropped_bits;  ///< Those that the right shift drops.
+};
+
+HWY_INLINE Multipliers splat_multiplier(reference::Multiplier multiplier) {
+  const int right = multiplier.right_shift();
+  return {splat_int(multiplier.mantissa), splat_int(multiplier.mantissa),
+          splat_int(multiplier.left_shift()), splat_int(right),
+          splat_int(static_cast<std::int32_t>((1U << right) - 1))};
+}
+
+HWY_INLINE Ints requantize(Ints values, const Multipliers& by) {
+  constexpr hn::ScalableTag<std::uint64_t> kBits;
+  const Longs half = hn::Set(kLongs, 1 << 30);
+  const Products products =
+      multiply_wide(hn::Shl(values, by.left_shifts), by.mantissas, by.odd_mantissas);
+  const auto even = hn::ShiftRight<31>(hn::BitCast(kBits, hn::Add(products.even, half)));
+  const auto odd = hn::ShiftLeft<1>(hn::BitCast(kBits, hn::Add(products.odd, half)));
+  const Ints high = hn::OddEven(hn::BitCast(kInts, odd), hn::BitCast(kInts, even));
+
+  const Ints threshold = hn::Sub(hn::ShiftRight<1>(by.dropped_bits), hn::BroadcastSignBit(high));
+  const auto rounds_up = hn::Gt(hn::And(high, by.dropped_bits), threshold);
+  return hn::Sub(hn::Shr(high, by.right_shifts), hn::VecFromMask(kInts, rounds_up));
+}
+
+/// Applies `stage`, and stores at most `count` bytes.
+HWY_INLINE void store_steps(Ints steps, const reference::OutputStage& stage, std::int8_t* to,
+                            std::int64_t count) {
+  const Ints stored = hn::Add(steps, splat_int(stage.zero_point));
+  const Ints clamped = hn::Min(hn::Max(stored, splat_int(stage.min)), splat_int(stage.max));
+  store_bytes(kBytePerInt, hn::DemoteTo(kBytePerInt, clamped), to, count);
+}
+
+}  // namespace strop::cpu::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
