@@ -116,6 +116,8 @@ void BuildFlags::add_host_options_to(Options& options) {
                      "Use this on the host where it can be; repeat to rank several"});
   options.push_back(
       {"--force", &host.force, "", "Fail where nothing that --prefer names can be used"});
+  options.push_back({"--tune", &host.tune, "",
+                     "Choose the host's kernels by timing them, and keep the times for next time"});
 }
 
 void BuildFlags::add_memory_budgets_to(Options& options) {
@@ -137,8 +139,8 @@ driver::BuildOptions BuildFlags::parse(const std::vector<std::string>& targets) 
   require(host.threads >= 1 && host.threads <= kMostThreads, "--threads must be from 1 to {}",
           kMostThreads);
   require(!host.force || !host.prefer.empty(), "--force needs --prefer to say what to force");
-  require(host_count > 0 || (host.threads == 1 && host.prefer.empty()),
-          "--threads and --prefer apply to the host. Leave them out, or use --target host");
+  require(host_count > 0 || (host.threads == 1 && host.prefer.empty() && !host.tune),
+          "--threads, --tune and --prefer apply to the host. Leave them out, or use --target host");
   require(!clock_mhz ||
               host_count + std::ranges::count(targets, driver::kEthosU55) < std::ssize(targets),
           "--clock-mhz applies to Cortex-M. Leave it out, or add, say, --target cortex-m4");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,9 @@ struct Candidate {
   const Provider* provider = nullptr;  ///< Null for a view.
   Offer offer;
   size_t rank = 0;  ///< The first `--prefer` that names it, or their count if none does.
+
+  /// Set once `--tune` has put a measured time in its place in the offer.
+  std::optional<double> estimate_ns;
 
   /// A view is a `Reshape` that costs no step: its result shares its input's bytes.
   bool is_view() const { return provider == nullptr; }

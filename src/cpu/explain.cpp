@@ -23,7 +23,10 @@ std::string span_of(const Nodes& nodes) {
 
 std::string verdict_on(const Candidate& candidate, const Candidate& chosen) {
   std::string verdict = fmt::format("{}: estimated {:.1f} us", span_of(candidate.offer.nodes),
-                                    candidate.offer.cost_ns / 1000);
+                                    candidate.estimate_ns.value_or(candidate.offer.cost_ns) / 1000);
+  if (candidate.estimate_ns) {
+    verdict += fmt::format(", measured {:.1f} us", candidate.offer.cost_ns / 1000);
+  }
   if (candidate.rank > chosen.rank) verdict += ", not preferred";
   return verdict;
 }

@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "cpu/explain.h"
+#include "cpu/machine.h"
+#include "cpu/tuning.h"
 #include "ir/logits.h"
 #include "support/error.h"
 
@@ -12,7 +14,13 @@ namespace {
 Candidates checked_candidates(const Graph& graph, const Providers& providers,
                               const HostOptions& options) {
   check_options(options, providers);
-  return collect_candidates(graph, providers, options);
+  Candidates candidates = collect_candidates(graph, providers, options);
+  if (options.tune) {
+    TuningCache cache(default_tuning_folder(), cpu_name());
+    tune(candidates, options, cache);
+    cache.save();
+  }
+  return candidates;
 }
 
 // An empty tensor's buffer may be null, which memcpy does not allow.
