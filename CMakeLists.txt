@@ -20,6 +20,7 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
 strop_add_folders(src)
+add_subdirectory(bench)
 include(cmake/Install.cmake)
 
 if(STROP_TESTS)

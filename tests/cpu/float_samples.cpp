@@ -7,6 +7,7 @@
 #include "ir/ops/movement.h"
 #include "ir/ops/normalization.h"
 #include "ir/ops/pool.h"
+#include "ir/ops/recurrent.h"
 #include "ir/ops/reduce.h"
 #include "ir/ops/resize.h"
 #include "ir/ops/unary.h"
@@ -174,6 +175,25 @@ Graph sample_matmul(Random& random) {
   return model.finish(model.add(matmul, {&left, &model.input(right)}));
 }
 
+Graph sample_recurrent(Random& random) {
+  Model model(random);
+  const std::int64_t batch = any_batch(random);
+  const std::int64_t features = random.integer(1, 12);
+  const std::int64_t width = random.integer(1, 20);
+  const bool is_lstm = random.chance(0.5);
+  const std::int64_t gates = (is_lstm ? 4 : 3) * width;
+  std::vector<Value*> inputs = {&model.input({random.integer(1, 6), batch, features}),
+                                &model.input({batch, width})};
+  if (is_lstm) inputs.push_back(&model.input({batch, width}));
+  inputs.push_back(&model.weights({gates, features}));
+  inputs.push_back(&model.weights({gates, width}));
+  inputs.push_back(&model.constant({gates}));
+  if (!is_lstm) inputs.push_back(&model.constant({gates}));
+  const bool reverse = random.chance(0.5);
+  const Op op = is_lstm ? Op(Lstm{reverse, random.pick({0.0F, 0.4F})}) : Op(Gru{reverse});
+  return model.finish(model.add(op, inputs));
+}
+
 Graph sample_function(Random& random) {
   Model model(random);
   Value& gain = model.graph().add_constant(Tensor::scalar(random.pick({1e-3F, 1.0F, 4.0F, 20.0F})));
@@ -287,6 +307,7 @@ std::vector<Sampler> float_samplers() {
       {"squeeze_excite", sample_squeeze_excite},
       {"fully_connected", sample_fully_connected},
       {"matmul", sample_matmul},
+      {"recurrent", sample_recurrent},
       {"function", sample_function, 150},
       {"binary", sample_binary},
       {"pool", sample_pool},

@@ -36,7 +36,9 @@ testing::AssertionResult offer_matches(const cpu::Offer& offer, const Values& va
     if (input->constant() == nullptr) trial.set_input(*input, values.at(input));
   }
   trial.run();
-  return matches(trial.outputs().front(), values.at(&offer.nodes.back()->output()), kTolerance);
+  Tensors expected;
+  for (const Value* output : offer.nodes.back()->outputs()) expected.push_back(values.at(output));
+  return matches(trial.outputs(), expected, kTolerance);
 }
 
 // Checks every offer, whether or not a plan would choose it, and notes its implementation.

@@ -15,6 +15,7 @@ namespace {
 
 TEST(Xnnpack, MatchesTheReferenceOnWhateverItAccepts) {
   for (const Sampler& sampler : float_samplers()) {
+    if (sampler.name == "recurrent") continue;  // XNNPACK has no such layers.
     Random random;
     int accepted = 0;
     for (int i = 0; i < case_count(sampler.quick_cases); ++i) {
@@ -34,8 +35,8 @@ TEST(Xnnpack, DeclinesATransposedConvolutionWhoseOutputIsSmallerThanItsStride) {
   Random random;
   Model model(random);
   const WindowAxis axis = {.stride = 3, .pad_before = 1, .pad_after = 1};
-  Value& output =
-      model.add(ConvTranspose{{axis, axis}}, {&model.input({1, 1, 1, 2}), &model.weights({2, 3, 3, 2})});
+  Value& output = model.add(ConvTranspose{{axis, axis}},
+                            {&model.input({1, 1, 1, 2}), &model.weights({2, 3, 3, 2})});
   EXPECT_TRUE(fails_with("the output is smaller than the stride", [&] {
     const cpu::Plan plan(model.finish(output), {.prefer = {"xnnpack"}, .force = true});
   }));

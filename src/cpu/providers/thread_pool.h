@@ -8,6 +8,8 @@ struct pthreadpool;
 
 namespace strop::cpu {
 
+class Crew;
+
 /// The threads that all providers share. The calling thread is one of them, number 0.
 class ThreadPool {
  public:
@@ -31,17 +33,18 @@ class ThreadPool {
     });
   }
 
-  /// For XNNPACK, and only in builds that have it. Null stands for one thread.
-  pthreadpool* handle() const;
+  /// XNNPACK runs only on a pthreadpool, so from this call on, that is what everyone shares. Null
+  /// stands for one thread. Only in builds with XNNPACK.
+  pthreadpool* as_pthreadpool();
 
  private:
   using Call = void (*)(void* body, size_t thread, size_t task);
-  struct Workers;
 
   void distribute(size_t tasks, void* body, Call call);
 
   int count_;
-  std::unique_ptr<Workers> workers_;
+  std::unique_ptr<Crew> crew_;
+  std::shared_ptr<pthreadpool> pthreadpool_;
 };
 
 }  // namespace strop::cpu

@@ -87,7 +87,7 @@ class XnnpackProvider final : public Provider {
       if (input->constant() != nullptr) resources.weights.count_outside(input->type().bytes());
     }
     try {
-      return std::make_unique<xnnpack::Runtime>(nodes, resources.threads.handle());
+      return std::make_unique<xnnpack::Runtime>(nodes, resources.threads.as_pthreadpool());
     } catch (const xnnpack::Unfit& unfit) {
       fail("{}. Choose another provider with --prefer", unfit.reason);
     }

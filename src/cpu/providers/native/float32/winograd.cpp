@@ -172,7 +172,7 @@ class WinogradKernel final : public Kernel {
 // The transformed weights are several times larger, and come from main memory.
 Work winograd_work(const Request& request, const WinogradScheme& scheme) {
   constexpr double kWorkPerCall = 500;
-  constexpr double kShareNotPrefetched = 0.7;
+  constexpr double kMainMemorySlowdown = 1.5;
   const double transform_work = scheme.tile().is_square ? 9 : 6;
   const Blocking blocking(request.routines(), scheme, request.settings().threads);
   const auto points = static_cast<double>(scheme.points());
@@ -188,7 +188,7 @@ Work winograd_work(const Request& request, const WinogradScheme& scheme) {
       points * static_cast<double>(blocking.layout.floats() * sizeof(float));
   return {.multiply_adds = static_cast<double>(scheme.tiles()) * per_tile +
                            static_cast<double>(blocking.blocks) * per_block,
-          .bytes = kShareNotPrefetched *
+          .bytes = kMainMemorySlowdown *
                    (weight_bytes - static_cast<double>(layer.node->input(1).type().bytes()))};
 }
 

@@ -9,8 +9,13 @@
 #include "cpu/providers/native/simd/routines.h"
 #include "ir/ops/activation.h"
 
-// Arrays of vectors stay in registers only if every loop over them is unrolled.
+// Arrays of vectors stay in registers only if every loop over them is unrolled. The sanitizers keep
+// them in memory anyway, and would take minutes to instrument all the copies.
+#ifdef __SANITIZE_ADDRESS__
+#define STROP_UNROLL
+#else
 #define STROP_UNROLL _Pragma("GCC unroll 32")
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace strop::cpu::native::HWY_NAMESPACE {

@@ -1,0 +1,4 @@
+add_executable(bench_tracing EXCLUDE_FROM_ALL tracing.cpp)
+target_link_libraries(bench_tracing PRIVATE strop::strop)
+strop_enable_warnings(bench_tracing)
+set_target_properties(bench_tracing PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,0 +1,87 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <limits>
+
+#include "cpu/plan.h"
+#include "cpu/providers/native/instruction_set.h"
+#include "cpu/providers/native/simd/elementwise.h"
+#include "models.h"
+#include "reference/unary_rule.h"
+
+namespace strop::test {
+namespace {
+
+class NativeChoices : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (cpu::native::best_instruction_set() == nullptr) GTEST_SKIP() << "no native kernels";
+  }
+
+  Schedule schedule_for(Value& output, Goal goal = Goal::Balanced) {
+    return cpu::Plan(model.finish(output), {.goal = goal}).schedule();
+  }
+
+  Random random;
+  Model model{random};
+};
+
+TEST_F(NativeChoices, AWideTensorInsideADepthwiseBlockNeverReachesTheArena) {
+  Value& wide = model.conv(model.input({1, 96, 96, 16}), 96, 1);
+  const std::int64_t wide_bytes = wide.type().bytes();
+  const Schedule schedule = schedule_for(model.conv(model.conv(wide, 96, 3, 1, 96), 16, 1));
+  EXPECT_EQ(schedule.steps.at(0).name, "native/depthwise:node0+2");
+  EXPECT_LT(schedule.arena_bytes, wide_bytes / 2);
+}
+
+TEST_F(NativeChoices, WinogradTakesALarge3x3Layer) {
+  const Schedule schedule = schedule_for(model.conv(model.input({1, 40, 40, 64}), 64, 3));
+  EXPECT_EQ(schedule.steps.at(0).implementation, "native/winograd");
+}
+
+TEST_F(NativeChoices, OptimizingForRamKeepsWeightsOnlyOnce) {
+  Value& output = model.conv(model.input({1, 14, 14, 128}), 256, 3);
+  const std::int64_t weight_bytes = output.producer()->input(1).type().bytes();
+  const Schedule schedule = schedule_for(output, Goal::Ram);
+  EXPECT_EQ(schedule.weight_bytes, weight_bytes);
+  EXPECT_LT(schedule.arena_bytes, weight_bytes);
+}
+
+std::vector<float> floats_of_every_size() {
+  using Limits = std::numeric_limits<float>;
+  std::vector<float> floats = {0, Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity()};
+  for (int step = -400; step < 400; ++step) {
+    const float magnitude = std::exp2(static_cast<float>(step) / (std::abs(step) < 200 ? 29 : 7));
+    floats.insert(floats.end(), {magnitude, -magnitude});
+  }
+  floats.insert(floats.end(), {0.5F, 2.5F, -1.5F, 88.5F, 89.0F, -88.5F, Limits::max()});
+  return floats;
+}
+
+TEST(NativeFunctions, FollowTheReferenceFromTinyToInfinite) {
+  constexpr double kTolerance = 1e-5;
+  std::vector<float> inputs = floats_of_every_size();
+  const std::int64_t count = std::ssize(inputs);
+  inputs.resize(count + cpu::kAlignment);
+  std::vector<float> outputs(count);
+  for (const cpu::native::InstructionSet& set : cpu::native::available_instruction_sets()) {
+    for (int kind = 0; kind <= static_cast<int>(Unary::Kind::Not); ++kind) {
+      const Unary function = {static_cast<Unary::Kind>(kind), 0.5F};
+      if (!cpu::native::can_map(function.kind)) continue;
+      set.routines.map({function, inputs.data(), outputs.data(), count});
+      for (std::int64_t i = 0; i < count; ++i) {
+        const float expected = reference::apply(function, inputs[i]);
+        const double scale = std::max(std::abs(expected), std::min(std::abs(inputs[i]), 1.0F));
+        const bool agrees = std::isfinite(expected)
+                                ? std::abs(outputs[i] - expected) <= kTolerance * scale
+                            : std::isnan(expected) ? std::isnan(outputs[i])
+                                                   : outputs[i] == expected;
+        ASSERT_TRUE(agrees) << set.name << ": " << function.name() << "(" << inputs[i] << ") is "
+                            << outputs[i] << ", not " << expected;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace strop::test

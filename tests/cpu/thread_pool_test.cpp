@@ -1,0 +1,51 @@
+#include "cpu/providers/thread_pool.h"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+#include <vector>
+
+namespace strop::test {
+namespace {
+
+void expect_each_task_once(cpu::ThreadPool& threads, int jobs) {
+  for (int job = 0; job < jobs; ++job) {
+    std::vector<int> counts(job % 11);
+    threads.for_each(std::ssize(counts), [&](std::int64_t task, int thread) {
+      counts[task] += thread < threads.count() ? 1 : 100;
+    });
+    ASSERT_EQ(counts, std::vector<int>(counts.size(), 1));
+  }
+}
+
+TEST(ThreadPool, RunsEachTaskOnceInJobAfterJob) {
+  cpu::ThreadPool threads(3);
+  expect_each_task_once(threads, 20'000);
+}
+
+TEST(ThreadPool, WakesHelpersThatHaveGoneToSleep) {
+  cpu::ThreadPool threads(2);
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  // Neither task can end until both have begun.
+  std::atomic<int> begun = 0;
+  std::atomic<int> thread_sum = 0;
+  threads.for_each(2, [&](std::int64_t /*task*/, int thread) {
+    thread_sum += thread;
+    for (++begun; begun < 2;) std::this_thread::yield();
+  });
+  EXPECT_EQ(thread_sum, 1);
+}
+
+#if STROP_XNNPACK
+TEST(ThreadPool, KeepsWorkingOnceItIsXnnpacks) {
+  cpu::ThreadPool threads(2);
+  ASSERT_NE(threads.as_pthreadpool(), nullptr);
+  EXPECT_EQ(threads.as_pthreadpool(), threads.as_pthreadpool());
+  expect_each_task_once(threads, 11);
+}
+#endif
+
+}  // namespace
+}  // namespace strop::test
