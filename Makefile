@@ -62,6 +62,7 @@ sanitize: test-tools
 bench: test-tools all
 	$(PYTHON) bench/cortex_m.py
 	$(PYTHON) bench/host.py --set tiny
+	$(PYTHON) bench/quantize.py
 
 bench-host: test-tools all
 	$(PYTHON) bench/host.py
