@@ -122,6 +122,7 @@ def test_functions(strop, tmp_path):
         *[nn.GELU(), nn.GELU("tanh"), nn.SiLU(), nn.Softplus(), nn.Hardsigmoid(), nn.Hardswish()],
         *[nn.ELU(), nn.ELU(0.5), nn.LeakyReLU(0.2), nn.PReLU(4), nn.ReLU6(), nn.Hardtanh()],
         *[torch.erf, torch.exp, torch.neg, torch.abs, torch.sign, torch.tanh, torch.sigmoid],
+        lambda x: (x * x + 0.1) ** 0.3,
         lambda x: torch.rsqrt(x * x + 1),
         lambda x: x / (x.abs() + 1),
         lambda x: torch.maximum(x, 0.3 * x.flip(1)),

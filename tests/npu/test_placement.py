@@ -1,5 +1,6 @@
 """What `--npu` says of each operator. For the Ethos-U55, Arm's own compiler is the judge."""
 
+import json
 import subprocess
 
 import numpy as np
@@ -158,6 +159,26 @@ def test_vela_takes_the_whole_of_each_case(strop, shared, tmp_path, name):
 @pytest.mark.parametrize("name", only_quick(PUBLISHED, "okay_nabu"))
 def test_published_models(strop, shared, tmp_path, name):
     placed_as_by_vela(strop, shared / f"models/real/{name}.tflite", tmp_path)
+
+
+def test_what_vela_would_stop_at_is_shaped_around(strop, tmp_path):
+    layers = Layers()
+    layers.conv((1, 1, 64, 2), (8, 1, 16, 2), strideH=1, strideW=8)
+    layers.layer("RESIZE_BILINEAR", (2, 6, 5, 1), layers.integers([24, 20]))
+    operators = placed_as_by_vela(strop, layers.save(tmp_path / "layers.tflite"), tmp_path)
+    assert all(op["on_npu"] for op in operators)
+
+
+def test_cpus_and_the_npu_in_one_table(strop, shared):
+    folder = shared / "models/cifarnet"
+    names = ["cortex-m33", "cortex-m55", "ethos-u55"]
+    targets = [f"--target={name}" for name in names]
+    calibrate = ["--calibrate", folder / "calibration.npy"]
+    output = strop("bench", folder / "model.pt2", *calibrate, *targets, "--json", "-")
+    m33, m55, npu = json.loads(output.stdout)["results"]
+    assert [m33["verified"], m55["verified"], npu["cpu_operators"]] == [True, True, 0]
+    assert npu["estimated_cycles"] < m55["estimated_cycles"] < m33["estimated_cycles"]
+    assert all(name in output.stderr for name in [*names, "Vela's estimate"])
 
 
 def test_neutron(strop, tmp_path):

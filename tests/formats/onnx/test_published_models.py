@@ -3,6 +3,7 @@
 import numpy as np
 import onnxruntime
 import pytest
+from testing.litert import LiteRt
 
 PINS = {
     "basic_pitch": ["serving_default_input_2:0=1,43844,1"],
@@ -36,6 +37,18 @@ def test_model_gives_its_golden_outputs(strop, shared, name):
         *(f"--input={path}" for path in numbered(golden, "input")),
         *(f"--expect={path}" for path in numbered(golden, "output")),
     )
+
+
+@pytest.mark.parametrize("name", PINS)
+def test_converted_model_gives_them_in_litert(strop, shared, tmp_path, name):
+    golden = shared / "models/real/golden" / name
+    path = tmp_path / "model.tflite"
+    pins = [f"--shape={pin}" for pin in PINS[name]]
+    strop("convert", shared / f"models/real/{name}.onnx", *pins, "-o", path)
+    outputs = LiteRt(path)([np.load(file) for file in numbered(golden, "input")])
+    for output, file in zip(outputs, numbered(golden, "output"), strict=True):
+        expected = np.load(file)
+        np.testing.assert_allclose(output, expected, 0, 1e-5 + 1e-4 * np.abs(expected).max())
 
 
 @pytest.mark.full

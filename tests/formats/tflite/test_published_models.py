@@ -36,20 +36,36 @@ def test_integer_models_give_tflite_micros_bytes(strop, shared, tmp_path, name, 
     assert_agree([stream(Micro(converted(strop, model, tmp_path)), frames)], [expected])
 
 
-def test_16_bit_transposed_convolution_whose_shape_is_an_input(strop, shared):
+@pytest.mark.parametrize("target", ["cortex-m4", "cortex-m55"])
+@pytest.mark.parametrize(("name", "count"), [("micro_speech", 4), ("okay_nabu", FRAMES)])
+def test_integer_models_on_cortex_m(strop, shared, name, count, target):
+    model = shared / f"models/real/{name}.tflite"
+    frames = random_frames(Micro(model), count)
+    ours = strop.infer(model, [frames], "--frames", "--target", target)
+    assert_agree(ours, [stream(Micro(model), frames)])
+
+
+@pytest.mark.parametrize("target", ["host", "cortex-m4", "cortex-m55"])
+def test_16_bit_transposed_convolution_whose_shape_is_an_input(strop, shared, target):
     model = shared / "models/real/seanet_transpose_conv.tflite"
     golden = shared / "models/real/golden/seanet_transpose_conv"
     inputs = [np.load(golden / f"input_{index}.npy") for index in range(2)]
-    assert_agree(strop.infer(model, inputs), Micro(model)(inputs))
+    assert_agree(strop.infer(model, inputs, "--target", target), Micro(model)(inputs))
 
 
-def test_mixed_float_and_int8_with_state(strop, shared, tmp_path):
+@pytest.mark.parametrize(
+    "target",
+    ["host", *[pytest.param(core, marks=pytest.mark.full) for core in ["cortex-m4", "cortex-m55"]]],
+)
+def test_mixed_float_and_int8_with_state(strop, shared, tmp_path, target):
     model = shared / "models/real/lyragan.tflite"
     frames = random_frames(LiteRt(model), FRAMES)
     expected = stream(LiteRt(model, reference=True), frames)
     # A last bit in a float region flips a rounding in an int8 one, and the state keeps the error.
     bar = min(30, decibels(stream(LiteRt(model), frames), expected))
-    assert decibels(strop.infer(model, [frames], "--frames")[0], expected) >= bar
+    assert (
+        decibels(strop.infer(model, [frames], "--frames", "--target", target)[0], expected) >= bar
+    )
     rewritten = LiteRt(converted(strop, model, tmp_path), reference=True)
     assert decibels(stream(rewritten, frames), expected) >= bar
 

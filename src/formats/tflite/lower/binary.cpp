@@ -1,4 +1,5 @@
 #include <array>
+#include <cmath>
 #include "formats/tflite/lower/rewrite.h"
 #include "ir/ops/movement.h"
 
@@ -39,6 +40,10 @@ Value* lower_power(const Rewrite& rewrite) {
   }
   const float power = exponent->to_floats().front();
   if (power == 0.5F) return &rewrite.unary(Unary::Kind::Sqrt, x);
+  if (std::isfinite(power) && power != std::trunc(power)) {
+    Value& logarithm = rewrite.unary(Unary::Kind::Log, x);
+    return &rewrite.unary(Unary::Kind::Exp, rewrite.binary(Binary::Kind::Mul, logarithm, power));
+  }
   if (power == 2) return &rewrite.binary(Binary::Kind::Mul, x, x);
   if (power != 3) return nullptr;
   return &rewrite.binary(Binary::Kind::Mul, x, rewrite.binary(Binary::Kind::Mul, x, x));

@@ -2,7 +2,6 @@
 #include <array>
 #include <unordered_set>
 
-#include <utility>
 #include "formats/tflite/lower/rewrite.h"
 #include "ir/ops/conversion.h"
 #include "ir/ops/movement.h"
@@ -83,7 +82,8 @@ void separate_outputs(Graph& graph) {
 
 std::vector<std::string> lower(Graph& graph, const Dialect& dialect) {
   std::vector<std::string> notes;
-  for (bool changed = true; std::exchange(changed, false);) {
+  for (bool changed = true; changed;) {
+    changed = false;
     for (Node* node : graph.nodes()) {
       const Rewrite rewrite = {*node, Builder(graph, *node), dialect, notes};
       Value* replacement = with_context(describe(*node), [&] { return replacement_for(rewrite); });

@@ -31,7 +31,8 @@ Value& resize_each_image(const Rewrite& rewrite) {
     images.push_back(
         &rewrite.with_data(rewrite.node.op(), rewrite.builder.slice(rewrite.input(), 0, i, 1)));
   }
-  return rewrite.builder.concat(images, 0);
+  // Along the height, or Vela would make a batch of them again.
+  return rewrite.builder.reshape(rewrite.builder.concat(images, 1), rewrite.output().shape);
 }
 
 }  // namespace

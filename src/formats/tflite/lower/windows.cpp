@@ -10,11 +10,25 @@
 namespace strop::formats::tflite {
 namespace {
 
-bool keeps_its_padding(const Rewrite& rewrite) {
+bool has_long_stride(const Rewrite& rewrite) {
   const Window& window = window_of(rewrite.node);
+  return std::max(window[0].stride, window[1].stride) > rewrite.dialect.max_padded_stride;
+}
+
+bool keeps_its_padding(const Rewrite& rewrite) {
   const std::optional<fb::Padding> padding = padding_of(rewrite.node);
-  const std::int64_t stride = std::max(window[0].stride, window[1].stride);
-  return padding == fb::Padding::VALID || (padding && stride <= rewrite.dialect.max_padded_stride);
+  return padding == fb::Padding::VALID || (padding && !has_long_stride(rewrite));
+}
+
+// Vela would move a plain PAD back into the operator behind it, and then stop at the stride.
+Value& pad_as_rows(const Builder& builder, Value& image, const Pad& pad) {
+  const Shape& shape = image.shape();
+  const Pad by_rows = {{0, pad.before[1], pad.before[2] * shape[3]},
+                       {0, pad.after[1], pad.after[2] * shape[3]},
+                       pad.mode,
+                       pad.value};
+  Value& rows = builder.reshape(image, {shape[0], shape[1], shape[2] * shape[3]});
+  return builder.reshape(builder.add(by_rows, {&rows}), pad.infer({&image.type(), 1}).shape);
 }
 
 template <typename Windowed>
@@ -25,7 +39,9 @@ Value& with_explicit_padding(const Rewrite& rewrite, float filler) {
     pad.before[i + 1] = std::exchange(op.window[i].pad_before, 0);
     pad.after[i + 1] = std::exchange(op.window[i].pad_after, 0);
   }
-  return rewrite.with_data(op, rewrite.builder.add(pad, {&rewrite.input()}));
+  Value& image = rewrite.input();
+  return rewrite.with_data(op, has_long_stride(rewrite) ? pad_as_rows(rewrite.builder, image, pad)
+                                                        : rewrite.builder.add(pad, {&image}));
 }
 
 /// Pools the input with only the taps `first_tap` to `last_tap` of the windows of `count` outputs
