@@ -103,7 +103,7 @@ Test test_of(const Measurement& result) {
     if (host->threads > 1) test.name += fmt::format(" with {} threads", host->threads);
     add_cost(test.costs, kTime, std::optional(host->median_ms));
   } else if (const auto* mcu = std::get_if<McuCost>(&result.cost)) {
-    add_cost(test.costs, kInstructions, std::optional(mcu->instructions));
+    if (!mcu->is_from_board) add_cost(test.costs, kInstructions, std::optional(mcu->instructions));
     add_cost(test.costs, kCycles, std::optional(mcu->estimated_cycles));
   } else {
     add_cost(test.costs, kCycles, std::optional(std::get<NpuCost>(result.cost).estimated_cycles));

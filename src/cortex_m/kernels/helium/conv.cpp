@@ -48,12 +48,10 @@ class ConvScheme {
   }
 
  private:
-  std::int64_t window_step() const { return layer_->across.stride * layer_->input.pixel_bytes; }
   std::int64_t row_step() const { return layer_->down.stride * layer_->input.row_bytes(); }
 
   std::int64_t patch_stride() const {
-    if (gathers()) return patches_.stride();
-    return layer_->output.width == 1 ? row_step() : window_step();
+    return gathers() ? patches_.stride() : patches_.window_step();
   }
 
   // Whether the windows of all rows lie evenly spaced.
@@ -75,7 +73,7 @@ class ConvScheme {
     for (std::int64_t y = 0; y < output.height; ++y) {
       for (const std::int64_t x : {std::int64_t{0}, output.width - 1}) {
         const std::int64_t written = (y * output.width + x + tile_.pixels) * output.pixel_bytes;
-        lead = std::max(lead, written - y * row_step() - x * window_step());
+        lead = std::max(lead, written - y * row_step() - x * patches_.window_step());
       }
     }
     return lead;

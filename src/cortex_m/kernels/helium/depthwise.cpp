@@ -189,7 +189,7 @@ class DepthwiseScheme {
     convolve_pixel(code, reads_patch);
     if (!reads_patch) {
       const std::int64_t advanced = blocks() == 1 ? 0 : layer_->channels;
-      code.add_constant("r0", "r0", layer_->across.stride * layer_->input.pixel_bytes - advanced);
+      code.add_constant("r0", "r0", patches_.window_step() - advanced);
       code.add_constant("r1", "r1", layer_->output.pixel_bytes - advanced);
       code("subs r3, #1");
       code("bne {}", next_pixel);

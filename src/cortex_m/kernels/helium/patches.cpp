@@ -5,9 +5,46 @@
 #include "cortex_m/kernels/forward_copy.h"
 #include "cortex_m/kernels/helium/cursor.h"
 #include "support/arithmetic.h"
+#include "support/text.h"
 
 namespace strop::cortex_m::helium {
 namespace {
+
+struct WindowLoops {
+  std::string_view code;
+  std::string_view is_inside;
+  std::string_view count_inside;
+};
+
+constexpr WindowLoops kAlongRows = {
+    .code = R"(
+        for (int top = first_top; top < end_top; top += $stride_y) {
+          for (int x = 0; x < $output_width;) {
+            const int left = x * $stride_x - $pad_x;
+            const int offset = (top - input_top) * $input_row + left * $input_pixel;
+            int count = 1;
+            $body
+            $after
+            x += count;
+          }
+        })",
+    .is_inside =
+        "top >= 0 && top + $extent_y <= $input_height && x >= $first_inside && x < $inside_end",
+    .count_inside = "count = $inside_end - x;"};
+
+// With one output pixel in a row, its neighbour is the one below.
+constexpr WindowLoops kAlongSequence = {.code = R"(
+        for (int top = first_top; top < end_top;) {
+          const int left = -($pad_x), offset = (top - input_top) * $input_row + left * $input_pixel;
+          int count = 1;
+          $body
+          $after
+          top += count * $stride_y;
+        })",
+                                        .is_inside = "top >= 0 && top + $extent_y <= $input_height",
+                                        .count_inside = R"(
+        const int last_inside = $input_height - $extent_y;
+        count = ((end_top <= last_inside ? end_top - 1 : last_inside) - top) / $stride_y + 1;)"};
 
 std::string define_vector_fill(CUnit& unit) {
   return unit.define("fill_bytes", R"(
@@ -38,6 +75,11 @@ std::int64_t Patches::stride() const { return round_up(bytes(), 4); }
 
 std::int64_t Patches::scratch_bytes(std::int64_t count) const {
   return count * stride() + kVectorBytes;
+}
+
+std::int64_t Patches::window_step() const {
+  return layer_.output.width == 1 ? layer_.down.stride * layer_.input.row_bytes()
+                                  : layer_.across.stride * layer_.input.pixel_bytes;
 }
 
 std::int64_t Patches::tap_offset(std::int64_t tap) const {
@@ -93,7 +135,7 @@ std::string Patches::define_gather(CUnit& unit) const {
     }
     copied += run.bytes;
   }
-  from.move_to(layer_.across.stride * layer_.input.pixel_bytes);
+  from.move_to(window_step());
   to.move_to(stride());
   code("le lr, {}", next_window);
   code("pop {{r4, pc}}");
@@ -149,40 +191,28 @@ std::string Patches::over_windows(std::string_view inside, std::string_view bord
                                   std::string_view after) const {
   const WindowAxis& across = layer_.across;
   const std::int64_t last_left = layer_.input.width - across.extent(layer_.kernel_width);
-  const std::int64_t first_inside =
-      std::max<std::int64_t>(0, ceil_div(across.pad_before, across.stride));
-  const std::int64_t inside_end = std::clamp<std::int64_t>(
-      floor_div(last_left + across.pad_before, across.stride) + 1, 0, layer_.output.width);
-
-  constexpr const char* kEither = R"(
-      if (top >= 0 && top + $extent_y <= $input_height && x >= $first_inside && x < $inside_end) {
-        count = $inside_end - x;
-        $inside
-      } else {
-        $border
-      })";
-  const Fields fields = layer_.fields() + Fields{{"first_inside", first_inside},
-                                                 {"inside_end", inside_end},
-                                                 {"inside", inside},
-                                                 {"border", border},
-                                                 {"after", after}};
-  const char* body = inside.empty()   ? "$border"
-                     : border.empty() ? "count = $output_width - x;\n$inside"
-                                      : kEither;
+  const Fields fields =
+      layer_.fields() +
+      Fields{
+          {"first_inside", std::max<std::int64_t>(0, ceil_div(across.pad_before, across.stride))},
+          {"inside_end",
+           std::clamp<std::int64_t>(floor_div(last_left + across.pad_before, across.stride) + 1, 0,
+                                    layer_.output.width)}};
+  const WindowLoops& loops = layer_.output.width == 1 ? kAlongSequence : kAlongRows;
+  std::string body = fill(loops.count_inside, fields) + std::string(inside);
+  if (inside.empty()) {
+    body = border;
+  } else if (!border.empty()) {
+    body = fill("if ($is_inside) {\n$inside} else {\n$border}",
+                {{"is_inside", trim(fill(loops.is_inside, fields))},
+                 {"inside", std::string(trim(body)) + "\n"},
+                 {"border", std::string(trim(border)) + "\n"}});
+  }
   return fill(R"(
-      const int first_top = first_row * $stride_y - $pad_y;
-      const int input_top = first_top < 0 ? 0 : first_top;
-      for (int top = first_top; top < first_top + rows * $stride_y; top += $stride_y) {
-        for (int x = 0; x < $output_width;) {
-          const int left = x * $stride_x - $pad_x;
-          const int offset = (top - input_top) * $input_row + left * $input_pixel;
-          int count = 1;
-          $body
-          $after
-          x += count;
-        }
-      })",
-              fields + Fields{{"body", fill(body, fields)}});
+      const int first_top = first_row * $stride_y - $pad_y, end_top = first_top + rows * $stride_y;
+      const int input_top = first_top < 0 ? 0 : first_top;)",
+              fields) +
+         fill(loops.code, fields + Fields{{"body", body}, {"after", after}});
 }
 
 }  // namespace strop::cortex_m::helium

@@ -21,6 +21,9 @@ class Patches {
   /// For `count` patches, and what a last vector store may write past them.
   std::int64_t scratch_bytes(std::int64_t count) const;
 
+  /// From one window to its neighbour in the image.
+  std::int64_t window_step() const;
+
   /// From a window's first byte in the image.
   std::int64_t tap_offset(std::int64_t tap) const;
 
