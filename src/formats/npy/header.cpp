@@ -48,8 +48,9 @@ Shape parse_shape(std::string_view value) {
     std::string_view digits = trim(part);
     if (digits.ends_with('L')) digits.remove_suffix(1);  // Python 2.
     if (digits.empty()) continue;
-    const char* last = digits.data() + digits.size();
-    const auto [stop, error] = std::from_chars(digits.data(), last, shape.emplace_back());
+    const char* first = digits.data();
+    const char* last = first + digits.size();
+    const auto [stop, error] = std::from_chars(first, last, shape.emplace_back());
     require(error == std::errc() && stop == last, "its shape is malformed");
   }
   return shape;
