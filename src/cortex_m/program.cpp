@@ -2,91 +2,16 @@
 
 #include <algorithm>
 
-#include "cortex_m/bench/self_test.h"
-#include "cortex_m/files.h"
 #include "cortex_m/plan/search.h"
-#include "cortex_m/step_code.h"
-#include "ir/logits.h"
+#include "cortex_m/program_writer.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace strop::cortex_m {
 namespace {
 
-// The generated C counts bytes in an int.
-constexpr std::int64_t kMaxArenaBytes = std::int64_t{1} << 30;
-
 double clock_mhz_of(const Options& options) {
   return options.clock_mhz.value_or(find_core(options.target).usual_clock_mhz);
-}
-
-void add_alternatives(Step& step, const Layer& layer, const Candidate& chosen) {
-  const std::string prefix = step.nodes.size() > 1 ? layer.node->name() + ": " : "";
-  for (const Candidate& candidate : layer.candidates) {
-    const Kernel& kernel = candidate.kernel;
-    step.alternatives.push_back(
-        {candidate.name, &candidate == &chosen,
-         fmt::format("{}about {} cycles, {} of flash, {} of scratch", prefix,
-                     with_commas(kernel.cycles), format_bytes(kernel.flash_bytes),
-                     format_bytes(kernel.scratch_bytes))});
-  }
-  for (const Alternative& declined : layer.declined) {
-    step.alternatives.push_back({declined.implementation, false, prefix + declined.verdict});
-  }
-}
-
-Step describe_step(const Network& network, const PlannedStep& planned) {
-  const Segment& segment = *planned.segment;
-  std::vector<const Node*> nodes;
-  for (int layer = segment.first; layer <= segment.last; ++layer) {
-    nodes.push_back(network.layers[layer].node);
-  }
-  Step step = make_step(
-      segment.chain ? "rows/chain" : planned.candidate(network, segment.first).name, nodes);
-  for (int layer = segment.first; layer <= segment.last; ++layer) {
-    add_alternatives(step, network.layers[layer], planned.candidate(network, layer));
-  }
-  step.ram_bytes = planned.arena_bytes;
-  step.estimated_cycles = planned.cycles;
-  step.flash_bytes = planned.flash_bytes;
-  return step;
-}
-
-void place_tensors(Program& program, const Network& network, const std::vector<PlannedStep>& steps,
-                   const Arena& arena) {
-  const auto place = [&](const std::string& name, const Value& value) {
-    return Placement{name, value.type(), arena.buffer_offsets[network.buffer_of(value)]};
-  };
-  for (const Value* input : network.graph.inputs()) {
-    program.inputs.push_back(place(input->name(), *input));
-  }
-  for (const GraphOutput& output : network.graph.outputs()) {
-    program.outputs.push_back(place(output.name, *output.value));
-  }
-  for (const Value* logits : final_logits(network.graph)) {
-    const int writer = network.buffers[network.buffer_of(*logits)].producer;
-    const auto next = std::ranges::partition_point(
-        steps, [&](const PlannedStep& step) { return step.segment->first <= writer; });
-    program.logits.push_back(
-        {place(logits->name(), *logits), static_cast<int>(next - steps.begin())});
-  }
-}
-
-std::string write_reset(CUnit& unit, const Network& network, const Arena& arena) {
-  std::string code;
-  unit.set_array_prefix("state");
-  for (const State& state : network.graph.states()) {
-    const auto bytes = state.initial.bytes();
-    if (bytes.empty()) continue;
-    unit.include("string.h");
-    const bool is_uniform = std::ranges::count(bytes, bytes.front()) == std::ssize(bytes);
-    code += fmt::format("{}((int8_t *)arena + {}, {}, {});\n", is_uniform ? "memset" : "memcpy",
-                        arena.buffer_offsets[network.buffer_of(*state.current)],
-                        is_uniform ? std::to_string(static_cast<int>(bytes.front()))
-                                   : unit.array("initial", state.initial),
-                        bytes.size());
-  }
-  return code;
 }
 
 void add_advice(Program& program) {
@@ -117,39 +42,14 @@ std::optional<std::string> why_unsupported(const Node& node, const Options& opti
 
 Program generate(const Graph& graph, const Options& options) {
   const Core& core = find_core(options.target);
-  CUnit unit(macro_prefix_of(options.name));
   const Network network = lower(graph, core);
   const std::vector<Segment> segments = list_segments(network, core);
   const SearchResult plan =
       search(network, segments, options.goal, options.budget, clock_mhz_of(options));
-  const Arena arena = lay_out(network, plan.steps);
-  require(arena.bytes <= kMaxArenaBytes,
-          "it needs {} of RAM, which no Cortex-M has; use --target host",
-          format_bytes(arena.bytes));
-
-  Program program = {.schedule = {.blocks = arena.blocks, .arena_bytes = arena.bytes},
-                     .estimate = plan.estimate,
-                     .trade_offs = plan.trade_offs};
-  for (const PlannedStep& planned : plan.steps) {
-    const auto known_names = std::ssize(unit.names());
-    const std::string body = write_step(unit, network, planned, arena, core);
-    // The comment keeps apart two steps that would be the same.
-    const size_t index = program.schedule.steps.size();
-    unit.define(fmt::format("{}_step_{}", options.name, index),
-                "/* step$index */\n$noinline void $name(int8_t *arena) {\n$body\n}",
-                {{"index", index}, {"body", body}});
-    program.schedule.steps.push_back(describe_step(network, planned));
-    program.schedule.steps.back().code = unit.take_excerpt();
-    program.step_symbols.emplace_back(unit.names().begin() + known_names, unit.names().end());
-  }
-  const std::string reset = write_reset(unit, network, arena);
-  program.schedule.weight_bytes = unit.array_bytes();
-  place_tensors(program, network, plan.steps, arena);
+  Program program = write_program(network, plan.steps, options);
+  program.estimate = plan.estimate;
+  program.trade_offs = plan.trade_offs;
   add_advice(program);
-  if (options.self_test)
-    program.self_test_declaration = add_self_test(unit, program, graph, options);
-  program.files = {{options.name + ".h", header_text(program, options.name, core, !reset.empty())},
-                   {options.name + ".c", source_text(program, options.name, core, unit, reset)}};
   return program;
 }
 

@@ -127,12 +127,15 @@ class StepWriter {
     if (window.rows.bytes == 0) return {};
     std::string row = linear(window.stride, "first", -window.pad);
     if (window.pad > 0) row = fmt::format("({0} < 0 ? 0 : {0})", row);
+    std::string offset = fmt::format(" + ({} * {}", window.rows.bytes,
+                                     row == "first" || window.pad > 0 ? row : "(" + row + ")");
     const int writer = network_.buffers[buffer].producer;
     if (writer >= segment_.first && writer < segment_.last) {
       const Link& link = segment_.chain->links[writer - segment_.first];
-      row += fmt::format(" - ({})", linear(link.rate, "band", link.oldest_row()));
+      const std::int64_t row_bytes = link.map().output.bytes;
+      offset += " - " + linear(link.rate * row_bytes, "band", -link.oldest_row() * row_bytes);
     }
-    return fmt::format(" + {} * ({})", window.rows.bytes, row);
+    return offset + ")";
   }
 
   CUnit& unit_;

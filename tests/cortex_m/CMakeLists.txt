@@ -1,1 +1,1 @@
-strop_test(cortex_m FOLDERS bench kernels kernels/* USES strop_cortex_m)
+strop_test(cortex_m FOLDERS bench kernels kernels/* plan USES strop_cortex_m)

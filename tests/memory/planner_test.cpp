@@ -34,5 +34,13 @@ TEST(PlannerTest, LiveBlocksNeverOverlap) {
   }
 }
 
+TEST(PlannerTest, BlocksThatShareAnOffsetAvoidEachOnesNeighbours) {
+  // The second grows out of the first, and only then meets the third.
+  const std::vector<Request> requests = {{16, 0, 0}, {64, 1, 2, 0}, {128, 2, 2}};
+  const auto [offsets, bytes] = plan(requests, 16);
+  EXPECT_EQ(offsets, (std::vector<std::int64_t>{128, 128, 0}));
+  EXPECT_EQ(bytes, 192);
+}
+
 }  // namespace
 }  // namespace strop::memory

@@ -8,6 +8,11 @@
 
 namespace strop::cortex_m {
 
+std::string register_list(Registers registers) {
+  const std::vector<std::string> names(registers.begin(), registers.end());
+  return "{" + join(names, ", ") + "}";
+}
+
 void Assembly::add_instruction(std::string_view text) {
   lines_ += fmt::format("\"{}\\n\"\n", text);
   ++instructions_;
@@ -38,8 +43,7 @@ void Assembly::transfer_next(std::string_view verb, std::string_view pointer, Re
   if (registers.size() == 1) {
     (*this)("{}r {}, [{}], #4", verb, registers.front(), pointer);
   } else {
-    const std::vector<std::string> names(registers.begin(), registers.end());
-    (*this)("{}m {}!, {{{}}}", verb, pointer, join(names, ", "));
+    (*this)("{}m {}!, {}", verb, pointer, register_list(registers));
   }
 }
 

@@ -15,6 +15,9 @@ namespace strop::cortex_m {
 /// Register names, ascending, as a load or store of several needs them.
 using Registers = std::span<const std::string_view>;
 
+/// "{r4, r5}".
+std::string register_list(Registers registers);
+
 /// A whole function in Thumb assembly. It is written as a naked C function, so it has all
 /// fourteen registers whatever the compiler and its options, and it must keep the calling
 /// convention itself. It can reach data only through its arguments.

@@ -85,9 +85,6 @@ Kernel sum_kernel(const Node& node, std::int64_t element_cycles, std::int64_t co
   Kernel kernel = elementwise_kernel(node, 2);
   kernel.cycles = element_cycles * node.output().type().elements();
   kernel.flash_bytes = code_bytes;
-  for (const Value* input : node.inputs()) {
-    if (input->constant() != nullptr) kernel.flash_bytes += input->type().bytes();
-  }
   return kernel;
 }
 

@@ -10,7 +10,7 @@ namespace strop::cortex_m {
 /// Whether `node` is an int8 `Add` or `Sub` of two tensors of the output's size.
 bool is_int8_sum(const Node& node);
 
-/// For such a node: all but the kernel's variant and writer. `code_bytes` leaves out its inputs.
+/// For such a node: all but the kernel's variant and writer.
 Kernel sum_kernel(const Node& node, std::int64_t element_cycles, std::int64_t code_bytes);
 
 /// `clamp((a * lhs + b * rhs + offset) >> shift, min, max)` on the stored bytes, in 32 bits.

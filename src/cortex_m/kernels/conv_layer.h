@@ -78,8 +78,8 @@ struct ConvLayer : Sliding {
   bool has_one_multiplier() const;
 };
 
-/// Its kernels take one input and have the layer's `row_map`. Each group or phase of a node gets
-/// its own kernel, so the work belongs in a function that takes the weights as an argument.
+/// Its kernels take one input. Each group or phase of a node gets its own, which must have the
+/// layer's `row_map`, so the work belongs in a function that takes the weights as an argument.
 using ConvMaker = Offer (*)(const std::shared_ptr<const ConvLayer>& layer, const Core& core);
 
 /// Splits `node` into layers, and joins the kernels that `make` offers for them.

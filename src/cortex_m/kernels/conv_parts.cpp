@@ -1,9 +1,12 @@
 // Brings each kind of convolution down to `ConvLayer`s, so that no kernel need know about groups,
 // transposition or batches.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 
+#include "cortex_m/kernels/arithmetic.h"
 #include "cortex_m/kernels/conv_layer.h"
 #include "ir/ops/conv.h"
 #include "ir/ops/matmul.h"
@@ -152,48 +155,73 @@ std::vector<ConvPart> parts_of(const Node& node) {
   return parts;
 }
 
+// With a row for each row of the parts, if they all have as many.
+std::optional<RowMap> joint_row_map(const std::vector<ConvPart>& parts, const Node& node) {
+  RowMap map = parts.front().layer->row_map();
+  map.output.bytes = parts.front().output_row_step;
+  const std::int64_t image_bytes = node.output().type().bytes() / node.output().shape().front();
+  if (map.output.count * map.output.bytes != image_bytes) return std::nullopt;
+  RowWindow& joint = map.inputs.front();
+  for (const ConvPart& part : parts) {
+    const RowWindow own = part.layer->row_map().inputs.front();
+    const std::int64_t below = std::max(joint.extent - joint.pad, own.extent - own.pad);
+    joint.pad = std::max(joint.pad, own.pad);
+    joint.extent = joint.pad + below;
+  }
+  return map;
+}
+
 std::string call_part(CUnit& unit, const ConvPart& part, const Kernel& kernel, bool takes_rows) {
   const std::vector<Parameter> parameters = {{"input"}, {"output", DType::Int8, false}};
   const ConvLayer& layer = *part.layer;
-  const Fields fields =
-      layer.fields() + Fields{{"run", define_kernel(unit, "part", kernel, parameters)},
-                              {"from", part.input_offset},
-                              {"to", part.output_offset},
-                              {"rows", layer.output.height},
-                              {"row_step", part.output_row_step},
-                              {"scratch", kernel.scratch_bytes > 0 ? "scratch, " : ""}};
-  if (takes_rows)
-    return fill("$run(input + $from, output + $to, ${scratch}first_row, rows);", fields);
+  const std::string rows = takes_rows ? "rows" : std::to_string(layer.output.height);
+  // A kernel can do several rows at once only if its pixels are evenly spaced through them.
   const bool is_evenly_spaced = part.output_row_step == layer.output.row_bytes();
   return fill(R"(
       for (int row = 0; row < $rows; row += $batch) {
-        int top = row * $stride_y - $pad_y;
-        top = top < 0 ? 0 : top < $input_height ? top : $input_height - 1;
-        $run(input + top * $input_row + $from, output + row * $row_step + $to, ${scratch}row, $batch);
+        const int top = $clamp((first_row + row) * $stride_y - $pad_y, 0, $input_height);
+        $run(input + (top - input_top) * $input_row + $from, output + row * $row_step + $to,
+            ${scratch}first_row + row, $batch);
       })",
-              fields + Fields{{"batch", is_evenly_spaced ? layer.output.height : 1}});
+              layer.fields() + Fields{{"run", define_kernel(unit, "part", kernel, parameters)},
+                                      {"clamp", define_clamp(unit)},
+                                      {"from", part.input_offset},
+                                      {"to", part.output_offset},
+                                      {"rows", rows},
+                                      {"batch", is_evenly_spaced ? rows : "1"},
+                                      {"row_step", part.output_row_step},
+                                      {"scratch", kernel.scratch_bytes > 0 ? "scratch, " : ""}});
+}
+
+std::string locate_input(CUnit& unit, const std::optional<RowMap>& map) {
+  if (!map) return "const int first_row = 0, input_top = 0;\n";
+  const RowWindow& window = map->inputs.front();
+  return fmt::format("const int input_top = {}(first_row * {} - {}, 0, {});\n", define_clamp(unit),
+                     window.stride, window.pad, window.rows.count);
 }
 
 Kernel join_parts(const std::vector<ConvPart>& parts, std::vector<Kernel> kernels,
-                  bool takes_rows) {
-  constexpr std::int64_t kCallBytes = 48;
-  Kernel joined = {.variant = kernels.front().variant, .call_cycles = 0};
-  if (takes_rows) joined.row_map = kernels.front().row_map;
+                  const std::optional<RowMap>& map) {
+  constexpr std::int64_t kCallBytes = 80;
+  Kernel joined = {.variant = kernels.front().variant, .row_map = map, .call_cycles = 0};
   for (size_t index = 0; index < kernels.size(); ++index) {
     const Kernel& kernel = kernels[index];
     joined.scratch_bytes = std::max(joined.scratch_bytes, kernel.scratch_bytes);
     joined.stack_bytes = std::max(joined.stack_bytes, kernel.stack_bytes);
     joined.cycles += kernel.cycles;
     joined.call_cycles += kernel.call_cycles;
-    // Parts mostly share their code with the first.
-    const ConvLayer& layer = *parts[index].layer;
-    const std::int64_t constant_bytes = layer.channels * (layer.filter_size() + 16);
-    joined.flash_bytes += kCallBytes + (index == 0 ? kernel.flash_bytes : constant_bytes);
+    const auto earlier = std::span(parts).first(index);
+    const bool shares_code = std::ranges::any_of(earlier, [&](const ConvPart& other) {
+      return other.layer->taps() == parts[index].layer->taps() &&
+             other.layer->down == parts[index].layer->down &&
+             other.layer->across == parts[index].layer->across;
+    });
+    joined.flash_bytes += kCallBytes + kernel.flash_bytes - (shares_code ? kernel.shared_bytes : 0);
   }
   joined.write = [=, kernels = std::move(kernels)](CUnit& unit) {
-    std::string calls;
+    std::string calls = locate_input(unit, map);
     for (size_t index = 0; index < parts.size(); ++index) {
-      calls += call_part(unit, parts[index], kernels[index], takes_rows);
+      calls += call_part(unit, parts[index], kernels[index], map.has_value());
     }
     return calls;
   };
@@ -220,21 +248,26 @@ Offer offer_for_convolution(const Node& node, const Core& core, ConvMaker make) 
   if (const auto reason = why_not_plain_int8(node)) return Offer::declined(*reason);
 
   const std::vector<ConvPart> parts = parts_of(node);
+  const bool is_split = parts.size() > 1 || node.is<ConvTranspose>();
   std::vector<Offer> offers;
   for (const ConvPart& part : parts) {
     offers.push_back(make(part.layer, core));
+    const auto has_own_rows = [&](const Kernel& kernel) {
+      return kernel.row_map != part.layer->row_map();
+    };
+    if (is_split) std::erase_if(offers.back().kernels, has_own_rows);
     if (offers.back().kernels.empty()) return offers.back();
   }
 
   Offer offer = offers.front();
   for (Kernel& kernel : offer.kernels) {
-    if (parts.size() > 1 || node.is<ConvTranspose>()) {
+    if (is_split) {
       std::vector<Kernel> alike;
       for (const Offer& for_part : offers) {
         const auto same = std::ranges::find(for_part.kernels, kernel.variant, &Kernel::variant);
         alike.push_back(same != for_part.kernels.end() ? *same : for_part.kernels.front());
       }
-      kernel = join_parts(parts, std::move(alike), node.is<Conv>());
+      kernel = join_parts(parts, std::move(alike), joint_row_map(parts, node));
     }
     if (!node.is<FullyConnected>()) kernel = over_batch(std::move(kernel), node);
   }

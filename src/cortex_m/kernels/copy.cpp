@@ -66,8 +66,7 @@ std::string define_byte_mover(CUnit& unit, bool is_up) {
 Offer plain_copy(const Node& node, const Core& /*core*/) {
   if (!node.is<Copy>()) return {};
   const std::int64_t bytes = node.output().type().bytes();
-  Kernel kernel = {.cycles = 20 + bytes,
-                   .flash_bytes = 16 + (node.input(0).constant() != nullptr ? bytes : 0)};
+  Kernel kernel = {.cycles = 20 + bytes, .flash_bytes = 16};
   kernel.write = [bytes](CUnit& unit) {
     unit.include("string.h");
     return fmt::format("memcpy(output, input, {});", bytes);

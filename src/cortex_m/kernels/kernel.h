@@ -22,8 +22,8 @@ struct Rows {
   bool operator==(const Rows&) const = default;
 };
 
-/// Splits along the first axis that is longer than 1, unless that is the last. Layers can be
-/// chained where they see a tensor alike, so kernels that have the choice use this.
+/// Splits along the first axis that is longer than 1, unless that is the last. Chains need the
+/// least room where layers see a tensor alike, so kernels that have the choice use this.
 Rows rows_of(const TensorType& type);
 
 /// Output row y reads, of `extent` input rows from `y * stride - pad`, those that exist.
@@ -78,7 +78,10 @@ struct Kernel {
   std::int64_t stack_bytes = 0;   ///< Of its local arrays, if it has any to speak of.
   std::int64_t cycles = 0;        ///< Estimated, for all rows in one call.
   std::int64_t call_cycles = 40;  ///< What each further call adds.
-  std::int64_t flash_bytes = 0;   ///< Estimated, of code and constants.
+  std::int64_t flash_bytes = 0;   ///< Estimated, of code and constants, without `inputs`.
+
+  /// The part of `flash_bytes` that layers which differ only in their constants have in common.
+  std::int64_t shared_bytes = 0;
 
   /// Called only if the kernel is chosen, while the node still exists: pack the weights here.
   std::function<std::string(CUnit&)> write;

@@ -11,6 +11,7 @@ std::span<const KernelMaker> kernel_makers() {
   using enum InstructionSet;
   static constexpr KernelMaker kMakers[] = {
       {"smlad/conv", Dsp, convolution<smlad_conv>},
+      {"smlad/winograd", Dsp, convolution<smlad_winograd>},
       {"smlad/depthwise", Dsp, convolution<smlad_depthwise>},
       {"smlad/depthwise_3x3", Dsp, convolution<smlad_depthwise_3x3>},
       {"smlad/add", Dsp, smlad_add},

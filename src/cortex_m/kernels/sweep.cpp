@@ -131,14 +131,15 @@ std::string locate_patch(CUnit& unit, const ConvLayer& layer, const Patch& patch
       step_is(patch.run_step);
   if (patch.staged_pixels == 0) return in_image;
 
-  std::string staged = fill(R"(
+  std::string staged =
+      fill(R"(
       int8_t *staged = (int8_t *)scratch + $gathered + pixel * $bytes;
       $stage(staged, input, input_top, top, left);
       from[pixel] = staged;)",
-                            {{"stage", define_stage(unit, layer)},
-                             {"gathered", tile.pixels * tile.gathered_bytes * patch.runs},
-                             {"bytes", patch.bytes()}}) +
-                       step_is(patch.run_bytes);
+           {{"stage", define_stage(unit, layer)},
+            {"gathered", tile.planes * tile.pixels * tile.gathered_bytes * patch.runs},
+            {"bytes", patch.bytes()}}) +
+      step_is(patch.run_bytes);
   if (patch.staged_pixels == layer.output.pixels()) return staged;
   return fill("if ($is_inside) {\n$in_image\n} else {\n$staged\n}",
               fields + Fields{{"in_image", in_image}, {"staged", staged}});
@@ -241,7 +242,7 @@ Patch Patch::of(const ConvLayer& layer, std::int64_t shortest_run) {
 
 std::int64_t sweep_scratch_bytes(const Patch& patch, const Tile& tile) {
   const std::int64_t staging = patch.staged_pixels > 0 ? patch.bytes() : 0;
-  return round_up(tile.pixels * (patch.runs * tile.gathered_bytes + staging), 4);
+  return round_up(tile.pixels * (tile.planes * patch.runs * tile.gathered_bytes + staging), 4);
 }
 
 std::int64_t sweep_cycles(const ConvLayer& layer, const Patch& patch, const Core& core) {
@@ -251,7 +252,7 @@ std::int64_t sweep_cycles(const ConvLayer& layer, const Patch& patch, const Core
          patch.staged_pixels * (20 * layer.taps() + per_byte * patch.bytes());
 }
 
-std::int64_t sweep_flash_bytes(const Patch& patch) { return patch.staged_pixels > 0 ? 640 : 200; }
+std::int64_t sweep_flash_bytes(const Patch& patch) { return patch.staged_pixels > 0 ? 600 : 120; }
 
 std::string write_sweep(CUnit& unit, const ConvLayer& layer, const Patch& patch,
                         std::span<const Tile> tiles, const std::string& weights) {
@@ -311,7 +312,7 @@ Kernel tap_sweep_kernel(const Sliding& sliding, std::int64_t channels) {
   kernel.stack_bytes = 4 * sliding.taps();
   kernel.cycles =
       sliding.output.pixels() * (40 + 2 * sliding.taps()) + border_pixels * 14 * sliding.taps();
-  kernel.flash_bytes = border_pixels > 0 ? 340 + channels : 200;
+  kernel.flash_bytes = kernel.shared_bytes = border_pixels > 0 ? 300 + channels : 140;
   return kernel;
 }
 

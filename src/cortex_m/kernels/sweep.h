@@ -34,6 +34,9 @@ struct Tile {
   std::string gather;
   std::int64_t gathered_bytes = 0;
 
+  /// The gathered runs fill this many planes, one after another. `to` points into the first.
+  std::int64_t planes = 1;
+
   /// `multiply(patches, weights, output)` computes every channel.
   std::string multiply;
 };

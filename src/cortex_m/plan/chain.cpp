@@ -2,33 +2,36 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "support/arithmetic.h"
 
 namespace strop::cortex_m {
 namespace {
 
-// What the readers of a line buffer need in band 0.
+// The bytes that the readers of a line buffer need in band 0, and how far each band moves them on.
+// Readers and the writer may split the tensor into different rows.
 struct Demand {
-  std::int64_t rate = 0;
-  std::int64_t first_row = std::numeric_limits<std::int64_t>::max();
-  std::int64_t end_row = std::numeric_limits<std::int64_t>::min();
+  std::int64_t pace = 0;
+  std::int64_t first = std::numeric_limits<std::int64_t>::max();
+  std::int64_t end = std::numeric_limits<std::int64_t>::min();
 
   // False if this reader stands still, or goes at another pace than the others.
   bool add(const Link& reader, const RowWindow& window) {
-    if (window.stride == 0 || (rate != 0 && rate != reader.rate * window.stride)) return false;
-    rate = reader.rate * window.stride;
+    const std::int64_t own_pace = reader.rate * window.stride * window.rows.bytes;
+    if (own_pace == 0 || (pace != 0 && pace != own_pace)) return false;
+    pace = own_pace;
     const std::int64_t top = reader.ahead * window.stride - window.pad;
-    first_row = std::min(first_row, top);
-    end_row = std::max(end_row, top + (reader.rate - 1) * window.stride + window.extent);
+    const std::int64_t bottom = top + (reader.rate - 1) * window.stride + window.extent;
+    first = std::min(first, top * window.rows.bytes);
+    end = std::max(end, bottom * window.rows.bytes);
     return true;
   }
 };
 
-bool can_be_line_buffer(const Buffer& buffer, const Link& writer, const Demand& demand, int last) {
-  const RowMap& map = writer.map();
-  const bool is_sane = demand.rate > 0 && demand.rate <= 2 * map.output.count;
-  return is_sane && buffer.last_reader <= last && !buffer.is_watched && !map.accumulates;
+bool can_be_line_buffer(const Buffer& buffer, const Demand& demand, int last) {
+  const bool is_read_in_parts = demand.pace > 0 && demand.pace <= buffer.bytes();
+  return is_read_in_parts && buffer.last_reader <= last && !buffer.is_watched;
 }
 
 }  // namespace
@@ -58,18 +61,20 @@ std::optional<Chain> make_chain(const Network& network, int first, int last,
     Link& link = chain.links[index - first];
     if (const Demand& demand = demands[index - first]; index != last) {
       const Buffer& output = network.buffers[layer.outputs.front()];
-      if (!can_be_line_buffer(output, link, demand, last)) return std::nullopt;
-      link.rate = demand.rate;
-      link.ahead = demand.end_row - demand.rate;
-      link.kept_rows = std::max<std::int64_t>(0, link.ahead - demand.first_row);
+      if (link.map().accumulates || !can_be_line_buffer(output, demand, last)) return std::nullopt;
+      const std::int64_t row_bytes = link.map().output.bytes;
+      if (demand.pace % row_bytes != 0) {
+        return make_chain(network, first, last,
+                          band_rows * (row_bytes / std::gcd(demand.pace, row_bytes)));
+      }
+      link.rate = demand.pace / row_bytes;
+      link.ahead = ceil_div(demand.end, row_bytes) - link.rate;
+      link.kept_rows = std::max<std::int64_t>(0, link.ahead - floor_div(demand.first, row_bytes));
       chain.first_band = std::min(chain.first_band, floor_div(-link.ahead, link.rate));
     }
     for (size_t slot = 0; slot < link.kernel->inputs.size(); ++slot) {
       const int writer = network.buffers[layer.inputs[link.kernel->inputs[slot]]].producer - first;
-      if (writer < 0) continue;
-      const RowWindow& window = link.map().inputs[slot];
-      const bool sees_same_rows = window.rows == chain.links[writer].map().output;
-      if (!sees_same_rows || !demands[writer].add(link, window)) return std::nullopt;
+      if (writer >= 0 && !demands[writer].add(link, link.map().inputs[slot])) return std::nullopt;
     }
   }
   return chain;

@@ -34,8 +34,8 @@ struct Chain {
 /// The kernel that stands for `layer` in chains, or null if it cannot be in one.
 const Kernel* chain_kernel(const Layer& layer);
 
-/// Chains the layers `first` to `last`, the last of which gives `band_rows` at a time. Nothing
-/// where they do not fit together.
+/// Chains the layers `first` to `last`, the last of which gives `band_rows` at a time, or the
+/// least multiple that gives every layer whole rows. Nothing where they do not fit together.
 std::optional<Chain> make_chain(const Network& network, int first, int last,
                                 std::int64_t band_rows);
 

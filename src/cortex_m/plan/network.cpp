@@ -1,6 +1,7 @@
 #include "cortex_m/plan/network.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "cortex_m/kernels/copy.h"
 #include "cortex_m/plan/order.h"
@@ -34,13 +35,18 @@ bool gives_nothing(const Node& node) {
                              [](const Value* output) { return output->type().bytes() == 0; });
 }
 
-Layer collect_offers(const Node& node, const Core& core) {
+Layer collect_offers(const Node& node, const Core& core, bool needs_only_one = false) {
   Layer layer = {.node = &node};
   for (const KernelMaker& maker : kernel_makers()) {
+    if (needs_only_one && !layer.candidates.empty()) break;
     if (maker.needs > core.instruction_set) continue;
     Offer offer = maker.make(node, core);
     const std::string name(maker.name);
     for (Kernel& kernel : offer.kernels) {
+      for (const size_t input : kernel.inputs) {
+        if (node.input(input).constant() != nullptr)
+          kernel.flash_bytes += node.input(input).type().bytes();
+      }
       layer.candidates.push_back(
           {kernel.variant.empty() ? name : name + "_" + kernel.variant, std::move(kernel)});
     }
@@ -113,6 +119,30 @@ void add_layer(Network& network, const Node& node, const Core& core) {
   network.layers.push_back(std::move(layer));
 }
 
+void find_alike_layers(Network& network) {
+  std::unordered_map<std::string, int> first_of_kind;
+  for (int index = 0; index < network.layer_count(); ++index) {
+    Layer& layer = network.layers[index];
+    const Node& node = *layer.node;
+    std::string form = fmt::format("{} {}", node.op().name(), node.op().attributes());
+    std::string constants = "with";
+    for (const auto values : {node.inputs(), node.outputs()}) {
+      for (const Value* value : values) {
+        const TensorType& type = value->type();
+        form += fmt::format(" {}{}", name_of(type.dtype), to_string(type.shape));
+        if (type.is_quantized()) {
+          form += fmt::format("{},{}", type.quantization->zero_point(),
+                              type.quantization->is_per_channel());
+          constants += fmt::format(" {}", type.quantization->scale());
+        }
+        if (value->constant() != nullptr) constants += fmt::format(" #{}", value->id());
+      }
+    }
+    layer.first_alike = first_of_kind.emplace(form, index).first->second;
+    layer.first_identical = first_of_kind.emplace(form + constants, index).first->second;
+  }
+}
+
 }  // namespace
 
 std::int64_t Buffer::bytes() const {
@@ -122,12 +152,12 @@ std::int64_t Buffer::bytes() const {
 std::optional<std::string> why_unsupported(const Node& node, const Core& core) {
   if (auto reason = reference::why_unsupported(node)) return reason;
   if (only_renames(node) || gives_nothing(node)) return std::nullopt;
-  const Layer layer = collect_offers(node, core);
+  const Layer layer = collect_offers(node, core, true);
   return layer.candidates.empty() ? std::optional(why_none(layer)) : std::nullopt;
 }
 
 Network lower(const Graph& source, const Core& core) {
-  Network network = {.graph = source.clone()};
+  Network network = {.source = &source, .graph = source.clone()};
   Graph& graph = network.graph;
   graph.remove_dead_nodes();
   order_for_lowest_peak(graph);
@@ -159,6 +189,7 @@ Network lower(const Graph& source, const Core& core) {
     buffer_of(*state.current).last_reader = network.layer_count();
   }
   for (const Value* logits : final_logits(graph)) buffer_of(*logits).is_watched = true;
+  find_alike_layers(network);
   return network;
 }
 

@@ -36,10 +36,15 @@ struct Layer {
   std::vector<int> outputs;
   std::vector<Candidate> candidates;
   std::vector<Alternative> declined;
+
+  /// The first layers that differ from this one only in their constants, and not even in those.
+  int first_alike = 0;
+  int first_identical = 0;
 };
 
 /// A graph as the planner sees it: layers in the order in which they run, and their buffers.
 struct Network {
+  const Graph* source = nullptr;
   Graph graph;  ///< With a copy wherever a result or a state needs one.
   std::vector<Layer> layers;
   std::vector<Buffer> buffers;
@@ -52,7 +57,7 @@ struct Network {
 /// Why `core` cannot do `node`, or nothing if it can.
 std::optional<std::string> why_unsupported(const Node& node, const Core& core);
 
-/// Asks every kernel maker that `core` can use about every node.
-Network lower(const Graph& graph, const Core& core);
+/// Asks every kernel maker that `core` can use about every node. `source` must outlive the result.
+Network lower(const Graph& source, const Core& core);
 
 }  // namespace strop::cortex_m

@@ -5,18 +5,16 @@
 #include <cmath>
 #include <limits>
 
+#include "cortex_m/plan/estimate.h"
+
 namespace strop::cortex_m {
 namespace {
-
-// What a build adds to the arena and to the kernels, with room to spare.
-constexpr std::int64_t kStackBytes = 320;
-constexpr std::int64_t kSharedFlashBytes = 1024;
 
 constexpr std::int64_t kUnlimited = std::numeric_limits<std::int64_t>::max();
 constexpr double kInfeasible = std::numeric_limits<double>::infinity();
 
 // A goal minimizes the product of the three costs, each to this power. So `balanced` pays up to 7%
-// more cycles to halve RAM or flash.
+// more cycles to halve RAM, and 23% to halve flash.
 struct Preference {
   Goal goal;
   std::string_view name;
@@ -31,7 +29,7 @@ struct Preference {
 };
 
 constexpr std::array<Preference, 4> kPreferences = {{
-    {Goal::Balanced, "balanced", 1, 0.1, 0.1},
+    {Goal::Balanced, "balanced", 1, 0.1, 0.3},
     {Goal::Speed, "speed", 1, 0.001, 0.001},
     {Goal::Ram, "ram", 0.05, 1, 0.005},
     {Goal::Flash, "flash", 0.1, 0.01, 1},
@@ -143,20 +141,10 @@ class Search {
   const Plan& keep(std::vector<PlannedStep> steps) {
     const auto known = std::ranges::find(plans_, steps, &Plan::steps);
     if (known != plans_.end()) return *known;
-    Plan plan = {.steps = std::move(steps)};
-    plan.cost = {.estimated_cycles = 1,
-                 .ram_bytes = lay_out(network_, plan.steps).bytes + kStackBytes,
-                 .flash_bytes = kSharedFlashBytes};
-    std::int64_t local_bytes = 0;
-    for (const PlannedStep& step : plan.steps) {
-      for (int layer = step.segment->first; layer <= step.segment->last; ++layer) {
-        local_bytes = std::max(local_bytes, step.candidate(network_, layer).kernel.stack_bytes);
-      }
-      plan.cost.estimated_cycles += std::max<std::int64_t>(step.cycles, 0);
-      plan.cost.flash_bytes += step.flash_bytes;
+    Plan plan = {.cost = estimate(network_, steps)};
+    for (const PlannedStep& step : steps)
       plan.peak_bytes = std::max(plan.peak_bytes, step.arena_bytes);
-    }
-    plan.cost.ram_bytes += local_bytes;
+    plan.steps = std::move(steps);
     return plans_.emplace_back(std::move(plan));
   }
 
@@ -173,8 +161,8 @@ std::vector<Plan> explore(const Network& network, std::span<const Segment> segme
   const double even_price =
       static_cast<double>(fastest.estimated_cycles) / static_cast<double>(fastest.flash_bytes);
 
-  std::vector<double> weights = {0.001, 0.1, 10};
-  if (budget.flash_bytes) weights.insert(weights.end(), {0.01, 0.03, 0.3, 1, 3, 1e6});
+  std::vector<double> weights = {0.001, 0.15, 0.3, 10};
+  if (budget.flash_bytes) weights.insert(weights.end(), {0.01, 0.03, 0.07, 1, 3, 1e6});
   for (const double weight : weights) {
     search.descend(kUnlimited, weight * even_price);
     if (budget.ram_bytes) search.descend(*budget.ram_bytes - kStackBytes, weight * even_price);

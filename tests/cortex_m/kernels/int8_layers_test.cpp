@@ -53,6 +53,7 @@ TEST_P(Int8LayersTest, EveryVariantGivesTheReferenceBytes) {
 
 INSTANTIATE_TEST_SUITE_P(Families, Int8LayersTest,
                          testing::Values(KernelFamily{"plain", "cortex-m0plus"},
+                                         KernelFamily{"smlad", "cortex-m4"},
                                          KernelFamily{"helium", "cortex-m55"}),
                          [](const auto& family) { return family.param.prefix; });
 

@@ -21,22 +21,49 @@ std::int64_t words_per_channel(const ConvLayer& layer) {
   return layer.has_one_multiplier() ? 1 : 3;
 }
 
-void add_channel_constants(WordStream& stream, const ConvLayer& layer, std::int64_t channel) {
-  stream.add_word(layer.biases[channel]);
-  if (layer.has_one_multiplier()) return;
-  stream.add_word(layer.multipliers[channel].mantissa);
-  stream.add_word(layer.multipliers[channel].exponent);
+// As nearly all do. Then a channel's constants hold its shift less one, in place of its exponent.
+bool only_scales_down(const ConvLayer& layer) {
+  return std::ranges::all_of(layer.multipliers, [](reference::Multiplier multiplier) {
+    return multiplier.exponent < 0 || multiplier.mantissa == 0;
+  });
 }
 
-// The output byte for `uint32_t sum`, which lacks the bias, and `const int32_t *constants`.
+std::vector<std::vector<std::int32_t>> channel_constants(const ConvLayer& layer) {
+  const bool has_one_multiplier = layer.has_one_multiplier();
+  const bool holds_shifts = only_scales_down(layer);
+  std::vector<std::vector<std::int32_t>> constants;
+  for (std::int64_t channel = 0; channel < layer.channels; ++channel) {
+    const auto [mantissa, exponent] = layer.multipliers[channel];
+    constants.push_back({layer.biases[channel], mantissa, holds_shifts ? std::max(0, -exponent - 1) : exponent});
+    if (has_one_multiplier) constants.back().resize(1);
+  }
+  return constants;
+}
+
+// Declares `steps`, from `int32_t biased`.
+std::string scaled(CUnit& unit, const ConvLayer& layer) {
+  if (layer.has_one_multiplier()) {
+    return fmt::format("const int32_t steps = {};", requantized(unit, "biased", layer.multipliers.front()));
+  }
+  if (!only_scales_down(layer)) {
+    return fmt::format("const int32_t steps = {}(biased, constants[1], constants[2]);", define_requantize(unit));
+  }
+  // A ReLU hides how negative ties round.
+  const bool shows_negatives = layer.stage.min < layer.stage.zero_point;
+  return fill(R"(
+      const int32_t product = $multiply(biased, constants[1]);
+      const int32_t steps = (($product >> constants[2]) + 1) >> 1;)",
+              {{"multiply", define_high_multiply(unit)},
+               {"product", shows_negatives ? "(product + (product >> 31))" : "product"}});
+}
+
+// Stores the output for `uint32_t sum`, which lacks the bias, and `const int32_t *constants`.
 std::string finished(CUnit& unit, const ConvLayer& layer) {
-  const std::string biased = "(int32_t)(sum + (uint32_t)constants[0])";
-  const std::string steps =
-      layer.has_one_multiplier()
-          ? requantized(unit, biased, layer.multipliers.front())
-          : fmt::format("{}({}, constants[1], constants[2])", define_requantize(unit), biased);
-  return fmt::format("const int32_t steps = {};\n*output++ = (int8_t){};", steps,
-                     staged(unit, "steps", layer.stage));
+  return fill(R"(
+      const int32_t biased = (int32_t)(sum + (uint32_t)constants[0]);
+      $scale
+      *output++ = (int8_t)$staged;)",
+              {{"scale", scaled(unit, layer)}, {"staged", staged(unit, "steps", layer.stage)}});
 }
 
 // Filters go `lanes` at a time, so that each input byte is loaded once for all of them.
@@ -48,6 +75,7 @@ struct PlainConv {
   std::int64_t filter_words() const { return ceil_div(lanes * layer.filter_size(), 4); }
 
   WordStream pack() const {
+    const auto constants = channel_constants(layer);
     WordStream stream;
     for (std::int64_t first = 0; first < layer.channels; first += lanes) {
       const std::int64_t end = std::min(first + lanes, layer.channels);
@@ -57,7 +85,7 @@ struct PlainConv {
         }
       }
       for (std::int64_t channel = first; channel < end; ++channel) {
-        add_channel_constants(stream, layer, channel);
+        for (const std::int32_t word : constants[channel]) stream.add_word(word);
       }
     }
     return stream;
@@ -135,9 +163,9 @@ Offer plain_conv(const std::shared_ptr<const ConvLayer>& layer, const Core& core
   Kernel kernel = layer->kernel();
   kernel.scratch_bytes = sweep_scratch_bytes(patch, {});
   kernel.cycles = sweep_cycles(*layer, patch, core) + layer->output.pixels() * pixel_cycles;
-  kernel.flash_bytes =
-      700 + sweep_flash_bytes(patch) +
-      4 * (blocks * conv.filter_words() + layer->channels * words_per_channel(*layer));
+  kernel.shared_bytes = 560 + sweep_flash_bytes(patch);
+  kernel.flash_bytes = kernel.shared_bytes + 4 * (blocks * conv.filter_words() +
+                                                  layer->channels * words_per_channel(*layer));
   kernel.write = [layer, conv, patch](CUnit& unit) {
     const std::array tiles = {Tile{.multiply = conv.define_multiply(unit)}};
     return write_sweep(unit, *layer, patch, tiles, unit.words("weights", conv.pack().words()));
@@ -150,12 +178,15 @@ Offer plain_depthwise(const std::shared_ptr<const ConvLayer>& layer, const Core&
   Kernel kernel = tap_sweep_kernel(*layer, layer->channels);
   kernel.cycles +=
       9 * layer->macs() + layer->output.pixels() * layer->channels * requantize_cycles(core);
-  kernel.flash_bytes +=
-      400 + 4 * layer->channels * (words_per_channel(*layer) + ceil_div(layer->taps(), 4));
+  kernel.shared_bytes += 340;
+  kernel.flash_bytes =
+      kernel.shared_bytes +
+      4 * layer->channels * (words_per_channel(*layer) + ceil_div(layer->taps(), 4));
   kernel.write = [layer](CUnit& unit) {
+    const auto constants = channel_constants(*layer);
     WordStream stream;
     for (std::int64_t channel = 0; channel < layer->channels; ++channel) {
-      add_channel_constants(stream, *layer, channel);
+      for (const std::int32_t word : constants[channel]) stream.add_word(word);
       for (const std::int8_t weight : layer->filter(channel)) stream.add_byte(weight);
     }
     const std::string pixel = define_depthwise_pixel(unit, *layer);

@@ -231,10 +231,12 @@ Offer smlad_depthwise_3x3(const std::shared_ptr<const ConvLayer>& layer, const C
   Kernel kernel = layer->kernel();
   kernel.cycles =
       layer->output.height * (40 + layer->channels * (26 + layer->output.width * output_cycles));
-  kernel.flash_bytes = 120 + 4 * kChannelWords * layer->channels;
+  kernel.shared_bytes = 140;
   for (const Edges edges : edges_of(*layer)) {
-    kernel.flash_bytes += RowWriter(*layer, *scaling, edges).write(outputs_per_turn(edges)).bytes();
+    kernel.shared_bytes +=
+        RowWriter(*layer, *scaling, edges).write(outputs_per_turn(edges)).bytes();
   }
+  kernel.flash_bytes = kernel.shared_bytes + 4 * kChannelWords * layer->channels;
   kernel.write = [layer, scaling](CUnit& unit) { return write_rows(unit, *layer, *scaling); };
   return kernel;
 }

@@ -19,18 +19,20 @@ struct Operands {
     inputs = rest.first(products.widens_inputs ? 2 : rest.size() / 2);
     weights = rest.subspan(inputs.size());
     spare = weights.back();
-    if (!products.sums_both) weights = weights.first(weights.size() - 1);
+    if (products.form == WeightForm::Bytes) weights = weights.first(weights.size() - 1);
+    words_per_step = products.form == WeightForm::Halfwords ? 2 : 1;
     steps_per_load = std::ssize(inputs) / products.pixels;
   }
 
   std::int64_t loads(std::int64_t steps) const {
-    return ceil_div(steps, steps_per_load) + ceil_div(steps, std::ssize(weights));
+    return ceil_div(steps, steps_per_load) + ceil_div(steps * words_per_step, std::ssize(weights));
   }
 
   Registers inputs;
   Registers weights;
   std::string_view spare;
   std::int64_t steps_per_load;
+  std::int64_t words_per_step;
 };
 
 // Some steps that start the sums, then a loop.
@@ -58,68 +60,94 @@ Unrolling unrolling_of(const Products& products) {
   return best;
 }
 
-void emit_steps(Assembly& code, const Products& products, std::int64_t steps, bool starts_sums) {
-  const Operands operands(products);
-  const std::int64_t pixels = products.pixels;
-  for (std::int64_t step = 0; step < steps; ++step) {
-    const std::int64_t weight_index = step % std::ssize(operands.weights);
-    const std::int64_t input_index = step % operands.steps_per_load;
-    if (weight_index == 0) {
-      code.load_next("r1",
-                     operands.weights.first(std::min(std::ssize(operands.weights), steps - step)));
-    }
-    if (input_index == 0 && products.widens_inputs) {
-      code.load_next("r0", operands.inputs.last(1));
-      code("sxtb16 {}, {}", operands.inputs[0], operands.inputs[1]);
-      code("sxtb16 {0}, {0}, ror #8", operands.inputs[1]);
-    } else if (input_index == 0) {
-      code.load_next(
-          "r0", operands.inputs.first(pixels * std::min(operands.steps_per_load, steps - step)));
-    }
-    const auto multiply = [&](Registers sums, std::string_view weights) {
-      for (std::int64_t pixel = 0; pixel < pixels; ++pixel) {
-        const std::string_view input = operands.inputs[input_index * pixels + pixel];
-        if (starts_sums && step == 0) {
-          code("smuad {}, {}, {}", sums[pixel], input, weights);
-        } else {
-          code("smlad {0}, {1}, {2}, {0}", sums[pixel], input, weights);
-        }
+// A straight run of steps.
+class StepRun {
+ public:
+  StepRun(Assembly& code, const Products& products, std::int64_t steps, bool starts_sums)
+      : code_(code),
+        products_(products),
+        operands_(products),
+        steps_(steps),
+        starts_sums_(starts_sums) {}
+
+  void emit() {
+    for (; step_ < steps_; ++step_) {
+      std::string_view weights = next_weights();
+      if (step_ % operands_.steps_per_load == 0) load_inputs();
+      const bool needs_spare = products_.form == WeightForm::Bytes;
+      if (needs_spare) code_("sxtb16 {}, {}, ror #8", operands_.spare, weights);
+      multiply(products_.second_sums(), needs_spare ? operands_.spare : weights);
+      if (products_.form == WeightForm::Halfwords) {
+        weights = next_weights();
+      } else {
+        code_("sxtb16 {0}, {0}", weights);
       }
-    };
-    const std::string_view weights = operands.weights[weight_index];
-    if (!products.sums_both) code("sxtb16 {}, {}, ror #8", operands.spare, weights);
-    multiply(products.second_sums(), products.sums_both ? weights : operands.spare);
-    code("sxtb16 {0}, {0}", weights);
-    multiply(products.first_sums(), weights);
+      multiply(products_.first_sums(), weights);
+    }
   }
-}
+
+ private:
+  std::string_view next_weights() {
+    const auto at_once = std::ssize(operands_.weights);
+    if (word_ % at_once == 0) {
+      code_.load_next("r1", operands_.weights.first(
+                                std::min(at_once, steps_ * operands_.words_per_step - word_)));
+    }
+    return operands_.weights[word_++ % at_once];
+  }
+
+  void load_inputs() {
+    const Registers inputs = operands_.inputs;
+    if (products_.widens_inputs) {
+      code_.load_next("r0", inputs.last(1));
+      code_("sxtb16 {}, {}", inputs[0], inputs[1]);
+      code_("sxtb16 {0}, {0}, ror #8", inputs[1]);
+    } else {
+      code_.load_next("r0", inputs.first(products_.pixels *
+                                         std::min(operands_.steps_per_load, steps_ - step_)));
+    }
+  }
+
+  void multiply(Registers sums, std::string_view weights) {
+    const Registers inputs =
+        operands_.inputs.subspan(step_ % operands_.steps_per_load * sums.size());
+    for (size_t pixel = 0; pixel < sums.size(); ++pixel) {
+      if (starts_sums_ && step_ == 0) {
+        code_("smuad {}, {}, {}", sums[pixel], inputs[pixel], weights);
+      } else {
+        code_("smlad {0}, {1}, {2}, {0}", sums[pixel], inputs[pixel], weights);
+      }
+    }
+  }
+
+  Assembly& code_;
+  const Products& products_;
+  Operands operands_;
+  std::int64_t steps_;
+  bool starts_sums_;
+  std::int64_t step_ = 0;
+  std::int64_t word_ = 0;
+};
 
 }  // namespace
 
-Registers Products::first_sums() const {
-  return Registers(kFreeRegisters).last(2 * pixels).first(pixels);
-}
+Registers Products::sums() const { return Registers(kFreeRegisters).last(2 * pixels); }
 
-Registers Products::second_sums() const { return Registers(kFreeRegisters).last(pixels); }
-
-void Products::emit(Assembly& code, int end_slot) const {
+void Products::emit(Assembly& code, int end_slot, bool starts_sums) const {
   const Unrolling unrolling = unrolling_of(*this);
-  emit_steps(code, *this, unrolling.head, true);
+  StepRun(code, *this, unrolling.head, starts_sums).emit();
   if (unrolling.turns == 0) return;
   const std::string loop = code.label();
-  emit_steps(code, *this, unrolling.body, false);
+  StepRun(code, *this, unrolling.body, false).emit();
   code("ldr r2, [sp, #{}]", end_slot);
   code("cmp r0, r2");
   code("bne {}", loop);
 }
 
 std::int64_t Products::cycles() const {
-  const std::int64_t per_step = 3 * pixels + (sums_both ? 2 : 3) + (widens_inputs ? 1 : 0);
+  const std::int64_t per_step =
+      3 * pixels + (form == WeightForm::Bytes ? 3 : 2) + (widens_inputs ? 1 : 0);
   return steps * per_step + unrolling_of(*this).overhead_cycles(Operands(*this));
-}
-
-void Products::pack(WordStream& stream, std::int64_t first, std::int64_t second) const {
-  stream.add_half(256 * second + (sums_both ? first : first & 0xff));
 }
 
 }  // namespace strop::cortex_m

@@ -9,6 +9,10 @@ namespace strop::cortex_m {
 
 Offer smlad_conv(const std::shared_ptr<const ConvLayer>& layer, const Core& core);
 
+/// Winograd's F(2, 3) in exact integers, along rows: two thirds of the multiplications for 8/3 of
+/// the weights' flash.
+Offer smlad_winograd(const std::shared_ptr<const ConvLayer>& layer, const Core& core);
+
 /// Any window, four channels at a time.
 Offer smlad_depthwise(const std::shared_ptr<const ConvLayer>& layer, const Core& core);
 

@@ -1,13 +1,13 @@
 #include "cortex_m/kernels/smlad/widen.h"
 
-#include "cortex_m/c/assembly.h"
-
 namespace strop::cortex_m {
 namespace {
 
 constexpr std::int64_t kUnrolledWords = 4;
 constexpr std::array<std::string_view, 3> kSources = {"r1", "r2", "r3"};
 constexpr std::array<std::string_view, 6> kWords = {"r4", "r5", "r6", "r7", "r8", "r12"};
+
+}  // namespace
 
 Assembly widen_code(std::int64_t pixels, std::int64_t run_bytes) {
   const Registers both = Registers(kWords).first(2 * pixels);
@@ -48,8 +48,6 @@ Assembly widen_code(std::int64_t pixels, std::int64_t run_bytes) {
   return code;
 }
 
-}  // namespace
-
 std::vector<BytePair> widened_pairs(std::int64_t run_bytes) {
   std::vector<BytePair> pairs;
   std::int64_t byte = 0;
@@ -62,21 +60,8 @@ std::vector<BytePair> widened_pairs(std::int64_t run_bytes) {
   return pairs;
 }
 
-std::string define_widen(CUnit& unit, std::int64_t pixels, std::int64_t run_bytes) {
-  std::string parameters = "void *to";
-  for (int pixel = 0; pixel < pixels; ++pixel)
-    parameters += fmt::format(", const int8_t *from{}", pixel);
-  return widen_code(pixels, run_bytes)
-      .define(unit, fmt::format("widen_{}x{}", pixels, run_bytes),
-              "Widens bytes to pairs of halfwords, and interleaves the pixels.", parameters);
-}
-
 std::int64_t widen_cycles(std::int64_t pixels, std::int64_t run_bytes) {
   return 16 + 4 * pixels + (run_bytes + run_bytes % 4) * (5 * pixels + 3) / 4;
-}
-
-std::int64_t widen_flash_bytes(std::int64_t pixels, std::int64_t run_bytes) {
-  return widen_code(pixels, run_bytes).bytes();
 }
 
 }  // namespace strop::cortex_m

@@ -2,10 +2,10 @@
 
 #include <array>
 #include <cstdint>
-#include <string>
+
 #include <vector>
 
-#include "cortex_m/c/unit.h"
+#include "cortex_m/c/assembly.h"
 
 namespace strop::cortex_m {
 
@@ -20,9 +20,8 @@ std::vector<BytePair> widened_pairs(std::int64_t run_bytes);
 
 /// A `Tile::gather` for up to three pixels, which widens bytes to halfwords. For each of those
 /// pairs it stores a word per pixel.
-std::string define_widen(CUnit& unit, std::int64_t pixels, std::int64_t run_bytes);
+Assembly widen_code(std::int64_t pixels, std::int64_t run_bytes);
 
 std::int64_t widen_cycles(std::int64_t pixels, std::int64_t run_bytes);
-std::int64_t widen_flash_bytes(std::int64_t pixels, std::int64_t run_bytes);
 
 }  // namespace strop::cortex_m

@@ -1,0 +1,134 @@
+#include "cortex_m/program_writer.h"
+
+#include <algorithm>
+
+#include "cortex_m/bench/self_test.h"
+#include "cortex_m/files.h"
+#include "cortex_m/step_code.h"
+#include "ir/logits.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace strop::cortex_m {
+namespace {
+
+// The generated C counts bytes in an int.
+constexpr std::int64_t kMaxArenaBytes = std::int64_t{1} << 30;
+
+void add_alternatives(Step& step, const Layer& layer, const Candidate& chosen) {
+  const std::string prefix = step.nodes.size() > 1 ? layer.node->name() + ": " : "";
+  for (const Candidate& candidate : layer.candidates) {
+    const Kernel& kernel = candidate.kernel;
+    step.alternatives.push_back(
+        {candidate.name, &candidate == &chosen,
+         fmt::format("{}about {} cycles, {} of flash, {} of scratch", prefix,
+                     with_commas(kernel.cycles), format_bytes(kernel.flash_bytes),
+                     format_bytes(kernel.scratch_bytes))});
+  }
+  for (const Alternative& declined : layer.declined) {
+    step.alternatives.push_back({declined.implementation, false, prefix + declined.verdict});
+  }
+}
+
+// The layers of a chain take turns, so they cannot be counted apart.
+std::string describe_shares(const Network& network, const PlannedStep& planned) {
+  std::vector<std::string> shares;
+  for (int layer = planned.segment->first; layer <= planned.segment->last; ++layer) {
+    const std::int64_t cycles = planned.candidate(network, layer).kernel.cycles;
+    shares.push_back(fmt::format("{} {}%", network.layers[layer].node->name(),
+                                 100 * cycles / std::max<std::int64_t>(planned.cycles, 1)));
+  }
+  return "Its layers take turns, row by row. Estimated shares of its cycles: " + join(shares, ", ") + ".";
+}
+
+Step describe_step(const Network& network, const PlannedStep& planned) {
+  const Segment& segment = *planned.segment;
+  std::vector<const Node*> nodes;
+  for (int layer = segment.first; layer <= segment.last; ++layer) {
+    nodes.push_back(network.layers[layer].node);
+  }
+  Step step = make_step(
+      segment.chain ? "rows/chain" : planned.candidate(network, segment.first).name, nodes);
+  for (int layer = segment.first; layer <= segment.last; ++layer) {
+    add_alternatives(step, network.layers[layer], planned.candidate(network, layer));
+  }
+  if (segment.chain) step.notes.push_back(describe_shares(network, planned));
+  step.ram_bytes = planned.arena_bytes;
+  step.estimated_cycles = planned.cycles;
+  step.flash_bytes = planned.flash_bytes;
+  return step;
+}
+
+void place_tensors(Program& program, const Network& network, const std::vector<PlannedStep>& steps,
+                   const Arena& arena) {
+  const auto place = [&](const std::string& name, const Value& value) {
+    return Placement{name, value.type(), arena.buffer_offsets[network.buffer_of(value)]};
+  };
+  for (const Value* input : network.graph.inputs()) {
+    program.inputs.push_back(place(input->name(), *input));
+  }
+  for (const GraphOutput& output : network.graph.outputs()) {
+    program.outputs.push_back(place(output.name, *output.value));
+  }
+  for (const Value* logits : final_logits(network.graph)) {
+    const int writer = network.buffers[network.buffer_of(*logits)].producer;
+    const auto next = std::ranges::partition_point(
+        steps, [&](const PlannedStep& step) { return step.segment->first <= writer; });
+    program.logits.push_back(
+        {place(logits->name(), *logits), static_cast<int>(next - steps.begin())});
+  }
+}
+
+std::string write_reset(CUnit& unit, const Network& network, const Arena& arena) {
+  std::string code;
+  unit.set_array_prefix("state");
+  for (const State& state : network.graph.states()) {
+    const auto bytes = state.initial.bytes();
+    if (bytes.empty()) continue;
+    unit.include("string.h");
+    const bool is_uniform = std::ranges::count(bytes, bytes.front()) == std::ssize(bytes);
+    code += fmt::format("{}((int8_t *)arena + {}, {}, {});\n", is_uniform ? "memset" : "memcpy",
+                        arena.buffer_offsets[network.buffer_of(*state.current)],
+                        is_uniform ? std::to_string(static_cast<int>(bytes.front()))
+                                   : unit.array("initial", state.initial),
+                        bytes.size());
+  }
+  return code;
+}
+
+}  // namespace
+
+Program write_program(const Network& network, const std::vector<PlannedStep>& steps,
+                      const Options& options) {
+  const Core& core = find_core(options.target);
+  const std::string& name = options.name;
+  CUnit unit(macro_prefix_of(name));
+  const Arena arena = lay_out(network, steps);
+  require(arena.bytes <= kMaxArenaBytes,
+          "it needs {} of RAM, which no Cortex-M has; use --target host",
+          format_bytes(arena.bytes));
+
+  Program program = {.schedule = {.blocks = arena.blocks, .arena_bytes = arena.bytes}};
+  for (const PlannedStep& planned : steps) {
+    const auto known_names = std::ssize(unit.names());
+    const std::string body = write_step(unit, network, planned, arena, core);
+    const size_t index = program.schedule.steps.size();
+    unit.define(fmt::format("{}_step_{}", name, index),
+                "/* step$index */\n$noinline void $name(int8_t *arena) {\n$body\n}",
+                {{"index", index}, {"body", body}});
+    program.schedule.steps.push_back(describe_step(network, planned));
+    program.schedule.steps.back().code = unit.take_excerpt();
+    program.step_symbols.emplace_back(unit.names().begin() + known_names, unit.names().end());
+  }
+  const std::string reset = write_reset(unit, network, arena);
+  program.schedule.weight_bytes = unit.array_bytes();
+  place_tensors(program, network, steps, arena);
+  if (options.self_test) {
+    program.self_test_declaration = add_self_test(unit, program, *network.source, options);
+  }
+  program.files = {{name + ".h", header_text(program, name, core, !reset.empty())},
+                   {name + ".c", source_text(program, name, core, unit, reset)}};
+  return program;
+}
+
+}  // namespace strop::cortex_m

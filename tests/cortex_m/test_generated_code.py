@@ -1,0 +1,156 @@
+"""The C that `strop compile` writes, built as a firmware engineer would build it."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from testing.tflite_builder import Micro, Model, options
+
+STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Wcast-align", "-Werror"]
+# The assembly is in strings longer than those that C99 obliges a compiler to take.
+STRICT += ["-Wno-overlength-strings"]
+FLOAT_UNITS = {"cortex-m0plus": None, "cortex-m4": "fpv4-sp-d16", "cortex-m55": "auto"}
+
+
+def add_layer(model, rng, name, data, filters, shape, fields):
+    channels = shape[-1]
+    axis = 3 if name == "DEPTHWISE_CONV_2D" else 0
+    scales = rng.uniform(0.5, 1, channels) * 0.012 / np.sqrt(np.prod(filters) / channels)
+    weights = model.constant(rng.integers(-127, 128, filters, np.int8), scales, axis=axis)
+    bias = model.constant(rng.integers(-999, 999, channels, np.int32), scales * data.scale)
+    return model.add(name, [data, weights, bias], model.tensor(shape, np.int8, 0.05, -9), fields)
+
+
+def save_classifier(path, seed):
+    """One layer of each common kind, around a tensor that is worth not keeping whole."""
+    rng = np.random.default_rng(seed)
+    model = Model()
+    unit = {"strideH": 1, "strideW": 1}
+    conv = options("Conv2D", **unit)
+    depthwise = options("DepthwiseConv2D", depthMultiplier=1, **unit)
+    wide = (1, 16, 10, 16)
+    x = model.input((1, 16, 10, 4), np.int8, 0.05, 3)
+    skip = add_layer(model, rng, "CONV_2D", x, (16, 3, 3, 4), wide, conv)
+    x = add_layer(model, rng, "DEPTHWISE_CONV_2D", skip, (1, 3, 3, 16), wide, depthwise)
+    x = add_layer(model, rng, "CONV_2D", x, (16, 1, 1, 16), wide, conv)
+    x = model.add("ADD", [x, skip], model.tensor(wide, np.int8, 0.07, -9), options("Add"))
+    pool = options("Pool2D", padding=1, filterHeight=16, filterWidth=10, **unit)
+    x = model.add("AVERAGE_POOL_2D", [x], model.tensor((1, 1, 1, 16), np.int8, 0.07, -9), pool)
+    scores = model.output((1, 1, 1, 16), np.int8, 1 / 256, -128)
+    model.add("SOFTMAX", [x], scores, options("Softmax", beta=1.0))
+    return model.save(path)
+
+
+@pytest.fixture(scope="module")
+def classifier(tmp_path_factory):
+    return save_classifier(tmp_path_factory.mktemp("model") / "classifier.tflite", 0)
+
+
+def build(*command, check=True):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+    assert not check or (result.returncode, result.stderr) == (0, ""), result.stderr
+    return result
+
+
+def cross_compiler(compiler, target, float_abi):
+    if not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
+    command = [compiler, f"-mcpu={target}", "-mthumb", f"-mfloat-abi={float_abi}"]
+    if float_abi != "soft" and FLOAT_UNITS[target] != "auto":
+        command.append(f"-mfpu={FLOAT_UNITS[target]}")
+    if compiler.startswith("clang"):
+        needed = build("arm-none-eabi-gcc", "-xc", "-M", "-include", "string.h", "/dev/null")
+        header = next(path for path in needed.stdout.split() if path.endswith("/string.h"))
+        command += ["--target=arm-none-eabi", "-isystem", Path(header).parent]
+    return command
+
+
+@pytest.mark.parametrize("compiler", ["arm-none-eabi-gcc", "clang-19"])
+@pytest.mark.parametrize("target", FLOAT_UNITS)
+def test_builds_without_warnings(strop, classifier, tmp_path, target, compiler):
+    has_float_unit = FLOAT_UNITS[target] is not None
+    # Helium's registers are the float unit's.
+    soft = "softfp" if target == "cortex-m55" else "soft"
+    for goal, level, float_abi in [
+        ("speed", "-O2", "hard" if has_float_unit else soft),
+        ("flash", "-Os", soft),
+        ("ram", "-O0", soft),
+    ]:
+        strop("compile", classifier, "--target", target, "--optimize", goal, "-o", tmp_path)
+        command = cross_compiler(compiler, target, float_abi)
+        build(*command, *STRICT, level, "-c", tmp_path / "model.c", "-o", tmp_path / "model.o")
+
+
+CALLER = """
+#include <cstdio>
+#include <vector>
+#include "first.h"
+#include "second.h"
+
+int main() {
+  std::vector<char> one(FIRST_ARENA_BYTES), two(SECOND_ARENA_BYTES);
+  if (first_input(one.data(), FIRST_INPUT_COUNT) != nullptr) return 1;
+  if (std::fread(first_input(one.data(), 0), FIRST_INPUT_0_BYTES, 1, stdin) != 1) return 1;
+  if (std::fread(second_input(two.data(), 0), SECOND_INPUT_0_BYTES, 1, stdin) != 1) return 1;
+  first_run(one.data());
+  second_run(two.data());
+  std::fwrite(first_output(one.data(), 0), FIRST_OUTPUT_0_BYTES, 1, stdout);
+  std::fwrite(second_output(two.data(), 0), SECOND_OUTPUT_0_BYTES, 1, stdout);
+}
+"""
+
+
+def test_two_plain_models_run_in_one_cpp_program_on_this_machine(strop, classifier, tmp_path):
+    models = {"first": classifier, "second": save_classifier(tmp_path / "other.tflite", 1)}
+    checks = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    given, expected = b"", b""
+    for (name, path), goal in zip(models.items(), ["speed", "ram"], strict=True):
+        flags = ["--target", "cortex-m0plus", "--optimize", goal, "--name", name]
+        strop("compile", path, *flags, "-o", tmp_path)
+        build("cc", *STRICT, *checks, "-c", tmp_path / f"{name}.c", "-o", tmp_path / f"{name}.o")
+        micro = Micro(path)
+        inputs = micro.random_inputs(np.random.default_rng(2))
+        given += inputs[0].tobytes()
+        expected += micro(inputs)[0].tobytes()
+
+    (tmp_path / "main.cpp").write_text(CALLER)
+    program = tmp_path / "main"
+    build("c++", *checks, tmp_path / "main.cpp", *tmp_path.glob("*.o"), "-o", program)
+    result = subprocess.run([program], input=given, capture_output=True, check=False)
+    assert (result.stderr, result.stdout) == (b"", expected)
+
+
+def test_tuned_code_says_why_it_does_not_build_elsewhere(strop, classifier, tmp_path):
+    strop("compile", classifier, "--target", "cortex-m4", "-o", tmp_path)
+    errors = build("cc", "-fsyntax-only", tmp_path / "model.c", check=False).stderr
+    assert "it needs the DSP extension" in errors
+    assert "--target cortex-m0plus" in errors
+
+
+def test_the_weights_go_to_the_section_that_is_asked_for(strop, classifier, tmp_path):
+    strop("compile", classifier, "--target", "cortex-m4", "-o", tmp_path)
+    command = cross_compiler("arm-none-eabi-gcc", "cortex-m4", "soft")
+    section = '-DMODEL_WEIGHTS=__attribute__((section(".external")))'
+    assembly = build(*command, section, "-S", tmp_path / "model.c", "-o", "-").stdout
+    assert ".external" in assembly
+    assert ".rodata" not in assembly
+
+
+def test_the_same_model_gives_the_same_bytes(strop, classifier, tmp_path):
+    for folder in "ab":
+        strop("compile", classifier, "--target", "cortex-m55", "-o", tmp_path / folder)
+    for name in ["model.c", "model.h"]:
+        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+
+
+@pytest.mark.parametrize("resource", ["ram", "flash"])
+def test_a_budget_that_compile_accepts_is_met_by_the_build(strop, classifier, resource):
+    command = ["bench", classifier, "--target", "cortex-m4"]
+    plans = strop.json(*command, "--optimize", "speed")["trade_offs"]
+    sizes = {plan[f"{resource}_bytes"] for plan in plans}
+    assert len(sizes) > 1
+    result = strop.json(*command, f"--max-{resource}", min(sizes))
+    assert result["verified"]
+    assert result[f"{resource}_bytes"] <= min(sizes)
