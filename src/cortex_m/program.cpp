@@ -46,9 +46,7 @@ Program generate(const Graph& graph, const Options& options) {
   const std::vector<Segment> segments = list_segments(network, core);
   const SearchResult plan =
       search(network, segments, options.goal, options.budget, clock_mhz_of(options));
-  Program program = write_program(network, plan.steps, options);
-  program.estimate = plan.estimate;
-  program.trade_offs = plan.trade_offs;
+  Program program = write_program(network, plan, options);
   add_advice(program);
   return program;
 }

@@ -38,7 +38,8 @@ std::string describe_shares(const Network& network, const PlannedStep& planned) 
     shares.push_back(fmt::format("{} {}%", network.layers[layer].node->name(),
                                  100 * cycles / std::max<std::int64_t>(planned.cycles, 1)));
   }
-  return "Its layers take turns, row by row. Estimated shares of its cycles: " + join(shares, ", ") + ".";
+  return "Its layers take turns, row by row. Estimated shares of its cycles: " +
+         join(shares, ", ") + ".";
 }
 
 Step describe_step(const Network& network, const PlannedStep& planned) {
@@ -98,17 +99,19 @@ std::string write_reset(CUnit& unit, const Network& network, const Arena& arena)
 
 }  // namespace
 
-Program write_program(const Network& network, const std::vector<PlannedStep>& steps,
-                      const Options& options) {
+Program write_program(const Network& network, const SearchResult& plan, const Options& options) {
   const Core& core = find_core(options.target);
   const std::string& name = options.name;
+  const std::vector<PlannedStep>& steps = plan.steps;
   CUnit unit(macro_prefix_of(name));
   const Arena arena = lay_out(network, steps);
   require(arena.bytes <= kMaxArenaBytes,
           "it needs {} of RAM, which no Cortex-M has; use --target host",
           format_bytes(arena.bytes));
 
-  Program program = {.schedule = {.blocks = arena.blocks, .arena_bytes = arena.bytes}};
+  Program program = {.schedule = {.blocks = arena.blocks, .arena_bytes = arena.bytes},
+                     .estimate = plan.estimate,
+                     .trade_offs = plan.trade_offs};
   for (const PlannedStep& planned : steps) {
     const auto known_names = std::ssize(unit.names());
     const std::string body = write_step(unit, network, planned, arena, core);

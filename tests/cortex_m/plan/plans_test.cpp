@@ -81,8 +81,8 @@ TEST_P(RandomPlanTest, GivesTheReferenceBytes) {
     const Tensors inputs = random.inputs_for(graph);
     std::vector<std::string> expected;
     std::ranges::transform(reference::run(graph, inputs), std::back_inserter(expected), text_of);
-    EXPECT_TRUE(run_program(write_program(network, steps, {.target = std::string(core.name)}), core, inputs) ==
-                expected);
+    EXPECT_TRUE(run_program(write_program(network, {steps}, {.target = std::string(core.name)}),
+                            core, inputs) == expected);
   }
   EXPECT_GT(chains, 0);
 }

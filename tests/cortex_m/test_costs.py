@@ -1,0 +1,75 @@
+"""Floors under what the generated code gains. Instructions are counted, so they repeat exactly."""
+
+import json
+from statistics import geometric_mean
+
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.full
+
+# Times fewer than TFLite Micro with CMSIS-NN: the instructions of the worst model, then the
+# geometric means of instructions, RAM and flash.
+GAINS = [
+    ("cortex-m4", "balanced", 1.5, (2.5, 1.8, 1.6)),
+    ("cortex-m7", "balanced", 1.5, (2.5, 1.8, 1.6)),
+    ("cortex-m33", "balanced", 1.5, (2.5, 1.8, 1.6)),
+    ("cortex-m55", "balanced", 1.4, (2.2, 1.8, 1.6)),
+    ("cortex-m0plus", "balanced", 1, (1.5, 1.8, 1)),
+    ("cortex-m4", "ram", 1, (1, 3.5, 1)),
+    ("cortex-m55", "ram", 1, (1, 3.5, 1)),
+    ("cortex-m4", "flash", 1, (1, 1, 2)),
+    ("cortex-m55", "flash", 1, (1, 1, 2)),
+]
+
+
+@pytest.mark.parametrize(("target", "goal", "worst", "means"), GAINS)
+def test_mlperf_tiny_against_tflite_micro(strop, shared, target, goal, worst, means):
+    gains = []
+    for name, peer in json.loads((shared / "peer-baselines.json").read_text())["models"].items():
+        model = shared / f"models/mlperf-tiny/{name}.tflite"
+        result = strop.json("bench", model, "--target", target, "--optimize", goal)
+        assert result["verified"]
+        figures = ["instructions", "ram_bytes", "flash_bytes"]
+        gains.append([peer[target][figure] / result[figure] for figure in figures])
+        assert min(gains[-1]) > 1, name
+        assert gains[-1][0] >= worst, name
+    for column, floor in zip(zip(*gains, strict=True), means, strict=True):
+        assert geometric_mean(column) >= floor
+
+
+def dilated_network(nn):
+    layers = [nn.Conv1d(6, 32, 3, padding=1)]
+    for dilation in (1, 2, 4, 8):
+        layers += [nn.ReLU(), nn.Conv1d(32, 32, 3, padding=dilation, dilation=dilation)]
+    return layers, (1, 6, 128)
+
+
+def decoder(nn):
+    layers = []
+    for inputs, outputs in [(64, 32), (32, 16), (16, 8), (8, 1)]:
+        layers += [nn.ConvTranspose1d(inputs, outputs, 4, stride=2, padding=1), nn.ReLU()]
+    return layers[:-1], (1, 64, 32)
+
+
+def instructions_per_mac(strop, model, calibration):
+    result = strop.json("bench", model, "--calibrate", calibration, "--target", "cortex-m4")
+    assert result["verified"]
+    return result["instructions"] / result["macs"]
+
+
+@pytest.mark.parametrize("network", [dilated_network, decoder])
+def test_sequence_models_run_on_the_tuned_kernels(strop, tmp_path, network):
+    torch = pytest.importorskip("torch")
+    pytorch = pytest.importorskip("testing.pytorch")
+    torch.manual_seed(0)
+    layers, shape = network(torch.nn)
+    model = torch.nn.Sequential(*layers).eval()
+    path = pytorch.export(model, [torch.randn(shape)], tmp_path / "model.pt2")
+    np.save(tmp_path / "samples.npy", torch.randn(8, *shape).numpy())
+    assert instructions_per_mac(strop, path, tmp_path / "samples.npy") <= 1.2
+
+
+def test_cifarnet_runs_on_the_tuned_kernels(strop, shared):
+    folder = shared / "models/cifarnet"
+    assert instructions_per_mac(strop, folder / "model.pt2", folder / "calibration.npy") <= 1.2
