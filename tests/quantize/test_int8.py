@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from testing.cases import CALIBRATED_CASES
 from testing.noise import decibels
 from testing.tflite_builder import Micro
 from torch import nn
@@ -12,18 +13,6 @@ TARGETS = [
     ["--prefer", "reference", "--force"],
     ["--target", "cortex-m4"],
     ["--target", "cortex-m55"],
-]
-CASES = [
-    "conv1d",
-    "conv1d_bn_relu",
-    "conv1d_same_even",
-    "conv1d_stride_dilation_groups",
-    "conv1d_unbatched",
-    "conv1d_weight_norm",
-    "conv_transpose1d_bn",
-    "conv_transpose1d_grouped",
-    "conv_transpose1d_output_padding",
-    "residual2d",
 ]
 
 
@@ -64,7 +53,7 @@ def export_case(folder, model, samples):
     return folder
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", CALIBRATED_CASES)
 def test_shared_case(strop, shared, tmp_path, case):
     check_int8(strop, shared / "cases" / case, tmp_path)
 
