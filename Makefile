@@ -29,8 +29,8 @@ CONFIGURE = cmake --log-level=WARNING $(XNNPACK_FLAG) \
 SOURCES = $$(git ls-files --cached --others --exclude-standard $(1))
 PYTEST = $(PYTHON) -m pytest --quiet --numprocesses=$(JOBS)
 
-.PHONY: all demo test test-full check sanitize bench bench-host format clean
-.PHONY: build-tools cortex-m-tools test-tools test-build
+.PHONY: all demo test test-full test-neon check sanitize bench bench-host format clean
+.PHONY: build-tools cortex-m-tools test-tools test-build bench-build
 .NOTPARALLEL:
 
 all: build-tools
@@ -44,8 +44,15 @@ test: test-build check sanitize
 	ctest --test-dir build/release --parallel $(JOBS) --output-on-failure
 	$(PYTEST) $(if $(STROP_TEST_FULL),,-m "not full")
 
-test-full:
+test-full: test-neon
 	@STROP_TEST_FULL=1 $(MAKE) --no-print-directory test
+
+test-neon: build-tools
+	@scripts/install-packages.sh neon
+	@cmake --log-level=WARNING -G Ninja -S tests/cpu/neon -B build/neon \
+	       -DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) >/dev/null
+	cmake --build build/neon --parallel $(JOBS)
+	qemu-aarch64 -L /usr/aarch64-linux-gnu build/neon/neon_test
 
 check: test-build
 	clang-format-19 --dry-run --Werror $(call SOURCES,'*.cpp' '*.h' '*.c')
@@ -59,12 +66,12 @@ sanitize: test-tools
 	cmake --build build/sanitize --parallel $(JOBS)
 	ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure
 
-bench: test-tools all
+bench: bench-build
 	$(PYTHON) bench/cortex_m.py
 	$(PYTHON) bench/host.py --set tiny
 	$(PYTHON) bench/quantize.py
 
-bench-host: test-tools all
+bench-host: bench-build
 	$(PYTHON) bench/host.py
 
 format: test-tools
@@ -88,3 +95,6 @@ test-tools: cortex-m-tools build-tools
 test-build: test-tools
 	@$(CONFIGURE) release -DSTROP_TESTS=ON >/dev/null
 	cmake --build build/release --parallel $(JOBS)
+
+bench-build: test-tools all
+	@cmake --build build/release --target bench_host_session

@@ -1,0 +1,208 @@
+"""strop beside onnxruntime, LiteRT, ExecuTorch with XNNPACK and PyTorch, on this CPU.
+
+All runtimes are loaded into this process and take turns, in short bursts, on the same input. A
+figure is the median of a runtime's calls. Every output is checked first. Missing model files are
+exported before anything is timed, which takes minutes, once.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from host_models import CACHE, SETS, SHARED, STROP, Model
+from host_runtimes import Runner, open_runner
+
+FLOAT_SETS = ["vision", "1d"]
+FLOAT_TOLERANCE = 1e-3  # Of the output's largest magnitude.
+PEER_INT8_TOLERANCE = 32  # XNNPACK rounds in its own way, and a softmax magnifies the differences.
+SETTLING_SECONDS = 0.03  # Idle threads spin for a while, on the cores that the next runtime needs.
+
+
+@dataclass(frozen=True)
+class Effort:
+    rounds: int
+    burst_seconds: float
+    starts: int
+
+
+THOROUGH = Effort(rounds=9, burst_seconds=0.1, starts=5)
+QUICK = Effort(rounds=3, burst_seconds=0.03, starts=1)
+
+
+@dataclass(frozen=True)
+class Timing:
+    model: Model
+    milliseconds: dict[str, float]
+
+    @property
+    def gain(self) -> float:
+        ours, *peers = self.milliseconds.values()
+        return min(peers) / ours
+
+
+def check_outputs(model: Model, runtime: str, runner: Runner) -> None:
+    for actual, expected in zip(runner.outputs(runner.run()), model.load("output"), strict=True):
+        if expected.dtype.kind == "f":
+            tolerance = FLOAT_TOLERANCE * np.abs(expected).max()
+        else:
+            tolerance = 0 if runtime == "strop" else PEER_INT8_TOLERANCE
+        error = np.abs(np.asarray(actual, dtype=np.float64) - expected).max()
+        if not error <= tolerance:
+            sys.exit(f"{runtime} is off by {error:g} on {model.name}; {tolerance:g} is allowed")
+
+
+def burst(runner: Runner, seconds: float) -> list[float]:
+    """Each call's milliseconds, after one that refills the caches."""
+    runner.activate()
+    run, clock = runner.run, time.perf_counter
+    run()
+    times: list[float] = []
+    end = clock() + seconds
+    while (start := clock()) < end or not times:
+        run()
+        times.append((clock() - start) * 1000)
+    return times
+
+
+def time_model(model: Model, threads: int, effort: Effort) -> Timing:
+    runners = {runtime: open_runner(runtime, model, threads) for runtime in model.files}
+    times: dict[str, list[float]] = {runtime: [] for runtime in runners}
+    for runtime, runner in runners.items():
+        check_outputs(model, runtime, runner)
+    for _ in range(effort.rounds):
+        for runtime, runner in runners.items():
+            if threads > 1:
+                time.sleep(SETTLING_SECONDS)
+            times[runtime] += burst(runner, effort.burst_seconds)
+    return Timing(model, {runtime: statistics.median(times[runtime]) for runtime in runners})
+
+
+def strop_json(command: str, model: Model, *flags: str) -> dict[str, Any]:
+    arguments = [command, str(model.files["strop"]), *model.shape_flags(), *flags, "--json", "-"]
+    process = subprocess.run([STROP, *arguments], capture_output=True, text=True, check=False)
+    if process.returncode != 0:
+        sys.exit(f"strop {' '.join(arguments)} failed:\n{process.stderr}")
+    return json.loads(process.stdout)
+
+
+def print_timings(name: str, threads: int, timings: list[Timing], macs: dict[str, int]) -> None:
+    # strop measures the peak for a model's element type, which a set has only one of.
+    smallest = min(timings, key=lambda timing: timing.milliseconds["strop"]).model
+    machine = strop_json("bench", smallest, f"--threads={threads}")
+    print(
+        f"\n{name}, --threads {threads}: {machine['cpu']}, peak {machine['peak_gmacs']:.0f} GMAC/s"
+    )
+    headings = "".join(f"{runtime:>13}" for runtime in timings[0].milliseconds)
+    print(f"  {'milliseconds':<20}{headings}{'gain':>8}{'of peak':>9}")
+    for timing in timings:
+        cells = "".join(f"{value:>13.4g}" for value in timing.milliseconds.values())
+        gmacs = macs[timing.model.name] / timing.milliseconds["strop"] / 1e6
+        share = gmacs / machine["peak_gmacs"]
+        print(f"  {timing.model.name:<20}{cells}{timing.gain:>7.2f}x{share:>9.0%}")
+    mean = statistics.geometric_mean(timing.gain for timing in timings)
+    print(f"  {'geometric mean':<{20 + len(headings)}}{mean:>7.2f}x", flush=True)
+
+
+def report_speed(name: str, models: list[Model], counts: list[int], effort: Effort) -> list[Timing]:
+    """Returns the timings, model by model and within that by thread count."""
+    macs = {model.name: strop_json("inspect", model)["macs"] for model in models}
+    timings = [time_model(model, threads, effort) for model in models for threads in counts]
+    for index, threads in enumerate(counts):
+        print_timings(name, threads, timings[index :: len(counts)], macs)
+    return timings
+
+
+def start_up(command: list[str], effort: Effort) -> tuple[float, float]:
+    """The fewest milliseconds that the whole process takes, and its peak MiB."""
+    # A direct child would inherit this process's peak, so a small program stands between.
+    measured = ["/usr/bin/time", "--format=%M", *command]
+    times = []
+    for _ in range(effort.starts):
+        start = time.perf_counter()
+        process = subprocess.run(measured, capture_output=True, text=True, check=True)
+        times.append((time.perf_counter() - start) * 1000)
+    return min(times), int(process.stderr.split()[-1]) / 1024
+
+
+def report_starts(name: str, models: list[Model], effort: Effort) -> None:
+    peer = list(models[0].files)[1]
+    print(f"\n{name}: a whole process for one result, beside {peer} from Python")
+    headings = ["ms", "peer", "gain", "MiB", "peer", "for RAM", "planned"]
+    print(f"  {'':<20}{''.join(f'{heading:>9}' for heading in headings)}")
+    gains = []
+    for model in models:
+        ours = [str(STROP), "run", str(model.files["strop"]), *model.shape_flags()]
+        ours += [f"--input={path}" for path in model.paths("input")]
+        theirs = [sys.executable, str(Path(__file__).with_name("host_runtimes.py")), peer]
+        our_ms, our_peak = start_up(ours, effort)
+        peer_ms, peer_peak = start_up([*theirs, model.name], effort)
+        _, sparing_peak = start_up([*ours, "--optimize=ram"], QUICK)
+        plan = strop_json("inspect", model, "--optimize=ram")
+        planned = (plan["weight_bytes"] + plan["arena_bytes"]) / 2**20
+        gains.append(peer_ms / our_ms)
+        cells = [our_ms, peer_ms, gains[-1], our_peak, peer_peak, sparing_peak, planned]
+        print(f"  {model.name:<20}{''.join(f'{cell:>9.1f}' for cell in cells)}")
+    print(f"  {'geometric mean':<38}{statistics.geometric_mean(gains):>9.1f}")
+    print("  for RAM: the peak with --optimize ram; planned: its weights and arena", flush=True)
+
+
+def prepare(models: list[Model]) -> None:
+    missing = [model for model in models if not all(map(Path.exists, model.files.values()))]
+    if not missing:
+        return
+    if not SHARED.is_dir() or any(not model.arrays.is_relative_to(CACHE) for model in missing):
+        sys.exit(
+            f"Models are missing from {SHARED}. Set STROP_SHARED to the public models' folder."
+        )
+    exporter = Path(__file__).with_name("host_exports.py")
+    subprocess.run([sys.executable, exporter, *(model.name for model in missing)], check=True)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--set", action="append", choices=SETS, help="default: all")
+    parser.add_argument("--model", action="append", help="only these, of the sets")
+    parser.add_argument("--threads", action="append", type=int, help="default: 1 and 2")
+    parser.add_argument("--only", choices=["prepare", "speed", "start"], help="one part")
+    parser.add_argument("--quick", action="store_true", help="fewer and shorter bursts")
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    effort = QUICK if arguments.quick else THOROUGH
+    counts = arguments.threads or [1, 2]
+    sets = {
+        name: models
+        for name in arguments.set or SETS
+        if (models := [m for m in SETS[name] if not arguments.model or m.name in arguments.model])
+    }
+    if not sets:
+        sys.exit("No such model is in these sets.")
+    prepare([model for models in sets.values() for model in models])
+
+    if arguments.only in (None, "speed"):
+        timings = {
+            name: report_speed(name, models, counts, effort) for name, models in sets.items()
+        }
+        if all(name in timings for name in FLOAT_SETS):
+            print(f"\n{' and '.join(FLOAT_SETS)} together, against each model's fastest peer")
+            floats = [timing for name in FLOAT_SETS for timing in timings[name]]
+            for index, threads in enumerate(counts):
+                gains = [timing.gain for timing in floats[index :: len(counts)]]
+                mean = statistics.geometric_mean(gains)
+                print(f"  --threads {threads}: {mean:.2f}x, and at least {min(gains):.2f}x")
+    if arguments.only in (None, "start"):
+        for name, models in sets.items():
+            report_starts(name, models, effort)
+
+
+if __name__ == "__main__":
+    main()

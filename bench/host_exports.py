@@ -1,0 +1,64 @@
+"""Makes the files that the host benchmark's runtimes load, once: host_exports.py MODEL...
+
+Each peer gets the network through its own exporter, except LiteRT, which gets what `strop convert`
+writes, and so has the benefit of strop's passes.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from host_audio_networks import NETWORKS
+from host_models import CACHE, MODELS, SHARED, STROP, Model
+
+
+def export_pt2(model: Model, path: Path) -> None:
+    if model.name not in NETWORKS:
+        subprocess.run([sys.executable, SHARED / "make_networks.py", CACHE, model.name], check=True)
+        model.files["strop"].rename(path)
+        return
+    torch.manual_seed(0)
+    network, example = NETWORKS[model.name]()
+    np.save(model.arrays / "input_0.npy", example.numpy())
+    np.save(model.arrays / "output_0.npy", network.eval()(example).detach().numpy())
+    torch.export.save(torch.export.export(network, (example,)), path)
+
+
+def export_onnx(model: Model, path: Path) -> None:
+    program = torch.export.load(model.files["strop"])
+    torch.onnx.export(program, f=path, external_data=False, verbose=False)
+
+
+def export_tflite(model: Model, path: Path) -> None:
+    command = [str(STROP), "convert", str(model.files["strop"]), "-o", str(path)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def export_pte(model: Model, path: Path) -> None:
+    from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+    from executorch.exir import to_edge_transform_and_lower
+
+    program = torch.export.load(model.files["strop"])
+    lowered = to_edge_transform_and_lower(program, partitioner=[XnnpackPartitioner()])
+    path.write_bytes(lowered.to_executorch().buffer)
+
+
+EXPORTERS = {".pt2": export_pt2, ".onnx": export_onnx, ".tflite": export_tflite, ".pte": export_pte}
+
+
+def export_missing(model: Model) -> None:
+    model.arrays.mkdir(parents=True, exist_ok=True)
+    for path in model.files.values():
+        if path.exists():
+            continue
+        print(f"Exporting {model.name} as {path.suffix}", flush=True)
+        unfinished = path.with_stem("unfinished")
+        EXPORTERS[path.suffix](model, unfinished)
+        unfinished.rename(path)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        export_missing(MODELS[name])
