@@ -1,0 +1,62 @@
+#include <array>
+
+#include "strop/strop.h"
+#include "testing/checks.h"
+
+namespace strop {
+namespace {
+
+Model gestures_model() { return Model::load(STROP_EXAMPLES "/gestures.pt2"); }
+
+// The scores of still, shake, circle and knock, for a sensor that lies on a table.
+std::array<float, 4> classify_rest(Session& session) {
+  std::array<std::array<float, 128>, 3> readings = {};
+  readings[2].fill(1);
+  std::array<float, 4> scores = {};
+  const std::span<const std::byte> input = std::as_bytes(std::span(readings));
+  const std::span<std::byte> output = std::as_writable_bytes(std::span(scores));
+  session.run({&input, 1}, {&output, 1});
+  return scores;
+}
+
+TEST(SessionTest, OutlivesItsModelAndRuns) {
+  EXPECT_EQ(gestures_model().inputs()[0].shape, (std::vector<std::int64_t>{1, 3, 128}));
+  Session session(gestures_model(), {.threads = 2});
+  EXPECT_GT(classify_rest(session)[0], 0.5);
+}
+
+TEST(SessionTest, ExplainsMistakes) {
+  EXPECT_TRUE(test::fails_with("absent.pt2: cannot read it", [] { Model::load("absent.pt2"); }));
+  const Model model = gestures_model();
+  EXPECT_TRUE(test::fails_with("no provider 'gpu'", [&] { Session(model, {.prefer = {"gpu"}}); }));
+
+  Session session(model);
+  const std::span<const std::byte> empty;
+  EXPECT_TRUE(test::fails_with("needs 1 input buffers", [&] { session.run({}, {}); }));
+  EXPECT_TRUE(test::fails_with("takes 1536 bytes", [&] { session.run({&empty, 1}, {}); }));
+}
+
+struct InferenceCounter final : Tracer {
+  void record(const TraceEvent& event) override {
+    count += event.kind == TraceEvent::Kind::Inference ? 1 : 0;
+  }
+
+  int count = 0;
+};
+
+TEST(SessionTest, TracesWhileATracerIsAttached) {
+  Session session(gestures_model());
+  InferenceCounter counter;
+  if (!STROP_TRACING) {
+    EXPECT_TRUE(test::fails_with("-DSTROP_TRACING=ON", [&] { session.attach(&counter); }));
+    return;
+  }
+  session.attach(&counter);
+  classify_rest(session);
+  session.attach(nullptr);
+  classify_rest(session);
+  EXPECT_EQ(counter.count, 1);
+}
+
+}  // namespace
+}  // namespace strop
