@@ -89,8 +89,7 @@ Term vector_norm(Term x, double order, const Axes& axes, bool keep_dims) {
 
 Term log_sum_exp(Term x, const Axes& axes, bool keep_dims) {
   // A finite peak, since infinity less itself is not a number.
-  constexpr float kLargest = std::numeric_limits<float>::max();
-  const Term peak = x.reduce(Reduce::Kind::Max, axes).clamp(-kLargest, kLargest);
+  const Term peak = x.reduce(Reduce::Kind::Max, axes).clamp(-kLargestFloat, kLargestFloat);
   const Term sum = (x - peak).apply(Function::Exp).reduce(Reduce::Kind::Sum, axes);
   const Term result = sum.apply(Function::Log) + peak;
   return keep_dims ? result : result.squeeze(axes);

@@ -2,9 +2,13 @@
 
 // Activations, norms and statistics that the graph spells with simpler operators.
 
+#include <limits>
+
 #include "formats/lowering/term.h"
 
 namespace strop::formats {
+
+constexpr float kLargestFloat = std::numeric_limits<float>::max();
 
 Term relu(Term x);
 Term mish(Term x);

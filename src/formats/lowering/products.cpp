@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "formats/lowering/formulas.h"
 #include "formats/lowering/indexing.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/normalization.h"
@@ -42,6 +43,18 @@ Term linear(Term data, Term weights, std::optional<Term> bias) {
   }
   const Term product = data.apply(FullyConnected{}, {weights});
   return bias ? product + *bias : product;
+}
+
+Terms simple_rnn(Term sequence, Term state, Term weights, Term recurrent_weights, Term bias,
+                 bool uses_relu, bool reverse) {
+  Terms steps = split_every(linear(sequence, weights, bias), 0, 1);
+  for (size_t i = 0; i < steps.size(); ++i) {
+    Term& step = steps[reverse ? steps.size() - 1 - i : i];
+    const Term sum = step + linear(state, recurrent_weights, std::nullopt);
+    step = uses_relu ? relu(sum) : sum.apply(Unary::Kind::Tanh);
+    state = step.squeeze({0});
+  }
+  return {concat(steps, 0), state};
 }
 
 Term attend(Term query, Term key, Term value, const Attention& attention) {

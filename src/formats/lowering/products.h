@@ -14,6 +14,11 @@ Term linear(Term data, Term weights, std::optional<Term> bias);
 
 Term einsum(std::string_view equation, const Terms& operands);
 
+/// An Elman network over [T,N,I], step by step, with tanh or ReLU. Gives each step's state, and the
+/// final one.
+Terms simple_rnn(Term sequence, Term state, Term weights, Term recurrent_weights, Term bias,
+                 bool uses_relu, bool reverse);
+
 struct Attention {
   std::optional<Term> mask;  ///< Bool, for what may be attended to, or added to the scores.
   bool is_causal = false;

@@ -35,6 +35,7 @@ struct OnnxNode {
   std::vector<std::string> inputs;  ///< Empty for one that is left out, here and below.
   std::vector<std::string> outputs;
   std::map<std::string, Attribute, std::less<>> attributes;
+  bool calls_function = false;  ///< One that the model defines for itself.
 };
 
 struct DeclaredType {

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <limits>
+#include <set>
 
 #include "formats/common/inputs.h"
 #include "formats/lowering/refusal.h"
@@ -48,9 +49,14 @@ DeclaredType parse_type(const proto::TypeProto& type) {
 
 class ProtoParser {
  public:
-  /// Tensors keep `owner` alive, and point into the messages that it holds.
-  ProtoParser(std::shared_ptr<const void> owner, const std::filesystem::path& path)
-      : owner_(std::move(owner)), external_(path) {}
+  /// Tensors point into `model`, and keep it alive.
+  ProtoParser(const std::shared_ptr<const proto::ModelProto>& model,
+              const std::filesystem::path& path)
+      : owner_(model), external_(path) {
+    for (const proto::FunctionProto& function : model->functions()) {
+      functions_.insert(function.domain() + "." + function.name());
+    }
+  }
 
   OnnxGraph parse_graph(const proto::GraphProto& source) {
     OnnxGraph graph;
@@ -79,6 +85,7 @@ class ProtoParser {
                      to_vector(source.output())};
     if (node.name.empty() && !node.outputs.empty()) node.name = node.outputs.front();
     if (!is_default_domain(source.domain())) node.op = source.domain() + "." + node.op;
+    node.calls_function = functions_.contains(node.op);
     for (const proto::AttributeProto& attribute : source.attribute()) {
       require(node.attributes.emplace(attribute.name(), parse_attribute(attribute)).second,
               "{} '{}' has the attribute '{}' twice", node.op, node.name, attribute.name());
@@ -153,6 +160,7 @@ class ProtoParser {
 
   std::shared_ptr<const void> owner_;
   ExternalData external_;
+  std::set<std::string> functions_;
 };
 
 }  // namespace

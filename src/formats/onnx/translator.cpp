@@ -11,7 +11,9 @@ namespace {
 Origin origin_of(const OnnxNode& node) { return {node.name, {node.name}}; }
 
 // For operators that are missing by design.
-std::string_view why_missing(std::string_view op) {
+std::string_view why_missing(const OnnxNode& node) {
+  const std::string& op = node.op;
+  if (node.calls_function) return "it is a function. Use onnx.inliner.inline_local_functions";
   if (op == "Loop" || op == "Scan") return "loops are not supported. Unroll it when exporting";
   if (op == "NonZero" || op == "Unique" || op == "Compress" || op == "NonMaxSuppression") {
     return "the shape of its result depends on data. Export the model up to this node";
@@ -21,7 +23,7 @@ std::string_view why_missing(std::string_view op) {
 
 Terms lower_call(const OnnxNode& node, Call& call) {
   const OnnxOperator* op = onnx_operators().find(node.op);
-  if (op == nullptr) refuse("{}", why_missing(node.op));
+  if (op == nullptr) refuse("{}", why_missing(node));
   Terms results = op->lower(call);
   call.finish();
   return results;
@@ -129,7 +131,7 @@ void Translator::take_branch(const OnnxNode& node, Call& call) {
 
 void Translator::try_out(const OnnxNode& node) {
   if (node.op == kBranchOperator) return;
-  if (onnx_operators().find(node.op) == nullptr) refuse("{}", why_missing(node.op));
+  if (onnx_operators().find(node.op) == nullptr) refuse("{}", why_missing(node));
 
   Graph scratch;
   Evaluator evaluator;

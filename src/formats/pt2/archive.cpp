@@ -1,7 +1,7 @@
 #include "formats/pt2/archive.h"
 
+#include <libdeflate.h>
 #include <zip.h>
-#include <zlib.h>
 
 #include <vector>
 
@@ -86,8 +86,8 @@ Archive::Entry Archive::load(std::uint64_t index) {
   }
 
   // PyTorch can be told to skip checksums, and then writes zero.
-  const auto* data = reinterpret_cast<const Bytef*>(entry.bytes.data());
-  if (status.crc != 0 && status.crc != crc32_z(0, data, entry.bytes.size())) {
+  if (status.crc != 0 &&
+      status.crc != libdeflate_crc32(0, entry.bytes.data(), entry.bytes.size())) {
     fail_on_damage("a checksum is wrong");
   }
   return entry;

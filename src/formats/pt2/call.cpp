@@ -24,7 +24,9 @@ Call::Call(const FxNode& node, const Scope& scope, const Emitter& emitter, Evalu
       emitter_(emitter),
       evaluator_(evaluator),
       self_(self),
-      consumed_(node.inputs.size()) {}
+      consumed_(node.inputs.size()) {
+  if (self_) consumed_.at(0) = true;
+}
 
 bool Call::has(std::string_view name) { return find(name) != nullptr; }
 
@@ -35,6 +37,8 @@ bool Call::is_tensor(std::string_view name) {
 Term Call::self() { return quantized_self().without_scale(); }
 
 Term Call::quantized_self() { return self_ ? *self_ : to_term(get(self_name()), self_name()); }
+
+Term Call::complex_self() { return self_ ? *self_ : read(get(self_name()), self_name()); }
 
 std::string_view Call::self_name() const {
   require(!node_.inputs.empty(), "it has no arguments");
@@ -171,9 +175,17 @@ const Argument& Call::get(std::string_view name) {
   return *argument;
 }
 
-Term Call::to_term(const Argument& argument, std::string_view name) {
+Term Call::read(const Argument& argument, std::string_view name) {
   if (argument.kind != Argument::Kind::Tensor) refuse("its '{}' is not a tensor", name);
   return emitter_.term(*Variables::read(scope_.variable(argument.text), emitter_));
+}
+
+Term Call::to_term(const Argument& argument, std::string_view name) {
+  const Term term = read(argument, name);
+  if (scope_.graph().meta(argument.text).is_complex()) {
+    refuse("it is not supported for complex numbers. Use torch.view_as_real first");
+  }
+  return term;
 }
 
 Number Call::to_number(const Argument& argument, std::string_view name) const {

@@ -36,6 +36,9 @@ class Call {
   Term quantized_self();
   std::string_view self_name() const;
 
+  /// A complex tensor is held as floats, with a last axis for its two parts. Only this gives one.
+  Term complex_self();
+
   Term tensor(std::string_view name);
   std::optional<Term> optional_tensor(std::string_view name);
   Shape shape_of(std::string_view name);
@@ -75,6 +78,7 @@ class Call {
  private:
   const Argument* find(std::string_view name);
   const Argument& get(std::string_view name);
+  Term read(const Argument& argument, std::string_view name);
   Term to_term(const Argument& argument, std::string_view name);
   Number to_number(const Argument& argument, std::string_view name) const;
   std::vector<Number> numbers(std::string_view name);

@@ -36,6 +36,8 @@ struct TensorMeta {
 
   std::vector<std::string> symbols;  ///< For each size, its expression; empty if it is fixed.
 
+  bool is_complex() const { return type.name == "complex64"; }
+
   /// With `kDynamicSize` for each symbolic size.
   Shape declared_shape() const;
 };

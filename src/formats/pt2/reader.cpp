@@ -144,6 +144,8 @@ class Reading {
       if (output.kind == Argument::Kind::None) continue;
       require(output.kind == Argument::Kind::Tensor,
               "the model returns a Python value. Make it return tensors only");
+      require(!program_.graph.meta(output.text).is_complex(),
+              "the output '{}' is complex. Return torch.view_as_real of it", output.text);
       if (Value* value = final_value(output.text)) graph_.add_output(output.text, *value);
     }
     for (size_t i = 0; i < state_inputs_.size(); ++i) {

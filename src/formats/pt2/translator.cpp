@@ -11,8 +11,17 @@
 namespace strop::formats::pt2 {
 namespace {
 
-// `with torch.no_grad():` inside `forward`. Its arguments are a flag, a graph and that graph's.
-constexpr std::string_view kGradientBlock = "higher_order.wrap_with_set_grad_enabled";
+// A `with` block inside `forward` is a node whose arguments are the block's settings, its graph,
+// and that graph's inputs. This gives the graph's position, unless the block changes any numbers.
+std::optional<size_t> harmless_block(const FxNode& node) {
+  constexpr size_t kAutocastEnabled = 2;
+  if (node.target == "higher_order.wrap_with_set_grad_enabled") return 1;
+  if (node.target == "higher_order.wrap_with_autocast" && node.inputs.size() > kAutocastEnabled &&
+      node.inputs[kAutocastEnabled].argument.number == Number(false)) {
+    return 4;
+  }
+  return std::nullopt;
+}
 
 // "aten.add_.Tensor" gives "add_".
 std::string_view without_overload(std::string_view target) {
@@ -47,8 +56,9 @@ void check_result(Term result, const TensorMeta& meta) {
   const auto fits = [](std::int64_t declared, std::int64_t size) {
     return declared == kDynamicSize || declared == size;
   };
-  const Shape declared = meta.declared_shape();
-  if (result.dtype() != meta.type.at_run_time() ||
+  Shape declared = meta.declared_shape();
+  if (meta.is_complex()) declared.push_back(2);
+  if (result.dtype() != (meta.is_complex() ? DType::Float32 : meta.type.at_run_time()) ||
       !std::ranges::equal(declared, result.shape(), fits)) {
     fail("it gives {}, but the file declares {}{}", to_string(result.value().type()),
          meta.type.name, to_string(declared));
@@ -65,6 +75,17 @@ void check_results(const FxNode& node, const Scope& scope, const Terms& results)
       refuse("its result {} is not supported", i + 1);
     }
   }
+}
+
+bool is_complex(const Argument& argument, const Scope& scope) {
+  return argument.kind == Argument::Kind::Tensor && scope.graph().meta(argument.text).is_complex();
+}
+
+// An operator that only moves elements can do so for each part of a complex tensor alike.
+bool moves_complex_numbers(const FxNode& node, const AtenOperator& op, const Scope& scope) {
+  return (op.memory != Memory::Fresh || op.name == "clone") && !node.inputs.empty() &&
+         !node.outputs.empty() && is_complex(node.inputs.front().argument, scope) &&
+         is_complex(node.outputs.front(), scope);
 }
 
 std::optional<TensorType> static_type(const Argument& result, const FxGraph& graph) {
@@ -92,7 +113,7 @@ void Translator::translate(Scope& scope) {
 }
 
 void Translator::translate_node(const FxNode& node, Scope& scope, const Emitter& emitter) {
-  if (node.target == kGradientBlock) return inline_block(node, scope);
+  if (const auto position = harmless_block(node)) return inline_block(node, *position, scope);
 
   const AtenOperator* op = find_operator(node.target);
   if (op == nullptr && !is_symbolic(node.target)) {
@@ -110,11 +131,26 @@ void Translator::translate_node(const FxNode& node, Scope& scope, const Emitter&
   }
 }
 
+Terms Translator::results_of(const FxNode& node, const AtenOperator& op, const Scope& scope,
+                             const Emitter& emitter, std::optional<Term> self) {
+  const auto run = [&](std::optional<Term> first) {
+    Call call(node, scope, emitter, evaluator_, first);
+    Terms results = op.lower(call);
+    call.finish();
+    return results;
+  };
+  if (!moves_complex_numbers(node, op, scope)) return run(self);
+
+  const Term parts = Call(node, scope, emitter, evaluator_, self).complex_self();
+  Terms results = run(parts.at(-1, 0));
+  const Terms imaginary = run(parts.at(-1, 1));
+  for (size_t i = 0; i < results.size(); ++i) results[i] = stack({results[i], imaginary[i]}, -1);
+  return results;
+}
+
 void Translator::lower(const FxNode& node, const AtenOperator& op, Scope& scope,
                        const Emitter& emitter) {
-  Call call(node, scope, emitter, evaluator_);
-  Terms results = op.lower(call);
-  call.finish();
+  const Terms results = results_of(node, op, scope, emitter);
   check_results(node, scope, results);
 
   for (size_t i = 0; i < std::min(results.size(), node.outputs.size()); ++i) {
@@ -141,8 +177,7 @@ Variable& Translator::variable_for(const FxNode& node, const AtenOperator& op, c
   }
   if (op.memory == Memory::View) {
     return variables_.add_view(self, result.value(), [&, index](Term parent) {
-      Call again(node, scope, parent.emitter(), evaluator_, parent);
-      return op.lower(again).at(index);
+      return results_of(node, op, scope, parent.emitter(), parent).at(index);
     });
   }
 
@@ -155,15 +190,15 @@ Variable& Translator::variable_for(const FxNode& node, const AtenOperator& op, c
   });
 }
 
-void Translator::inline_block(const FxNode& node, Scope& scope) {
-  constexpr size_t kFirstOperand = 2;
-  const FxGraph* block = node.inputs.size() > 1 ? node.inputs[1].argument.graph.get() : nullptr;
-  require(block != nullptr && block->inputs.size() + kFirstOperand == node.inputs.size(),
+void Translator::inline_block(const FxNode& node, size_t position, Scope& scope) {
+  const FxGraph* block =
+      position < node.inputs.size() ? node.inputs[position].argument.graph.get() : nullptr;
+  require(block != nullptr && block->inputs.size() + position + 1 == node.inputs.size(),
           "its arguments do not fit its graph");
 
   Scope& inner = open(*block);
   for (size_t i = 0; i < block->inputs.size(); ++i) {
-    const Argument& operand = node.inputs[kFirstOperand + i].argument;
+    const Argument& operand = node.inputs[position + 1 + i].argument;
     if (is_named(operand)) inner.bind(block->inputs[i].text, scope.at(operand.text));
   }
   translate(inner);

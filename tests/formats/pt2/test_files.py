@@ -140,8 +140,8 @@ def newer_schema(data):
     [
         ("weight_0", lambda data: data[:-4], "reach outside"),
         ("model.json", lambda data: data[:-9], "malformed"),
-        ("model.json", lambda data: data.replace(b'"nodes"', b'"knots"'), "'nodes' not found"),
-        ("model.json", lambda _: b"[" * 100_000, "nests more than"),
+        ("model.json", lambda data: data.replace(b'"nodes"', b'"knots"'), "'nodes' is missing"),
+        ("model.json", lambda _: b"[" * 100_000 + b"]" * 100_000, "nests more than"),
         ("model.json", lambda _: bytes(70 << 20), "times its size"),
         ("model.json", newer_schema, "version 9"),
         ("weights_config.json", lambda data: data.replace(b"false", b"true"), "never unpickled"),

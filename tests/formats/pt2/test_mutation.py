@@ -44,7 +44,9 @@ def writes(_, x):
     y = x.exp()
     with torch.no_grad():
         y[0].clamp_(max=1)
-    results["no_grad"] = y
+    with torch.autocast("cpu", enabled=False):
+        y[1].add_(1)
+    results["with blocks"] = y
 
     x[1].add_(1)
     results["input"] = x * 1

@@ -35,11 +35,10 @@ Term power(Call& call) {
 }
 
 Term is_infinite(Call& call) {
-  constexpr double kLargest = std::numeric_limits<float>::max();
   constexpr double kNever = std::numeric_limits<double>::infinity();
   const Term x = call.input();
-  const Term above = x > (call.flag("detect_positive", true) ? kLargest : kNever);
-  const Term below = x < -(call.flag("detect_negative", true) ? kLargest : kNever);
+  const Term above = x > (call.flag("detect_positive", true) ? kLargestFloat : kNever);
+  const Term below = x < -(call.flag("detect_negative", true) ? kLargestFloat : kNever);
   return above.apply(Binary::Kind::Or, below);
 }
 

@@ -1,4 +1,7 @@
 #include "ir/ops/recurrent.h"
+#include <algorithm>
+
+#include "formats/lowering/products.h"
 #include "formats/onnx/operators/operators.h"
 
 namespace strop::formats::onnx {
@@ -30,6 +33,8 @@ class Direction {
     if (!call_.has_input(kBiasInput)) return zeros({call_.input(kWeightsInput).size(1)});
     return reordered(own(kBiasInput).unflatten(0, {2, -1}).at(0, half), gate_order_);
   }
+
+  Term summed_bias() const { return bias(0) + bias(1); }
 
   Term state(RecurrentInput input) const {
     if (call_.has_input(input)) return call_.input(input).at(call_.flag("layout") ? 1 : 0, index_);
@@ -70,8 +75,7 @@ Terms lstm_direction(Call& call, Term sequence, int index, bool reverse) {
                   direction.state(kCellInput),
                   direction.weights(kWeightsInput),
                   direction.weights(kRecurrentWeightsInput),
-                  direction.bias(0)};
-  inputs.back() = inputs.back() + direction.bias(1);
+                  direction.summed_bias()};
   const Lstm op = {.reverse = reverse, .has_peepholes = call.has_input(kPeepholesInput)};
   if (op.has_peepholes) inputs.push_back(direction.peepholes());
   return call.emitter().add(op, inputs);
@@ -84,6 +88,16 @@ Terms gru_direction(Call& call, Term sequence, int index, bool reverse) {
       Gru{reverse, call.flag("linear_before_reset")},
       {sequence, direction.state(kHiddenInput), direction.weights(kWeightsInput),
        direction.weights(kRecurrentWeightsInput), direction.bias(0), direction.bias(1)});
+}
+
+Terms rnn_direction(Call& call, Term sequence, int index, bool reverse) {
+  const bool uses_relu =
+      call.has("activations") && std::ranges::count(call.texts("activations"), "Relu") > 0;
+  expect_activations(call, {uses_relu ? "Relu" : "Tanh"});
+  const Direction direction(call, sequence, index, {0});
+  return simple_rnn(sequence, direction.state(kHiddenInput), direction.weights(kWeightsInput),
+                    direction.weights(kRecurrentWeightsInput), direction.summed_bias(), uses_relu,
+                    reverse);
 }
 
 void expect_full_lengths(Call& call, Term sequence) {
@@ -122,6 +136,7 @@ Terms recurrent_layer(Call& call) {
 constexpr auto kRecurrentOperators = std::to_array<OnnxOperator>({
     {"GRU", recurrent_layer<gru_direction>},
     {"LSTM", recurrent_layer<lstm_direction>},
+    {"RNN", recurrent_layer<rnn_direction>},
 });
 
 }  // namespace

@@ -88,11 +88,24 @@ Term add_combined(Call& call) {
   return call.self() + combined * call.real("value", 1);
 }
 
+Term exp2(Term x) { return x.scalar(2).apply(Binary::Kind::Pow, x); }
+
+Term is_infinite(Call& call) {
+  return call.self().cast(DType::Float32).apply(Unary::Kind::Abs) > kLargestFloat;
+}
+
+Term replace_non_finite(Call& call) {
+  const Term x = call.self();
+  if (!x.is_float()) return x;
+  Term result = where(is_nan(x), x.scalar(call.real("nan", 0)), x);
+  result = where(x > kLargestFloat, x.scalar(call.real("posinf", kLargestFloat)), result);
+  return where(x < -kLargestFloat, x.scalar(call.real("neginf", -kLargestFloat)), result);
+}
+
 constexpr auto kArithmeticOperators = std::to_array<AtenOperator>({
     {"__and__", on_bools<binary<Binary::Kind::And>>},
     {"__or__", on_bools<binary<Binary::Kind::Or>>},
     {"__xor__", on_bools<binary<Binary::Kind::Xor>>},
-    {"abs", unary<Unary::Kind::Abs>},
     {"add", add_scaled<Binary::Kind::Add>},
     {"addcdiv", add_combined<Binary::Kind::Div>},
     {"addcmul", add_combined<Binary::Kind::Mul>},
@@ -106,15 +119,18 @@ constexpr auto kArithmeticOperators = std::to_array<AtenOperator>({
     {"cos", unary<Unary::Kind::Cos>},
     {"cosh", formula<hyperbolic_cosine>},
     {"div", divide},
+    {"divide", divide},
     {"eq", compare<Binary::Kind::Equal>},
     {"erf", unary<Unary::Kind::Erf>},
     {"exp", unary<Unary::Kind::Exp>},
+    {"exp2", formula<exp2>},
     {"expm1", formula<exp_minus_one>},
     {"floor", formula<rounded<Unary::Kind::Floor>>},
     {"floor_divide", floor_divide},
     {"fmod", binary<Binary::Kind::Mod>},
     {"ge", compare<Binary::Kind::GreaterOrEqual>},
     {"gt", compare<Binary::Kind::Greater>},
+    {"isinf", is_infinite},
     {"isnan", not_a_number},
     {"le", compare<Binary::Kind::LessOrEqual>},
     {"lerp", interpolate_between},
@@ -131,6 +147,8 @@ constexpr auto kArithmeticOperators = std::to_array<AtenOperator>({
     {"maximum", binary<Binary::Kind::Max>},
     {"minimum", binary<Binary::Kind::Min>},
     {"mul", binary<Binary::Kind::Mul>},
+    {"multiply", binary<Binary::Kind::Mul>},
+    {"nan_to_num", replace_non_finite},
     {"ne", compare<Binary::Kind::NotEqual>},
     {"neg", unary<Unary::Kind::Neg>},
     {"pow", power},
@@ -145,6 +163,7 @@ constexpr auto kArithmeticOperators = std::to_array<AtenOperator>({
     {"sqrt", unary<Unary::Kind::Sqrt>},
     {"square", unary<Unary::Kind::Square>},
     {"sub", add_scaled<Binary::Kind::Sub>},
+    {"subtract", add_scaled<Binary::Kind::Sub>},
     {"tan", formula<tangent>},
     {"true_divide", divide},
     {"trunc", formula<truncate>},

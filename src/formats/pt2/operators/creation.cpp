@@ -1,3 +1,4 @@
+#include "formats/lowering/indexing.h"
 #include "formats/pt2/operators/operators.h"
 
 namespace strop::formats::pt2 {
@@ -49,31 +50,66 @@ Terms assert_metadata(Call& call) {
   return {};
 }
 
+// A graph cannot stop on its data, and for data that passes the check changes nothing.
+Terms assert_on_data(Call& call) {
+  call.ignore({"self", "assert_msg"});
+  return {};
+}
+
 Terms assert_on_sizes(Call& call) {
   const std::string message = call.text("assert_msg", "");
   require(call.flag("self"), "the model does not take these shapes: {}", message);
   return {};
 }
 
+Term eye(Call& call) {
+  const std::int64_t rows = call.integer("n");
+  return one_hot(counting_to(call.emitter(), rows), 1, call.integer("m", rows))
+      .cast(call.result_dtype());
+}
+
+Term one_hot_classes(Call& call) {
+  const std::int64_t classes = call.integer("num_classes", -1);
+  if (classes < 0) refuse("its shape depends on data. Give it num_classes");
+  return one_hot(call.self(), -1, classes).cast(DType::Int64);
+}
+
+Terms meshgrid(Call& call) {
+  if (call.text("indexing", "ij") != "ij") refuse("only indexing='ij' is supported");
+  Terms grids = call.tensors("tensors");
+  Shape shape;
+  for (const Term vector : grids) shape.push_back(vector.elements());
+  for (size_t axis = 0; axis < grids.size(); ++axis) {
+    Shape column(shape.size(), 1);
+    column[axis] = shape[axis];
+    grids[axis] = grids[axis].reshape(column).broadcast(shape);
+  }
+  return grids;
+}
+
 constexpr auto kCreationOperators = std::to_array<AtenOperator>({
+    {"_assert_async", assert_on_data},
     {"_assert_scalar", assert_on_sizes},
     {"_assert_tensor_metadata", assert_metadata},
     {"_to_copy", convert},
     {"arange", arange},
-    {"clone", convert},
-    {"contiguous", convert, Memory::ViewIfPossible},
+    {"clone", unchanged},
+    {"contiguous", unchanged, Memory::ViewIfPossible},
     {"copy", copy},
     {"empty", filled_with<0>},
     {"empty_like", filled_with<0>},
+    {"eye", eye},
     {"fill", fill},
     {"full", full},
     {"full_like", full},
     {"lift_fresh_copy", convert},
     {"linspace", linspace},
+    {"meshgrid", meshgrid},
     {"new_empty", filled_with<0>},
     {"new_full", full},
     {"new_ones", filled_with<1>},
     {"new_zeros", filled_with<0>},
+    {"one_hot", one_hot_classes},
     {"ones", filled_with<1>},
     {"ones_like", filled_with<1>},
     {"scalar_tensor", convert},

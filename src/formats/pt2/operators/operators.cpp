@@ -7,8 +7,8 @@ const OperatorTable<AtenOperator>& aten_operators() {
       activation_operators(),   arithmetic_operators(),    creation_operators(),
       indexing_operators(),     normalization_operators(), product_operators(),
       quantization_operators(), rearranging_operators(),   recurrent_operators(),
-      reduction_operators(),    resizing_operators(),      spatial_operators(),
-      view_operators(),
+      reduction_operators(),    resizing_operators(),      signal_operators(),
+      spatial_operators(),      view_operators(),
   };
   return table;
 }

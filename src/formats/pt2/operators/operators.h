@@ -33,6 +33,7 @@ AtenFamily rearranging_operators();
 AtenFamily recurrent_operators();
 AtenFamily reduction_operators();
 AtenFamily resizing_operators();
+AtenFamily signal_operators();
 AtenFamily spatial_operators();
 AtenFamily view_operators();
 
@@ -40,6 +41,8 @@ const OperatorTable<AtenOperator>& aten_operators();
 
 /// Refuses a layer that was exported in training mode.
 void require_inference(bool is_training);
+
+inline Term unchanged(Call& call) { return call.self(); }
 
 /// Lowers an operator that is `Formula` of its one argument.
 template <Term (*Formula)(Term)>

@@ -101,6 +101,19 @@ Term triangle(Call& call) {
   return where(triangle_mask(x, Kept, call.integer("diagonal", 0)), x, x.scalar(0));
 }
 
+// Each window of an image becomes a column.
+Term image_to_columns(Call& call) {
+  const Shape kernel = call.per_axis("kernel_size", 2);
+  const Shape padding = call.per_axis("padding", 2);
+  const Shape stride = call.per_axis("stride", 2);
+  if (call.per_axis("dilation", 2) != Shape{1, 1}) refuse("a dilation is not supported");
+  const Term padded = pad_last_axes(call.self(), {padding[1], padding[1], padding[0], padding[0]},
+                                    Pad::Mode::Constant);
+  const Term rows = sliding_windows(padded, -2, kernel[0], stride[0]);
+  const Term windows = sliding_windows(rows, -1, kernel[1], stride[1]);
+  return windows.move_axis(-4, -1).move_axis(-3, -1).flatten(-2).flatten(-4, -2);
+}
+
 constexpr auto kRearrangingOperators = std::to_array<AtenOperator>({
     {"cat", concatenate},
     {"channel_shuffle", channel_shuffle},
@@ -108,6 +121,7 @@ constexpr auto kRearrangingOperators = std::to_array<AtenOperator>({
     {"concatenate", concatenate},
     {"constant_pad_nd", pad},
     {"flip", flip},
+    {"im2col", image_to_columns},
     {"pad", pad},
     {"pixel_shuffle", pixel_shuffle},
     {"pixel_unshuffle", pixel_unshuffle},

@@ -1,4 +1,5 @@
 #include "ir/ops/recurrent.h"
+#include "formats/lowering/products.h"
 #include "formats/pt2/operators/operators.h"
 
 namespace strop::formats::pt2 {
@@ -28,6 +29,12 @@ Terms gru_layer(Term sequence, const Terms& states, const Parameters& given, boo
   return sequence.emitter().add(
       Gru{reverse}, {sequence, states.front(), given.weights, given.recurrent_weights, given.bias,
                      given.recurrent_bias});
+}
+
+template <bool UsesRelu>
+Terms rnn_layer(Term sequence, const Terms& states, const Parameters& given, bool reverse) {
+  return simple_rnn(sequence, states.front(), given.weights, given.recurrent_weights,
+                    given.bias + given.recurrent_bias, UsesRelu, reverse);
 }
 
 Term bias_or_zeros(std::optional<Term> bias, Term weights) {
@@ -104,6 +111,8 @@ constexpr auto kRecurrentOperators = std::to_array<AtenOperator>({
     {"gru_cell", single_step<gru_layer>},
     {"lstm", stacked_layers<lstm_layer>},
     {"lstm_cell", single_step<lstm_layer>},
+    {"rnn_relu", stacked_layers<rnn_layer<true>>},
+    {"rnn_tanh", stacked_layers<rnn_layer<false>>},
 });
 
 }  // namespace

@@ -68,6 +68,29 @@ Term logsumexp(Call& call) {
 
 Term cumsum(Call& call) { return cumulative_sum(call.promoted_self(), call.integer("dim")); }
 
+Terms deviation_and_mean(Call& call) { return {deviation(call), reduce<Reduce::Kind::Mean>(call)}; }
+
+Term cosine_similarity(Call& call) {
+  const Term first = call.tensor("x1");
+  const Term second = call.tensor("x2");
+  const Shape shape = broadcast_shapes(first.shape(), second.shape());
+  const Axes axes = {normalize_axis(call.integer("dim", 1), shape.size())};
+  const auto direction = [&](Term x) {
+    const Term length = vector_norm(x.broadcast(shape), 2, axes, true);
+    return x / clamp_between(length, x.scalar(call.real("eps", 1e-8)), std::nullopt);
+  };
+  const Term along_first = direction(first);
+  return (along_first * direction(second)).reduce(Reduce::Kind::Sum, axes, false);
+}
+
+Term difference(Call& call) {
+  if (call.integer("n", 1) != 1) refuse("n={} is not supported", call.integer("n"));
+  const Term x = call.self();
+  const std::int64_t axis = call.integer("dim", -1);
+  const Term later = slice_between(x, axis, 1, x.size(axis));
+  return later - slice_between(x, axis, 0, -1);
+}
+
 constexpr auto kReductionOperators = std::to_array<AtenOperator>({
     {"all", reduce_truths<Reduce::Kind::Min>},
     {"amax", reduce<Reduce::Kind::Max>},
@@ -75,7 +98,9 @@ constexpr auto kReductionOperators = std::to_array<AtenOperator>({
     {"any", reduce_truths<Reduce::Kind::Max>},
     {"argmax", position_of_extreme<ArgReduce::Kind::Max>},
     {"argmin", position_of_extreme<ArgReduce::Kind::Min>},
+    {"cosine_similarity", cosine_similarity},
     {"cumsum", cumsum},
+    {"diff", difference},
     {"linalg_vector_norm", norm},
     {"logsumexp", logsumexp},
     {"max", extreme<Binary::Kind::Max, Reduce::Kind::Max, ArgReduce::Kind::Max>},
@@ -84,6 +109,7 @@ constexpr auto kReductionOperators = std::to_array<AtenOperator>({
     {"norm", norm},
     {"prod", reduce<Reduce::Kind::Product>},
     {"std", deviation},
+    {"std_mean", deviation_and_mean},
     {"sum", reduce<Reduce::Kind::Sum>},
     {"var", sample_variance},
     {"var_mean", variance_and_mean},

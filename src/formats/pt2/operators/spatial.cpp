@@ -77,6 +77,7 @@ constexpr auto kSpatialOperators = std::to_array<AtenOperator>({
     {"conv_transpose2d", transposed_convolution},
     {"convolution", convolution},
     {"max_pool1d", pool_layer<Pool::Kind::Max, 1>},
+    {"max_pool1d_with_indices", pool_layer<Pool::Kind::Max, 1>},
     {"max_pool2d", pool_layer<Pool::Kind::Max, 2>},
     {"max_pool2d_with_indices", pool_layer<Pool::Kind::Max, 2>},
 });

@@ -7,8 +7,6 @@
 namespace strop::formats::pt2 {
 namespace {
 
-Term same(Call& call) { return call.self(); }
-
 Term view(Call& call) { return call.self().reshape(call.integers("size")); }
 Term reshape(Call& call) { return call.self().reshape(call.integers("shape")); }
 
@@ -122,10 +120,11 @@ Term as_strided(Call& call) {
 
 constexpr auto kViewOperators = std::to_array<AtenOperator>({
     {"_unsafe_view", view, Memory::View},
-    {"alias", same, Memory::View},
+    {"alias", unchanged, Memory::View},
     {"as_strided", as_strided, Memory::View},
+    {"broadcast_to", expand, Memory::View},
     {"chunk", chunk, Memory::View},
-    {"detach", same, Memory::View},
+    {"detach", unchanged, Memory::View},
     {"expand", expand, Memory::View},
     {"expand_as", expand_as, Memory::View},
     {"flatten", flatten, Memory::ViewIfPossible},
@@ -143,6 +142,7 @@ constexpr auto kViewOperators = std::to_array<AtenOperator>({
     {"split_with_sizes", split_with_sizes, Memory::View},
     {"squeeze", squeeze, Memory::View},
     {"swapaxes", swap_axes, Memory::View},
+    {"swapdims", transpose, Memory::View},
     {"t", transpose_matrices, Memory::View},
     {"transpose", transpose, Memory::View},
     {"unbind", unbind, Memory::View},
