@@ -128,6 +128,29 @@ Graph int8_fully_connected(Random& random) {
                            {random.integer(1, 70), depth});
 }
 
+// The largest bytes, on weights around the bound up to which two products fit 16 bits.
+Graph int8_extreme_products(Random& random) {
+  Model model(random);
+  const Shape filter = {random.integer(1, 20), random.integer(1, 12)};
+  const std::int64_t sign = random.pick({-1, 1});
+  const std::int64_t largest = random.pick({64, 65});
+  std::vector<std::int8_t> weights(element_count(filter));
+  for (std::int8_t& weight : weights) {
+    weight = static_cast<std::int8_t>(sign * (random.chance(0.1) ? largest : 64));
+  }
+  // Quantizing this finely saturates. The bias cancels the sum for all bytes at their largest.
+  Value& bytes =
+      model.add(Quantize{}, {&model.add(Unary{Unary::Kind::Abs}, {&model.input({1, filter[1]})})},
+                Quantization::per_tensor(1e-9F, 0));
+  const std::vector<std::int32_t> bias(
+      filter[0], static_cast<std::int32_t>(-sign * 64 * INT8_MAX * filter[1]));
+  Graph& graph = model.graph();
+  const std::vector<Value*> inputs = {
+      &bytes, &graph.add_constant(Tensor::of(filter, weights, Quantization::per_tensor(1, 0))),
+      &graph.add_constant(Tensor::of({filter[0]}, bias))};
+  return model.finish(model.add(FullyConnected{}, inputs, Quantization::per_tensor(8e-9F, 0)));
+}
+
 Graph int8_binary(Random& random) {
   using enum Binary::Kind;
   Model model(random);
@@ -192,6 +215,7 @@ std::vector<Sampler> int8_samplers() {
           {"large_int8_conv", large_int8_conv, 10},
           {"int8_conv_transpose", int8_conv_transpose},
           {"int8_fully_connected", int8_fully_connected},
+          {"int8_extreme_products", int8_extreme_products, 15},
           {"int8_binary", int8_binary},
           {"int8_pool", int8_pool},
           {"int8_rows", int8_rows},

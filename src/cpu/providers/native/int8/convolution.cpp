@@ -44,11 +44,11 @@ class Int8LayerKernel final : public Kernel {
     const int threads = is_shared_ ? threads_.count() : 1;
     for (const Sweep& sweep : sweeps_of(layer, std::int64_t{2} * routines.lanes)) {
       Tiling tiling(sweep, kind, threads);
-      Int8Panels packed = packer.pack(sweep, tiling.patch_stride);
+      std::vector<Int8Panel> panels = packer.pack(sweep, tiling.patch_stride);
       patch_bytes_ =
           std::max(patch_bytes_, round_up(tiling.patch_bytes + kPatchSlackBytes, kAlignment));
       passes_.push_back(
-          {std::move(tiling), std::move(packed), sweep.columns.inputs * sweep.input_channels});
+          {std::move(tiling), std::move(panels), sweep.columns.inputs * sweep.input_channels});
     }
     list_tasks(threads);
     layer.release_weights();
@@ -77,7 +77,7 @@ class Int8LayerKernel final : public Kernel {
  private:
   struct Pass {
     Tiling tiling;
-    Int8Panels packed;
+    std::vector<Int8Panel> panels;
     std::int64_t input_stride;
   };
 
@@ -91,7 +91,7 @@ class Int8LayerKernel final : public Kernel {
   void list_tasks(std::int64_t threads) {
     constexpr std::int64_t kPlentyPerThread = 4;
     for (const Pass& pass : passes_) {
-      const std::span<const Int8Panel> panels = pass.packed.panels;
+      const std::span<const Int8Panel> panels = pass.panels;
       const std::int64_t tiles = std::ssize(pass.tiling.tiles) * std::ssize(passes_);
       const bool is_even = tiles % threads == 0 || tiles >= kPlentyPerThread * threads;
       const std::int64_t parts = is_even ? 1 : std::min<std::int64_t>(threads, std::ssize(panels));
@@ -108,7 +108,7 @@ class Int8LayerKernel final : public Kernel {
     const auto& [pass, tile, panels] = task;
     routines_.fill_patch({kind_, zero_point_, input_ + tile.input, pass.input_stride, patch,
                           pass.tiling.patch_stride, tile.rows, tile.columns});
-    routines_.int8_tile({kind_, rounds_once_, stage_, pass.packed.steps, panels,
+    routines_.int8_tile({kind_, rounds_once_, stage_, panels,
                          std::span(pass.tiling.pixels).first(tile.pixels), patch,
                          output_ + tile.output});
   }
@@ -130,15 +130,29 @@ class Int8LayerKernel final : public Kernel {
   std::int8_t* patches_ = nullptr;
 };
 
-// Without an instruction for them, quads take longer than pairs but half the memory. That wins
-// where each weight is used only once or twice.
+// Without an instruction for them, quads are no faster than pairs but take half the memory. That
+// wins where each weight is used only once or twice.
 StepKind choose_step_kind(const Layer& layer, const Request& request) {
   if (layer.is_depthwise()) return StepKind::Depthwise;
   const bool is_symmetric = std::ranges::all_of(layer.node->input(1).quantization().zero_points,
                                                 [](std::int32_t zero) { return zero == 0; });
-  const bool wants_quads = request.routines().has_byte_products() ||
-                           request.settings().spares_memory() || layer.output_pixels() <= 2;
-  return is_symmetric && wants_quads ? StepKind::Quad : StepKind::Pair;
+  if (!is_symmetric) return StepKind::Pair;
+  if (request.routines().has_byte_products() || request.settings().spares_memory()) {
+    return StepKind::Quad;
+  }
+  if (layer.output_pixels() > 2) return StepKind::Pair;
+#if defined(__x86_64__)
+  return StepKind::BoundedQuad;
+#else
+  return StepKind::Quad;
+#endif
+}
+
+// Each phase of a transposed layer has tables of its own.
+bool has_few_phases(const Layer& layer) {
+  constexpr std::int64_t kMostPhases = 1024;
+  return !layer.is_transposed ||
+         layer.rows.window.stride * layer.columns.window.stride <= kMostPhases;
 }
 
 bool pads_with_zero_point(const Layer& layer) {
@@ -159,6 +173,7 @@ void consider_int8_layer(const Request& request) {
   for (const Layer& layer : with_and_without_pad(*plain)) {
     if (!pads_with_zero_point(layer)) continue;
     if (!request.need(layer.obstacle().empty(), layer.obstacle())) return;
+    if (!request.need(has_few_phases(layer), "its stride is too large")) return;
     const StepKind kind = choose_step_kind(layer, request);
     const Nodes nodes = layer.leading({&node});
     const double work = int8_layer_work(layer, kind, request.routines());

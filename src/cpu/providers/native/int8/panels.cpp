@@ -1,6 +1,8 @@
 #include "cpu/providers/native/int8/panels.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 
 #include "reference/requantization.h"
@@ -18,6 +20,37 @@ bool shifts_right(reference::Multiplier multiplier) {
   return multiplier.mantissa == 0 || (multiplier.mantissa > 0 && multiplier.exponent < 0);
 }
 
+bool could_exceed_16_bits(std::int32_t quad) {
+  constexpr int kLargestSum = INT16_MAX / UINT8_MAX;
+  const auto weights = std::bit_cast<std::array<std::int8_t, 4>>(quad);
+  return std::abs(weights[0] + weights[1]) > kLargestSum ||
+         std::abs(weights[2] + weights[3]) > kLargestSum;
+}
+
+// Makes `weights` fit `StepKind::BoundedQuad`, and returns the steps that then go with them.
+std::vector<std::int32_t> split_large_steps(std::span<const std::int32_t> steps,
+                                            std::vector<std::int32_t>& weights) {
+  constexpr std::int32_t kEvenBytes = 0x00FF00FF;
+  std::vector<std::int32_t> new_steps;
+  std::vector<std::int32_t> new_weights;
+  for (size_t step = 0; step < steps.size(); ++step) {
+    const size_t step_words = weights.size() / steps.size();
+    const auto quads = std::span(weights).subspan(step * step_words, step_words);
+    const auto take = [&](std::int32_t mask) {
+      new_steps.push_back(steps[step]);
+      for (const std::int32_t quad : quads) new_weights.push_back(quad & mask);
+    };
+    if (std::ranges::any_of(quads, could_exceed_16_bits)) {
+      take(kEvenBytes);
+      take(~kEvenBytes);
+    } else {
+      take(~0);
+    }
+  }
+  weights = std::move(new_weights);
+  return new_steps;
+}
+
 }  // namespace
 
 PanelPacker::PanelPacker(const Layer& layer, StepKind kind, int lanes, WeightPool& pool)
@@ -31,22 +64,31 @@ PanelPacker::PanelPacker(const Layer& layer, StepKind kind, int lanes, WeightPoo
       rounds_once_(stage_.min >= stage_.zero_point &&
                    std::ranges::all_of(multipliers_, shifts_right)) {}
 
-Int8Panels PanelPacker::pack(const Sweep& sweep, std::int64_t patch_stride) const {
-  Int8Panels packed;
-  const Sources sources = list_steps(sweep, patch_stride, packed.steps);
+std::vector<Int8Panel> PanelPacker::pack(const Sweep& sweep, std::int64_t patch_stride) const {
+  std::vector<std::int32_t> offsets;
+  const Sources sources = list_steps(sweep, patch_stride, offsets);
+  const std::span<const std::int32_t> steps = keep(offsets);
+  std::vector<Int8Panel> panels;
   const bool is_depthwise = kind_ == StepKind::Depthwise;
   const std::int64_t group_size = is_depthwise ? sweep.output_channels : layer_.output_channels;
   const std::int64_t panel_size = std::int64_t{2} * lanes_;
   for (std::int64_t group = 0; group * group_size < sweep.output_channels; ++group) {
     for (std::int64_t done = 0; done < group_size; done += panel_size) {
-      Int8Panel panel =
-          pack_panel(group * group_size + done, std::min(panel_size, group_size - done), sources);
+      Int8Panel panel = pack_panel(group * group_size + done,
+                                   std::min(panel_size, group_size - done), sources, steps);
       const std::int64_t input = is_depthwise ? done : group * layer_.input_channels;
       panel.input = static_cast<std::int32_t>(input * element_bytes(kind_));
-      packed.panels.push_back(panel);
+      panels.push_back(panel);
     }
   }
-  return packed;
+  return panels;
+}
+
+std::span<const std::int32_t> PanelPacker::keep(std::span<const std::int32_t> words) const {
+  if (words.empty()) return {};
+  const std::span kept(pool_.allocate<std::int32_t>(std::ssize(words)), words.size());
+  std::ranges::copy(words, kept.begin());
+  return kept;
 }
 
 // A step takes the window's elements for as long as they lie side by side. What else it reads is
@@ -76,13 +118,12 @@ PanelPacker::Sources PanelPacker::list_steps(const Sweep& sweep, std::int64_t pa
   return sources;
 }
 
-Int8Panel PanelPacker::pack_panel(std::int64_t first, std::int64_t count,
-                                  const Sources& sources) const {
+Int8Panel PanelPacker::pack_panel(std::int64_t first, std::int64_t count, const Sources& sources,
+                                  std::span<const std::int32_t> steps) const {
   const int vectors = count <= lanes_ && kind_ != StepKind::Depthwise ? 1 : 2;
   const std::int64_t step_words = std::int64_t{vectors} * lanes_;
   auto* constants = pool_.allocate<std::int32_t>(kPanelConstants * step_words);
-  auto* weights =
-      pool_.allocate<std::int32_t>(std::ssize(sources) / products_per_step(kind_) * step_words);
+  std::vector<std::int32_t> weights(sources.size() / products_per_step(kind_) * step_words);
   const std::int64_t padding = layer_.input().quantization().zero_point() + kUnsignedOffset;
 
   for (int word = 0; word < step_words; ++word) {
@@ -92,16 +133,18 @@ Int8Panel PanelPacker::pack_panel(std::int64_t first, std::int64_t count,
     if (position >= count) continue;
     const std::int64_t channel = (first + position) % std::ssize(biases_);
     std::int64_t bias = reference::wrap32(biases_[channel]);
-    if (kind_ == StepKind::Quad) {
-      bias -= padding * pack_filter<std::int8_t>(channel, sources, step_words, weights + word);
+    if (is_quad(kind_)) {
+      bias -= padding * pack_filter<std::int8_t>(channel, sources, step_words, word, weights);
     } else {
-      pack_filter<std::int16_t>(channel, sources, step_words, weights + word);
+      pack_filter<std::int16_t>(channel, sources, step_words, word, weights);
     }
     std::int32_t* own = constants + std::ptrdiff_t{vector} * kPanelConstants * lanes_;
     own[kPanelBias * lanes_ + lane] = reference::wrap32(bias);
     pack_multiplier(multipliers_[channel], lane, own);
   }
-  return {.weights = weights,
+  if (kind_ == StepKind::BoundedQuad) steps = keep(split_large_steps(steps, weights));
+  return {.steps = steps,
+          .weights = keep(weights).data(),
           .constants = constants,
           .output = static_cast<std::int32_t>(first),
           .channels = static_cast<std::int32_t>(count),
@@ -110,7 +153,8 @@ Int8Panel PanelPacker::pack_panel(std::int64_t first, std::int64_t count,
 
 template <typename Weight>
 std::int64_t PanelPacker::pack_filter(std::int64_t channel, const Sources& sources,
-                                      std::int64_t step_words, std::int32_t* lane) const {
+                                      std::int64_t step_words, int word,
+                                      std::span<std::int32_t> packed) const {
   constexpr size_t kPerStep = sizeof(std::int32_t) / sizeof(Weight);
   const Value& weights = layer_.node->input(1);
   const auto filter = weights.constant()->values<std::int8_t>().subspan(channel * layer_.depth());
@@ -123,7 +167,7 @@ std::int64_t PanelPacker::pack_filter(std::int64_t channel, const Sources& sourc
       if (source != kUnused) products[i] = static_cast<Weight>(filter[source] - zero_point);
       sum += products[i];
     }
-    std::memcpy(lane + step * step_words, products, sizeof(products));
+    std::memcpy(&packed[step * step_words + word], products, sizeof(products));
   }
   return sum;
 }

@@ -6,19 +6,13 @@
 
 namespace strop::cpu::native {
 
-/// A sweep's weights and constants, in the order in which `Int8TileCall` reads them.
-struct Int8Panels {
-  std::vector<std::int32_t> steps;
-  std::vector<Int8Panel> panels;
-};
-
 /// Packs a layer for its sweeps.
 class PanelPacker {
  public:
-  /// Weights that have a zero point do not fit `StepKind::Quad`.
+  /// Weights that have a zero point do not fit quads.
   PanelPacker(const Layer& layer, StepKind kind, int lanes, WeightPool& pool);
 
-  Int8Panels pack(const Sweep& sweep, std::int64_t patch_stride) const;
+  std::vector<Int8Panel> pack(const Sweep& sweep, std::int64_t patch_stride) const;
 
   reference::OutputStage stage() const { return stage_; }
   bool rounds_once() const { return rounds_once_; }
@@ -30,12 +24,14 @@ class PanelPacker {
 
   Sources list_steps(const Sweep& sweep, std::int64_t patch_stride,
                      std::vector<std::int32_t>& steps) const;
-  Int8Panel pack_panel(std::int64_t first, std::int64_t count, const Sources& sources) const;
+  Int8Panel pack_panel(std::int64_t first, std::int64_t count, const Sources& sources,
+                       std::span<const std::int32_t> steps) const;
+  std::span<const std::int32_t> keep(std::span<const std::int32_t> words) const;
 
   /// Returns the sum of the weights.
   template <typename Weight>
   std::int64_t pack_filter(std::int64_t channel, const Sources& sources, std::int64_t step_words,
-                           std::int32_t* lane) const;
+                           int word, std::span<std::int32_t> packed) const;
   void pack_multiplier(reference::Multiplier multiplier, int lane, std::int32_t* constants) const;
 
   const Layer& layer_;

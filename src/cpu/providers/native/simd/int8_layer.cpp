@@ -49,22 +49,30 @@ struct SplitQuadStep {
   }
 };
 
-#if HWY_TARGET == HWY_AVX3
-struct QuadStep {
-  static constexpr int kPixels = kInt8PixelBlock;
+// Where the instruction set can multiply bytes as they are.
+template <Ints (*AddProducts)(Ints, Ints, Ints), int Pixels>
+struct WholeQuadStep {
+  static constexpr int kPixels = Pixels;
   static constexpr int kOffsets = 1;
 
   template <int Vectors>
   static HWY_INLINE void add(const std::int8_t* window, const std::int32_t* offsets,
                              const Ints (&weights)[Vectors], Ints (&sums)[Vectors]) {
     const Ints quad = splat_four_bytes(window + offsets[0]);
-    STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
-      sums[v] = add_byte_products(sums[v], quad, weights[v]);
-    }
+    STROP_UNROLL for (int v = 0; v < Vectors; ++v) sums[v] = AddProducts(sums[v], quad, weights[v]);
   }
 };
+
+#if HWY_TARGET == HWY_AVX3
+using QuadStep = WholeQuadStep<add_byte_products, kInt8PixelBlock>;
 #else
 using QuadStep = SplitQuadStep;
+#endif
+
+#if HWY_ARCH_X86
+using BoundedQuadStep = WholeQuadStep<add_bounded_byte_products, 2>;
+#else
+using BoundedQuadStep = SplitQuadStep;
 #endif
 
 struct DepthwiseStep {
@@ -144,8 +152,8 @@ HWY_INLINE void run_pixel_block(const Int8TileCall& call, const Int8Panel& panel
   }
 
   const auto* next = static_cast<const std::int32_t*>(panel.weights);
-  const std::int32_t* end = call.steps.data() + call.steps.size();
-  for (const std::int32_t* step = call.steps.data(); step != end; step += Step::kOffsets) {
+  const std::int32_t* end = panel.steps.data() + panel.steps.size();
+  for (const std::int32_t* step = panel.steps.data(); step != end; step += Step::kOffsets) {
     std::int32_t offsets[Step::kOffsets];
     STROP_UNROLL for (int i = 0; i < Step::kOffsets; ++i) offsets[i] = step[i];
     Ints weights[Vectors];
@@ -206,6 +214,8 @@ void int8_tile(const Int8TileCall& call) {
     run_int8_panels<PairStep>(call);
   } else if (call.kind == StepKind::Depthwise) {
     run_int8_panels<DepthwiseStep>(call);
+  } else if (call.kind == StepKind::BoundedQuad) {
+    run_int8_panels<BoundedQuadStep>(call);
   } else if (has_byte_products()) {
     run_int8_panels<QuadStep>(call);
   } else {

@@ -15,12 +15,19 @@ enum class StepKind {
   Pair,       ///< Two neighbouring int16 elements, the same for all channels, times int16 weights.
   Quad,       ///< Four neighbouring elements as unsigned bytes, times int8 weights.
   Depthwise,  ///< The channel's own int16 element from each of two taps, times int16 weights.
+
+  /// As `Quad`, but each half's sum fits 16 bits whatever the bytes are, as x86 without VNNI needs.
+  /// Where the weights are too large for that, a step is taken twice, with some of them each time.
+  BoundedQuad,
 };
 
-constexpr int products_per_step(StepKind kind) { return kind == StepKind::Quad ? 4 : 2; }
-constexpr int element_bytes(StepKind kind) { return kind == StepKind::Quad ? 1 : 2; }
+constexpr bool is_quad(StepKind kind) {
+  return kind == StepKind::Quad || kind == StepKind::BoundedQuad;
+}
+constexpr int products_per_step(StepKind kind) { return is_quad(kind) ? 4 : 2; }
+constexpr int element_bytes(StepKind kind) { return is_quad(kind) ? 1 : 2; }
 
-/// A `Quad` patch holds the stored bytes plus this. The others hold them less their zero point.
+/// A patch of quads holds the stored bytes plus this. The others hold them less their zero point.
 constexpr int kUnsignedOffset = 128;
 
 /// How far past its end a patch may be written and read.
@@ -50,7 +57,7 @@ enum PanelConstant : std::uint8_t {
   kPanelMantissa,
   kPanelOddMantissa,
   kPanelRightShift,
-  kPanelLeftShift,    ///< This and the next are for rounding twice.
+  kPanelLeftShift,  ///< This and the next are for rounding twice.
   kPanelDroppedBits,
   kPanelEvenNudge,  ///< This and the next are for rounding once. They have 64-bit lanes.
   kPanelOddNudge,
@@ -59,9 +66,10 @@ enum PanelConstant : std::uint8_t {
 
 /// Neighbouring output channels, in one or two vectors of sums.
 struct Int8Panel {
-  const void* weights;  ///< For each step, for each vector, 32 bits a lane.
+  std::span<const std::int32_t> steps;  ///< Bytes from the window's start; two each if depthwise.
+  const void* weights;                  ///< For each step, for each vector, 32 bits a lane.
   const std::int32_t* constants;
-  std::int32_t input;   ///< Bytes from the start of a pixel, as is `output`.
+  std::int32_t input;  ///< Bytes from the start of a pixel, as is `output`.
   std::int32_t output;
   std::int32_t channels;
   std::int32_t vectors;
@@ -90,7 +98,6 @@ struct Int8TileCall {
   bool rounds_once;
   reference::OutputStage stage;
 
-  std::span<const std::int32_t> steps;  ///< Bytes from the window's start; two each if depthwise.
   std::span<const Int8Panel> panels;
   std::span<const TilePixel> pixels;
   const std::int8_t* patch;

@@ -45,7 +45,7 @@ void fill_patch_as(const PatchCall call) {
 }  // namespace
 
 void fill_patch(const PatchCall& call) {
-  if (call.kind == StepKind::Quad) {
+  if (is_quad(call.kind)) {
     fill_patch_as<std::int8_t>(call);
   } else {
     fill_patch_as<std::int16_t>(call);

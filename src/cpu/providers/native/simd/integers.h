@@ -70,6 +70,20 @@ HWY_INLINE Ints add_byte_products(Ints sums, Ints unsigned_bytes, Ints signed_by
 }
 #endif
 
+#if HWY_ARCH_X86
+/// The same on any x86, if no two neighbouring products add up to more than 16 bits hold.
+HWY_INLINE Ints add_bounded_byte_products(Ints sums, Ints unsigned_bytes, Ints signed_bytes) {
+#if HWY_TARGET == HWY_AVX3
+  const Shorts pairs = {_mm512_maddubs_epi16(unsigned_bytes.raw, signed_bytes.raw)};
+#elif HWY_TARGET == HWY_AVX2
+  const Shorts pairs = {_mm256_maddubs_epi16(unsigned_bytes.raw, signed_bytes.raw)};
+#else
+  const Shorts pairs = {_mm_maddubs_epi16(unsigned_bytes.raw, signed_bytes.raw)};
+#endif
+  return add_pair_products(sums, pairs, hn::Set(kShorts, 1));
+}
+#endif
+
 /// The 64-bit products of the even lanes, and of the odd ones.
 struct Products {
   Longs even;
