@@ -118,7 +118,7 @@ def test_each_case_passes_or_is_refused_by_name(strop, all_cases, tmp_path):
     passed = passing(strop, cases, tmp_path)
     assert f"{len(passed):,} of the {len(cases):,}" in (ROOT / "docs/formats.md").read_text()
 
-    listed = strop.json("ops")["formats"]["onnx"]
+    listed = strop.json("ops")["formats"]["ONNX"]
     expected = [case.name for case in cases if is_plain_float32(case, listed)]
     assert sum(name in passed for name in expected) >= 0.9 * len(expected)
 
@@ -130,7 +130,7 @@ def test_operators_expanded_into_simpler_ones(strop, all_cases, tmp_path):
 
 @pytest.mark.full
 def test_extreme_attributes_and_sizes_never_crash(strop, all_cases, tmp_path):
-    listed = strop.json("ops")["formats"]["onnx"]
+    listed = strop.json("ops")["formats"]["ONNX"]
     cases = [case for case in all_cases if is_plain_float32(case, listed)]
     cases = [case for case in cases if len(case.model.graph.node) == 1]
     for seed in seeds(1000, 3000):
