@@ -114,7 +114,7 @@ Command qemu_command(const Board& board, const std::filesystem::path& folder, do
           .timeout_seconds = timeout};
 }
 
-Command with_plugin(Command command, const Image& image) {
+Command with_plugin(Command command, const FirmwareImage& image) {
   write_file(command.directory / kPlugin, embedded::bench_file(kPlugin));
   command.arguments.emplace_back("-plugin");
   command.arguments.push_back(
@@ -122,7 +122,7 @@ Command with_plugin(Command command, const Image& image) {
   return command;
 }
 
-std::string describe_fault(std::int64_t address, const Image& image) {
+std::string describe_fault(std::int64_t address, const FirmwareImage& image) {
   if (address == 0) return "lost its stack";
   for (const Symbol& symbol : image.symbols) {
     const std::int64_t start = symbol.address & ~1;  // A function's has its Thumb bit set.
@@ -139,8 +139,8 @@ std::string last_complaint(std::string_view errors) {
   return printable(last);
 }
 
-void require_success(const CommandResult& result, const Command& command, const Image& image,
-                     const Board& board) {
+void require_success(const CommandResult& result, const Command& command,
+                     const FirmwareImage& image, const Board& board) {
   if (result.succeeded()) return;
   require(!result.timed_out, "the {} firmware hangs: it was stopped after {:.0f} s. {}", board.core,
           *command.timeout_seconds, kReportBug);
@@ -181,7 +181,7 @@ void require_emulator(const Core& core) {
           core.name, kQemu);
 }
 
-Emulation emulate(const Subject& subject, const Image& image, const Core& core,
+Emulation emulate(const Subject& subject, const FirmwareImage& image, const Core& core,
                   const EmulatorJob& job) {
   require_emulator(core);
   const Board& board = board_for(core);

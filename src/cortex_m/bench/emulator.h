@@ -40,7 +40,7 @@ void require_emulator(const Core& core);
 
 /// Runs consecutive calls under QEMU, from the initial state. Fails if the firmware faults, hangs
 /// or writes outside its arena.
-Emulation emulate(const Subject& subject, const Image& image, const Core& core,
+Emulation emulate(const Subject& subject, const FirmwareImage& image, const Core& core,
                   const EmulatorJob& job);
 
 }  // namespace strop::cortex_m

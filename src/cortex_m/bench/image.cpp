@@ -121,7 +121,7 @@ void compile_and_link(const Toolchain& toolchain, const Board& board,
 }
 
 // Each line of the listing is "name type address [size]".
-void read_symbols(const std::string& listing, Image& image) {
+void read_symbols(const std::string& listing, FirmwareImage& image) {
   std::map<std::string, std::int64_t> addresses;
   for (const std::string_view line : split(listing, '\n')) {
     std::istringstream fields{std::string(line)};
@@ -149,14 +149,14 @@ void require_fit_on_board(const Core& core, std::int64_t flash_bytes, std::int64
   require_fit("RAM", ram_bytes, Board::kRamBytes - kHarnessRamBytes);
 }
 
-Image build_image(const Subject& subject, const Core& core) {
+FirmwareImage build_image(const Subject& subject, const Core& core) {
   const Toolchain toolchain = find_toolchain(core, subject.optimization);
   const TemporaryDirectory folder;
   write_sources(subject, folder.path());
   compile_and_link(toolchain, board_for(core), folder.path());
 
-  Image image = {.elf = std::string(MappedFile(folder.path() / "image.elf").text()),
-                 .compiler = toolchain.description};
+  FirmwareImage image = {.elf = std::string(MappedFile(folder.path() / "image.elf").text()),
+                         .compiler = toolchain.description};
   read_symbols(
       run_build_tool({toolchain.list_symbols}, {"--portability", "image.elf"}, folder.path()),
       image);

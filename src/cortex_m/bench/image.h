@@ -17,7 +17,7 @@ struct Symbol {
 };
 
 /// A subject, linked with the harness. Its sizes leave the harness out.
-struct Image {
+struct FirmwareImage {
   std::string elf;
   std::string compiler;            ///< With its version and optimization.
   std::int64_t model_address = 0;  ///< The harness lies below.
@@ -30,6 +30,6 @@ struct Image {
 void require_fit_on_board(const Core& core, std::int64_t flash_bytes, std::int64_t ram_bytes);
 
 /// Runs the cross compiler.
-Image build_image(const Subject& subject, const Core& core);
+FirmwareImage build_image(const Subject& subject, const Core& core);
 
 }  // namespace strop::cortex_m

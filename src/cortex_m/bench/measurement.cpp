@@ -11,7 +11,7 @@ namespace {
 // What `<name>_run` spends between its steps is nearly all calls and returns.
 constexpr int kCyclesPerInstructionBetweenSteps = 2;
 
-std::vector<std::int64_t> flash_by_step(const Program& program, const Image& image) {
+std::vector<std::int64_t> flash_by_step(const Program& program, const FirmwareImage& image) {
   std::unordered_map<std::string, std::int64_t> bytes_by_name;
   for (const Symbol& symbol : image.symbols) {
     // Compilers name their specialized copies like "conv.constprop.0".
@@ -72,8 +72,8 @@ Trace trace_of_cycles(std::span<const Step> steps, const McuCost& cost) {
   return {events};
 }
 
-Measurement to_measurement(const Program& program, const Image& image, const Emulation& emulation,
-                           const Options& options) {
+Measurement to_measurement(const Program& program, const FirmwareImage& image,
+                           const Emulation& emulation, const Options& options) {
   const Core& core = find_core(options.target);
   const EmulatedCall& call = emulation.calls.back();
   const bool has_mix = emulation.step_profiles.size() == program.schedule.steps.size();

@@ -9,7 +9,7 @@ namespace strop::cortex_m {
 Trace trace_of_cycles(std::span<const Step> steps, const McuCost& cost);
 
 /// Puts what was seen of one call, with `Detail::Profiles`, in place of the program's estimates.
-Measurement to_measurement(const Program& program, const Image& image, const Emulation& emulation,
-                           const Options& options);
+Measurement to_measurement(const Program& program, const FirmwareImage& image,
+                           const Emulation& emulation, const Options& options);
 
 }  // namespace strop::cortex_m

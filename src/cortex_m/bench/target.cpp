@@ -122,7 +122,7 @@ class EmulatedProgram final : public Executable {
   const Core& core_;
   Program program_;
   Subject subject_;
-  std::optional<Image> image_;  // Built at the first run.
+  std::optional<FirmwareImage> image_;  // Built at the first run.
 };
 
 class EmulatedTarget final : public Target {

@@ -50,7 +50,7 @@ struct Firmware {
 
   const Core& core;
   Subject subject;
-  Image image;
+  FirmwareImage image;
 };
 
 const Firmware& count_down_on_m4() {
