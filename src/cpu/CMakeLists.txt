@@ -1,8 +1,10 @@
+find_package(ZLIB REQUIRED)
+
 add_subdirectory(providers)
 
 strop_library(cpu
   USES strop_cpu_provider
-  PRIVATE strop_memory strop_reference strop_cpu_reference strop_cpu_native)
+  PRIVATE strop_memory strop_reference strop_cpu_reference strop_cpu_native ZLIB::ZLIB)
 if(STROP_XNNPACK)
   target_link_libraries(strop_cpu PRIVATE strop_cpu_xnnpack)
 endif()

@@ -1,5 +1,7 @@
 #include "cpu/explain.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -31,10 +33,40 @@ std::string verdict_on(const Candidate& candidate, const Candidate& chosen) {
   return verdict;
 }
 
+template <typename T>
+uLong extend_checksum(uLong checksum, std::span<const T> data) {
+  if (data.empty()) return checksum;
+  return crc32_z(checksum, reinterpret_cast<const Bytef*>(data.data()), data.size_bytes());
+}
+
+// Of all the constants that `node` reads, if there are any.
+std::optional<uLong> checksum_of_constants(const Node& node) {
+  std::optional<uLong> checksum;
+  for (const Value* input : node.inputs()) {
+    if (input->constant() == nullptr) continue;
+    checksum = extend_checksum(checksum.value_or(0), input->constant()->bytes());
+    if (const std::optional<Quantization>& quantization = input->type().quantization) {
+      checksum = extend_checksum(*checksum, std::span(quantization->scales));
+      checksum = extend_checksum(*checksum, std::span(quantization->zero_points));
+    }
+  }
+  return checksum;
+}
+
+// A printed node shows only the shapes of its weights, and a diff of two plans must see more.
+std::string plan_line(const Node& node) {
+  std::string line = to_string(node);
+  if (const std::optional<uLong> checksum = checksum_of_constants(node)) {
+    const size_t comment = std::min(line.find("  # "), line.size());
+    line.insert(comment, fmt::format(" constants {:#010x}", *checksum));
+  }
+  return line + "\n";
+}
+
 Step describe_stage(const Stage& stage) {
   const Nodes nodes = stage.nodes();
   Step step = make_step(stage.choices.front()->name(), nodes);
-  for (const Node* node : nodes) step.code += to_string(*node) + "\n";
+  for (const Node* node : nodes) step.code += plan_line(*node);
   for (const Candidate* choice : stage.choices) {
     const Deviation& deviation = choice->offer.deviation;
     if (!deviation.is_none() && std::ranges::count(step.notes, deviation.note) == 0) {

@@ -84,7 +84,7 @@ class LayerScanner {
             {range, runs::digest(without_version(word)), runs::digest(word, position_ + 1)});
         rest.begin = range.end;
       } else {
-        rest.begin = mark_position(rest);
+        rest.begin = mark_position(rest, /*is_comment=*/false);
       }
     }
   }
@@ -125,25 +125,35 @@ class LayerScanner {
     return number.end;
   }
 
-  size_t mark_position(Range rest) {
+  size_t mark_position(Range rest, bool is_comment) {
     const std::string_view text = code_.at(rest);
     for (const std::string_view word : kPositionWords) {
       if (text[0] != word[0] || !text.starts_with(word)) continue;
       const size_t begin = word.size() + (text.substr(word.size()).starts_with('_') ? 1 : 0);
       const size_t end = std::min(text.find_first_not_of("0123456789", begin), text.size());
-      if (end > begin) code_.names.push_back({{rest.begin + begin, rest.begin + end}});
+      // One step may run several layers, whose arrays must not pass for each other.
+      const std::uint64_t identity =
+          is_comment ? 0 : runs::digest(text.substr(0, word_end(text, end)), position_ + 1);
+      if (end > begin) {
+        code_.names.push_back(
+            {{rest.begin + begin, rest.begin + end}, runs::digest(word), identity});
+      }
       return rest.begin + end;
     }
     return rest.begin + 1;
   }
 
-  // A comment may name the layer in the model's terms, which often hold an index.
+  // A comment may name the layer in the model's terms, which often hold an index. In C it is in
+  // quotes, since a layer may be called "2" and the prose there has numbers of its own.
   void mark_comment(Range rest, const runs::Kernel& kernel) {
+    const bool is_prose = code_.at(rest).starts_with("/*");
     while (!rest.empty()) {
       const std::string_view text = code_.at(rest);
-      const size_t length = own_name_length(text, kernel);
+      const bool may_be_name = !is_prose || code_.at({0, rest.begin}).ends_with('\'');
+      const size_t length = may_be_name ? own_name_length(text, kernel) : 0;
       if (length > 0) code_.names.push_back({{rest.begin, rest.begin + length}});
-      const size_t next = length > 0 ? rest.begin + length : mark_position(rest);
+      const size_t next =
+          length > 0 ? rest.begin + length : mark_position(rest, /*is_comment=*/true);
       rest.begin = std::max(next, rest.begin + word_end(text, 0));
     }
   }

@@ -48,6 +48,19 @@ std::span<const runs::Test> tests_of(const runs::Run* run) {
   return run != nullptr ? run->tests : std::span<const runs::Test>();
 }
 
+// The kernels outside any test are not a test that can come or go: where a whole run has none,
+// those of the other run are differences.
+const runs::Test* ungrouped_test_of(const runs::Run* run) {
+  static const runs::Test kEmpty = {.name = std::string(runs::kUngroupedTest)};
+  return run != nullptr && !run->was_cut_short ? &kEmpty : nullptr;
+}
+
+TestPair with_ungrouped_tests(TestPair pair, const SuitePair& suite) {
+  if ((pair.after != nullptr ? pair.after : pair.before)->name != runs::kUngroupedTest) return pair;
+  return {pair.before != nullptr ? pair.before : ungrouped_test_of(suite.before),
+          pair.after != nullptr ? pair.after : ungrouped_test_of(suite.after)};
+}
+
 std::vector<TestPair> pair_suite_tests(const SuitePair& suite) {
   const std::span<const runs::Test> before = tests_of(suite.before);
   const std::span<const runs::Test> after = tests_of(suite.after);
@@ -68,6 +81,7 @@ std::vector<TestPair> pair_suite_tests(const SuitePair& suite) {
 
   std::vector<TestPair> pairs;
   for (Namesakes& group : groups) pair_namesakes(std::move(group), pairs);
+  for (TestPair& pair : pairs) pair = with_ungrouped_tests(pair, suite);
   return pairs;
 }
 

@@ -36,15 +36,19 @@ std::string cpu_model() {
 
 }  // namespace
 
-Environment capture_environment(const Variables& overrides) {
-  Environment environment = {.variables = overrides, .cpu = cpu_model()};
+Variables own_variables() {
+  Variables variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
-    environment.variables.emplace(text.substr(0, text.find('=')),
-                                  text_after(text, "=").value_or(""));
+    variables.emplace(text.substr(0, text.find('=')), text_after(text, "=").value_or(""));
   }
-  for (auto& [name, value] : environment.variables) value = masked_value(name, value);
+  return variables;
+}
 
+Environment capture_environment(const Variables& overrides) {
+  Variables variables = overrides;
+  variables.merge(own_variables());
+  Environment environment = {.variables = masked_variables(variables), .cpu = cpu_model()};
   for (const char* compiler : {"cc", "c++", "arm-none-eabi-gcc"}) {
     std::string version = first_line(output_of({compiler, "--version"}));
     if (!version.empty()) environment.compilers.push_back(std::move(version));

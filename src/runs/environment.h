@@ -7,6 +7,9 @@
 
 namespace strop::runs {
 
+/// This process's, with nothing masked.
+Variables own_variables();
+
 /// This process's variables with `overrides` on top, masked, and the machine's CPU and C and C++
 /// compilers.
 Environment capture_environment(const Variables& overrides = {});

@@ -40,10 +40,11 @@ Commit commit_of_nvfuser_run(const Run& run) {
 }
 
 void read_description(Run& run) {
-  run.command = masked_command(read_field(run, layout::kCommand));
+  const Variables unmasked = parse_variables(read_field(run, layout::kVariables));
+  run.command = masked_command(read_field(run, layout::kCommand), unmasked);
   run.uncommitted_patch = read_field(run, layout::kGitDiff);
   run.label = read_field(run, layout::kRunName);
-  run.environment.variables = parse_masked_variables(read_field(run, layout::kVariables));
+  run.environment.variables = masked_variables(unmasked);
   run.environment.nvcc_version = read_field(run, layout::kNvccVersion);
   const std::string gpus = read_field(run, layout::kGpuNames);
   for (const std::string_view gpu : lines_of(gpus)) run.environment.gpus.emplace_back(gpu);
@@ -115,7 +116,7 @@ std::vector<OutputFile> describe_run(const Run& run, const std::string& recipe) 
   };
   add(layout::kManifest,
       encode_manifest({run.commit, environment.cpu, environment.compilers, recipe}));
-  add(layout::kCommand, masked_command(run.command));
+  add(layout::kCommand, masked_command(run.command, own_variables()));
   add(layout::kCommandType, name_of(run.log_format));
   add(layout::kGitHash, run.commit.hash);
   add(layout::kVariables, to_text(environment.variables));

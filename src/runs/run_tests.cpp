@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "runs/digest.h"
+#include "runs/environment.h"
 #include "runs/layout.h"
 #include "runs/lines.h"
 #include "runs/secrets.h"
@@ -56,20 +57,31 @@ LogFormat log_format_of(const Run& run, const fs::path& log_file, std::string_vi
   return log_file.has_extension() ? detect_log_format(log) : LogFormat::Unknown;
 }
 
-// A log names no kernel if the test runner kept the output to itself, as pytest does without -s.
-void adopt_unnamed_kernels(Run& run, const fs::path& log_file, Log& log) {
-  const auto has_kernels = [](const Test& test) { return !test.kernels.empty(); };
-  if (std::ranges::any_of(log.tests, has_kernels)) return;
-
-  Test test = {.name = std::string(kUngroupedTest)};
-  for (const fs::path& file : list_folder(run.directory / layout::kCudaFolder)) {
-    if (file.extension() == ".cu") test.kernels.push_back({.name = file.filename()});
+std::vector<Kernel> unnamed_kernels(const Run& run, const Log& log) {
+  std::set<std::string_view> named;
+  for (const Test& test : log.tests) {
+    for (const Kernel& kernel : test.kernels) named.insert(kernel.name);
   }
-  if (test.kernels.empty()) return;
+  std::vector<Kernel> kernels;
+  for (const fs::path& file : list_folder(run.directory / layout::kCudaFolder)) {
+    std::string name = file.filename();
+    if (name.ends_with(".cu") && !named.contains(name))
+      kernels.push_back({.name = std::move(name)});
+  }
+  return kernels;
+}
+
+// A log does not name a kernel if a test captured its output, as pytest does for all without -s.
+void adopt_unnamed_kernels(Run& run, const fs::path& log_file, Log& log) {
+  const std::vector<Kernel> kernels = unnamed_kernels(run, log);
+  if (kernels.empty()) return;
   run.warnings.push_back(fmt::format(
-      "{}: it names none of the {}, so they are compared as one test. Run pytest with -v -s",
-      log_file.string(), counted(std::ssize(test.kernels), "dumped kernel")));
-  log.tests.push_back(std::move(test));
+      "{}: it does not name {}, compared here under '{}'. If this is pytest, run it with -v -s",
+      log_file.string(), counted(std::ssize(kernels), "dumped kernel"), kUngroupedTest));
+  const auto found = std::ranges::find(log.tests, kUngroupedTest, &Test::name);
+  Test& test = found != log.tests.end() ? *found : log.tests.emplace_back();
+  test.name = kUngroupedTest;
+  test.kernels.insert(test.kernels.end(), kernels.begin(), kernels.end());
 }
 
 void locate_kernels(Run& run, Log& log) {
@@ -99,9 +111,11 @@ void locate_kernels(Run& run, Log& log) {
 // Why the command cannot have reached its end, or nothing.
 std::optional<std::string> why_cut_short(const Run& run, const fs::path& log_file, const Log& log) {
   constexpr int kSignalExitBase = 128;
+  constexpr int kLastSignal = 64;
   const auto failed = [](const Test& test) { return test.outcome == Outcome::Failed; };
   const int code = run.exit_code.value_or(0);
-  if (code > kSignalExitBase) {
+  const bool is_abnormal = code > kSignalExitBase;
+  if (is_abnormal && code <= kSignalExitBase + kLastSignal) {
     return fmt::format("the command was ended by signal {}", code - kSignalExitBase);
   }
   if (log_file.filename().string().starts_with(layout::kUnfinishedPrefix)) {
@@ -111,7 +125,7 @@ std::optional<std::string> why_cut_short(const Run& run, const fs::path& log_fil
   if (!run.exit_code)
     return fmt::format("no `{}` file says how the command ended", layout::kExitCode);
   // Failed tests explain a failed command.
-  if (code != 0 && std::ranges::none_of(log.tests, failed)) {
+  if (is_abnormal || (code != 0 && std::ranges::none_of(log.tests, failed))) {
     return fmt::format("the command failed with status {}", code);
   }
   return std::nullopt;
@@ -124,7 +138,7 @@ std::string last_error_line(const Run& run) {
   const fs::path path = run.directory / layout::kErrors;
   const std::string errors(trim(read_optional_text(path).value_or("")));
   if (errors.empty()) return {};
-  const std::string line = masked_command(errors.substr(errors.rfind('\n') + 1));
+  const std::string line = masked_command(errors.substr(errors.rfind('\n') + 1), own_variables());
   return fmt::format(". {} ends with: {}", path.string(), line.substr(0, kLongestQuote));
 }
 

@@ -13,7 +13,7 @@ namespace {
 // Anywhere in a name.
 constexpr auto kSecretNameParts = std::to_array<std::string_view>(
     {"TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY", "ACCESSKEY",
-     "PRIVATE", "COOKIE", "WEBHOOK", "AUTHORIZATION", "SIGNATURE", "CONNECTION_STRING"});
+     "PRIVATE", "COOKIE", "WEBHOOK", "AUTHORIZATION", "SIGNATURE", "CONNECTION_STRING", "SSHPASS"});
 
 // As a whole word of a name, so that AUTHOR, PATH and MONKEY are spared.
 constexpr auto kSecretNameWords = std::to_array<std::string_view>(
@@ -24,6 +24,7 @@ constexpr auto kTokenPrefixes = std::to_array<std::string_view>(
     {"ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-", "hf_", "sk-", "sk_live_",
      "xoxb-", "xoxp-", "AKIA", "ASIA", "AIza", "eyJ", "pypi-", "npm_", "nvapi-"});
 
+constexpr size_t kShortestSecretToFind = 6;
 constexpr size_t kShortestPrefixedToken = 20;
 constexpr size_t kShortestRandomToken = 32;
 constexpr std::string_view kKeyBlockStart = "-----BEGIN";
@@ -53,18 +54,43 @@ bool looks_like_token(std::string_view word) {
          has("abcdefghijklmnopqrstuvwxyz") && has("ABCDEFGHIJKLMNOPQRSTUVWXYZ");
 }
 
-// Of the value at the front of `text`, which may be in quotes.
+bool starts_with_quote(std::string_view text) {
+  return text.starts_with('"') || text.starts_with('\'');
+}
+
+// Of the value at the front of `text`. One in quotes may be several strings in a row, as it is when
+// a shell has quoted it again.
 size_t value_length(std::string_view text) {
-  const bool is_quoted = text.starts_with('"') || text.starts_with('\'');
-  const size_t end = is_quoted ? text.find(text[0], 1) : text.find_first_of(" \t\n&;'\"");
-  return end == text.npos ? text.size() : end + (is_quoted ? 1 : 0);
+  if (!starts_with_quote(text)) return std::min(text.find_first_of(" \t\n&;'\""), text.size());
+  size_t end = 0;
+  while (end < text.size() && !contains(" \t\n&;,}", text.substr(end, 1))) {
+    if (starts_with_quote(text.substr(end))) end = text.find(text[end], end + 1);
+    if (end == text.npos) return text.size();
+    ++end;
+  }
+  return end;
+}
+
+bool is_login_scheme(std::string_view word) {
+  return word == "Bearer" || word == "Basic" || word == "token";
+}
+
+// Of the ": " in "Api-Key: abc" or in {"password": "abc"}, with any scheme after it, or 0.
+size_t colon_length(std::string_view rest) {
+  const size_t colon = starts_with_quote(rest) ? 1 : 0;
+  if (!rest.substr(colon).starts_with(colon == 0 ? ": " : ":")) return 0;
+  const size_t value = std::min(rest.find_first_not_of(' ', colon + 1), rest.size());
+  const size_t space = rest.find(' ', value);
+  const bool has_scheme = space != rest.npos && is_login_scheme(rest.substr(value, space - value));
+  return has_scheme ? space + 1 : value;
 }
 
 // Of what joins `word` to a secret at the front of `rest`, or 0 if no secret follows.
 size_t secret_separator_length(std::string_view word, std::string_view rest) {
   if (word == "Bearer" || word == "Basic") return rest.starts_with(' ') ? 1 : 0;
   const bool is_flag = word.starts_with("--") && rest.starts_with(' ') && !rest.starts_with(" -");
-  return (rest.starts_with('=') || is_flag) && is_secret_name(word) ? 1 : 0;
+  const size_t length = rest.starts_with('=') || is_flag ? 1 : colon_length(rest);
+  return length > 0 && is_secret_name(word) ? length : 0;
 }
 
 // Of the "user:password" at the front of what follows "://", or 0.
@@ -87,9 +113,7 @@ bool is_base64_tail(std::string_view line) {
          std::ranges::any_of(body, [](char c) { return c >= 'a' && c <= 'z'; });
 }
 
-}  // namespace
-
-std::string masked_command(std::string_view command) {
+std::string masked_by_look(std::string_view command) {
   std::string result;
   const auto keep = [&](size_t length) {
     result += command.substr(0, length);
@@ -117,13 +141,39 @@ std::string masked_command(std::string_view command) {
   return result;
 }
 
+// A short value or a path would be found where it is no secret.
+std::string without_copies(std::string text, const Variables& unmasked) {
+  for (const auto& [name, value] : unmasked) {
+    if (value.size() < kShortestSecretToFind || value.starts_with('/')) continue;
+    if (!contains(text, value) || !is_secret_name(name)) continue;
+    for (size_t at = text.find(value); at != text.npos; at = text.find(value, at + kMask.size())) {
+      text.replace(at, value.size(), kMask);
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string masked_command(std::string_view command, const Variables& unmasked) {
+  return masked_by_look(without_copies(std::string(command), unmasked));
+}
+
 std::string masked_value(std::string_view name, std::string_view value) {
   if (value.empty()) return {};
   if (is_secret_name(name) || contains(value, kKeyBlockStart)) return std::string(kMask);
-  return masked_command(value);
+  return masked_by_look(value);
 }
 
-Variables parse_masked_variables(std::string_view text) {
+Variables masked_variables(const Variables& unmasked) {
+  Variables variables;
+  for (const auto& [name, value] : unmasked) {
+    variables[name] = masked_value(name, without_copies(value, unmasked));
+  }
+  return variables;
+}
+
+Variables parse_variables(std::string_view text) {
   Variables variables;
   std::string* last_value = nullptr;
   bool in_key_block = false;
@@ -139,7 +189,6 @@ Variables parse_masked_variables(std::string_view text) {
     in_key_block =
         (in_key_block || contains(line, kKeyBlockStart)) && !contains(line, kKeyBlockEnd);
   }
-  for (auto& [name, value] : variables) value = masked_value(name, value);
   return variables;
 }
 

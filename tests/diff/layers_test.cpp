@@ -86,6 +86,27 @@ TEST_P(LayersTest, SeveralBuildsOfAModelFindTheirOwnKind) {
   EXPECT_EQ(comparison.test_names(Change::Same), (std::vector<std::string>{"net", "net (2)"}));
 }
 
+TEST(FusedLayers, MayBeRenumberedButNotTakeEachOthersWeights) {
+  const auto model = [](int first, int second, int used) {
+    const std::string code =
+        fmt::format("int layer{}_weights[8];\nint layer{}_weights[8];\nconv(layer{}_weights);\n",
+                    first, second, used);
+    return Suites{
+        {.tests = {{.name = "net", .kernels = {{"a", runs::Layer{code}}}, .model = "n"}}}};
+  };
+  EXPECT_FALSE(compare(model(1, 2, 1), model(2, 3, 2), {}).differs());
+  EXPECT_TRUE(compare(model(1, 2, 1), model(1, 2, 2), {}).differs());
+}
+
+TEST(LayerComments, ALayerCalledByANumberLeavesOtherNumbersAlone) {
+  const auto model = [](const std::string& source) {
+    const std::string code = fmt::format("/* value / 2^31 */\n/* Conv '{}' */\n", source);
+    const runs::Layer layer = {.code = code, .sources = {source}};
+    return Suites{{.tests = {{.name = "net", .kernels = {{"a", layer}}, .model = "n"}}}};
+  };
+  EXPECT_FALSE(compare(model("2"), model("3"), {}).differs());
+}
+
 INSTANTIATE_TEST_SUITE_P(Both, LayersTest, testing::Values(Spelling::Plan, Spelling::C));
 
 }  // namespace

@@ -16,7 +16,7 @@ SHAPE = (1, 1, 12, 12)
 
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
-    """A network, the same with a wider window in one layer, and the same with another layer."""
+    """A network, and the same with a wider window, with another layer, and with other weights."""
     import torch
     from torch import nn
 
@@ -31,7 +31,11 @@ def models(tmp_path_factory):
     for name, middle in middles.items():
         program = torch.export.export(nn.Sequential(first, *middle, last), (torch.zeros(SHAPE),))
         torch.export.save(program, folder / f"{name}.pt2")
-    # Pooling leaves a flat image as it is, so all three are quantized alike.
+    first.weight.data = first.weight.data.flip(-1)
+    last.weight.data = last.weight.data.flip(1)
+    network = nn.Sequential(first, *middles["plain"], last)
+    torch.export.save(torch.export.export(network, (torch.zeros(SHAPE),)), folder / "flipped.pt2")
+    # Pooling leaves a flat image as it is, so the first three are quantized alike.
     np.save(folder / "samples.npy", [np.full(SHAPE, level, np.float32) for level in (-1, 0, 1)])
     return folder
 
@@ -123,6 +127,22 @@ def test_an_inserted_layer_is_one_addition(strop, models, tmp_path, target):
     strop("diff", tmp_path / "plain", tmp_path / "plain")
     [layer] = layer_diffs(strop.json("diff", tmp_path / "plain", tmp_path / "longer", status=1))
     assert (layer["change"], layer["kernel2"]["operators"]) == ("added", "MaxPool")
+
+
+def test_other_weights_change_the_host_plan(strop, models, tmp_path):
+    for name in ("plain", "flipped"):
+        strop("bench", models / f"{name}.pt2", "--record", tmp_path / name)
+    report = strop.json("diff", tmp_path / "plain", tmp_path / "flipped", status=1)
+    assert [cause["kernels"] for cause in report["causes"]] == [2]
+
+
+def test_a_secret_that_the_shell_expanded_is_not_recorded(compare, repository):
+    base, _ = repository.fork({"a": "1"}, {"a": "2"})
+    failing = ["sh", "-c", "echo bad login $0 >&2; false", "hunter2"]
+    result = compare("--", *failing, env={"MY_TOKEN": "hunter2"}, status=2)
+    assert "bad login ***" in result.stderr
+    command = (repository.path / "codegen_comparison" / base / "command/command").read_text()
+    assert "hunter2" not in result.stdout + result.stderr + command
 
 
 def test_concurrent_commands_all_record(strop, compare, repository, models):

@@ -42,6 +42,29 @@ def test_an_inserted_kernel_is_one_addition_beside_a_change(strop, runs):
     assert found == [(2, "added"), (3, "changed")]
 
 
+def test_a_plain_command_that_loses_its_last_kernel_differs(strop, tmp_path):
+    run = Run(tmp_path / "a")
+    some = run.finish(run.compile(ADD), "UNKNOWN")
+    none = Run(tmp_path / "b").finish("done\n", "UNKNOWN")
+    for pair, change in (((some, none), "removed"), ((none, some), "added")):
+        assert [d["change"] for d in kernel_diffs(strop.json("diff", *pair, status=1))] == [change]
+
+
+def test_a_kernel_that_the_log_does_not_name_is_compared(strop, tmp_path):
+    for side, body in (("a", ADD), ("b", SUB)):
+        run = Run(tmp_path / side)
+        run.compile(body)
+        run.finish(gtest_log({"A.Captures": "", "A.B": run.compile(MUL)}))
+    report = strop.json("diff", tmp_path / "a", tmp_path / "b", status=1)
+    assert report["summary"]["changed_tests"] == ["Ungrouped Kernels"]
+    assert "does not name 1 dumped kernel" in report["warnings"][0]
+
+
+def test_a_high_exit_status_is_not_called_a_signal(strop, runs):
+    pair = runs({"A.B": [ADD]}, {"A.B": [ADD]}, failed=["A.B"], exitcode="255")
+    assert "failed with status 255" in strop.error("diff", *pair)
+
+
 def test_renumbering_counts_only_when_exact(strop, runs):
     pair = runs({"A.B": [ADD]}, {"A.B": [kernel(first=70)]})
     assert "No kernel differs in 1 test" in strop("diff", *pair).stdout

@@ -83,7 +83,7 @@ std::string CUnit::add_array(std::string_view stem, std::string_view type,
     array_bytes_ += element_bytes * std::ssize(literals);
   }
   if (names_in_excerpt_.insert(name).second) {
-    excerpt_ += fmt::format("static const {} {}[{}] = {{ /* digest {:08x} */ }};\n\n", type, name,
+    excerpt_ += fmt::format("static const {} {}[{}] = {{ /* digest {:#010x} */ }};\n\n", type, name,
                             literals.size(), digest_of(list));
   }
   return name;
