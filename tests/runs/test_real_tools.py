@@ -58,7 +58,7 @@ BENCHMARK(broken);
 
 def read_tests(strop, folder, log, command_type):
     run = Run(folder / "run")
-    for _ in range(4):
+    for _ in set(re.findall(r"__tmp_nvfuser_\d+\.cu", log)):
         run.compile(kernel())
     run.finish(log, command_type)
     return strop.json("diff", run.path, run.path)["run1"]["kernel_map"]
