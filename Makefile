@@ -29,7 +29,7 @@ CONFIGURE = cmake --log-level=WARNING $(XNNPACK_FLAG) \
 SOURCES = $$(git ls-files --cached --others --exclude-standard $(1))
 PYTEST = $(PYTHON) -m pytest --quiet --numprocesses=$(JOBS)
 
-.PHONY: all demo test test-full test-neon check sanitize bench bench-host format clean
+.PHONY: all demo test test-full test-neon check sanitize bench bench-host bench-tracing format clean
 .PHONY: build-tools cortex-m-tools test-tools test-build bench-build
 .NOTPARALLEL:
 
@@ -73,6 +73,10 @@ bench: bench-build
 
 bench-host: bench-build
 	$(PYTHON) bench/host.py
+
+bench-tracing: all
+	cmake --build build/release --target bench_tracing
+	build/release/bench_tracing $(or $(MODEL),$(CACHE)/networks/mobilenet_v2/model.pt2)
 
 format: test-tools
 	clang-format-19 -i $(call SOURCES,'*.cpp' '*.h' '*.c')

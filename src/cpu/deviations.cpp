@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "cpu/trial.h"
+#include "ir/logits.h"
 #include "reference/reference.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -93,21 +94,45 @@ std::optional<std::string> check_choice(const Candidate& choice, KnownValues& kn
   return std::nullopt;
 }
 
-std::optional<std::string> find_fault(Plan& plan, const Tensors& inputs, const Tensors& outputs) {
+std::optional<std::string> compare_with_chain(const Tensor& planned, const Value& value,
+                                              const KnownValues& known) {
+  const Gap gap = gap_between(planned, known.get(value));
+  const double bound = planned.type().is_float() ? kFloatFraction * gap.magnitude : 0;
+  if (gap.difference <= bound) return std::nullopt;
+  return fmt::format("'{}' differs from what the plan's operators give one by one", value.name());
+}
+
+// Runs the plan once, and its choices one by one. Advances `states` as the plan should its own.
+std::optional<std::string> check_call(Plan& plan, const Tensors& inputs, Tensors& states) {
   const Graph& graph = plan.graph();
   KnownValues known;
   known.set(graph.inputs(), inputs);
-  for (const State& state : graph.states()) known.set({&state.current, 1}, {state.initial});
+  for (size_t i = 0; i < states.size(); ++i)
+    known.set({&graph.states()[i].current, 1}, {states[i]});
   for (const Candidate* choice : plan.choices()) {
     if (auto fault = check_choice(*choice, known, plan.threads().count())) return fault;
   }
+  for (size_t i = 0; i < states.size(); ++i) states[i] = known.get(*graph.states()[i].next);
+
+  const Tensors outputs = plan.run(inputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const GraphOutput& output = graph.outputs()[i];
-    const Gap gap = gap_between(outputs[i], known.get(*output.value));
-    const double bound = outputs[i].type().is_float() ? kFloatFraction * gap.magnitude : 0;
-    if (gap.difference <= bound) continue;
-    return fmt::format("output '{}' differs from what the plan's operators give one by one",
-                       output.name);
+    if (auto fault = compare_with_chain(outputs[i], *graph.outputs()[i].value, known)) return fault;
+  }
+  const Tensors logits = plan.logits();
+  const std::vector<Value*> logit_values = final_logits(graph);
+  for (size_t i = 0; i < logits.size(); ++i) {
+    if (auto fault = compare_with_chain(logits[i], *logit_values[i], known)) return fault;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> find_fault(Plan& plan, const Tensors& inputs) {
+  constexpr int kCallsWithState = 3;
+  Tensors states;
+  for (const State& state : plan.graph().states()) states.push_back(state.initial);
+  plan.reset();
+  for (int call = 0; call < (states.empty() ? 1 : kCallsWithState); ++call) {
+    if (auto fault = check_call(plan, inputs, states)) return fault;
   }
   return std::nullopt;
 }
@@ -127,12 +152,11 @@ std::optional<Verification> verify_deviations(Plan& plan, const Tensors& inputs)
     verification.max_difference =
         std::max(verification.max_difference, gap_between(outputs[i], expected[i]).difference);
   }
-  const std::optional<std::string> fault = find_fault(plan, inputs, outputs);
+  const std::optional<std::string> fault = find_fault(plan, inputs);
   verification.passed = !fault;
   verification.exact = verification.passed && verification.max_difference == 0;
-  verification.summary = fault.value_or(fmt::format(
-      "each of {} with other rounding is within its bound; the outputs differ by at most {:g}",
-      counted(deviating, "operator"), verification.max_difference));
+  verification.summary = fault.value_or(
+      fmt::format("{} with other rounding, each within its bound", counted(deviating, "operator")));
   return verification;
 }
 

@@ -13,7 +13,6 @@ struct HostOptions {
   bool force = false;               ///< A node that no preferred provider takes is an error.
   Goal goal = Goal::Balanced;
   bool tune = false;
-  bool bf16 = false;
 };
 
 }  // namespace strop::cpu

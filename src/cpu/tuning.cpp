@@ -15,9 +15,9 @@ namespace {
 // All that a step's time depends on, and no names, so that equal layers share one measurement.
 // The estimate tells an implementation's variants apart, and changes when its kernel does.
 std::string tuning_key(const Candidate& candidate, const HostOptions& options) {
-  std::string key = fmt::format("{} threads {} goal {} bf16 {} estimate {:.6g}", candidate.name(),
-                                options.threads, static_cast<int>(options.goal), options.bf16,
-                                candidate.offer.cost_ns);
+  std::string key =
+      fmt::format("{} threads {} goal {} estimate {:.6g}", candidate.name(), options.threads,
+                  static_cast<int>(options.goal), candidate.offer.cost_ns);
   for (const Node* node : candidate.offer.nodes) {
     key += fmt::format(" | {} {}", node->op().name(), node->op().attributes());
     for (const Value* input : node->inputs()) {

@@ -6,6 +6,7 @@
 #include "cpu/measure.h"
 #include "ir/ops/binary.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/unary.h"
 #include "models.h"
 #include "negating_provider.h"
 #include "reference/reference.h"
@@ -102,6 +103,23 @@ TEST(Deviations, HoldEachOperatorToItsDeclaredBound) {
   EXPECT_NEAR(verify(0.09F, coarse)->max_difference, 0.09, 1e-5);
   EXPECT_FALSE(verify(0.11F, coarse)->passed);
   EXPECT_TRUE(verify(0.11F, coarse)->summary.starts_with("Neg 'layers.0' on toy/one is 0.11"));
+}
+
+TEST(Deviations, AreCheckedOnCarriedStateToo) {
+  const auto passes_with_next_state = [](float next) {
+    Random random;
+    Model model(random);
+    Value& state = model.graph().add_state("state", Tensor::scalar(100));
+    model.graph().set_next_state(0, model.input(Shape{}));
+    NegatingProvider toy;
+    toy.error = 0.5F;
+    toy.deviation = {.note = "coarse", .fraction = 0.01};
+    cpu::Plan plan(model.finish(model.add(Unary{Unary::Kind::Neg}, {&state})), {.prefer = {"toy"}},
+                   providers_with(toy));
+    return cpu::verify_deviations(plan, {Tensor::scalar(next)})->passed;
+  };
+  EXPECT_TRUE(passes_with_next_state(200));
+  EXPECT_FALSE(passes_with_next_state(1));
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ std::string tuned_choice(const NegatingProvider& toy, cpu::TuningCache& cache) {
 
 TEST(Tuning, StoredTimesOverruleTheEstimates) {
   const std::string negation = " | Neg  float32[2,3]";
-  const std::string settings = " threads 1 goal 0 bf16 false estimate 1";
+  const std::string settings = " threads 1 goal 0 estimate 1";
   for (const auto& [pair_ns, winner] : {std::pair(1e9, "toy/one"), std::pair(0.0, "toy/pair")}) {
     cpu::TuningCache cache({}, "some CPU");
     cache.add("toy/one" + settings + negation, 100);

@@ -20,7 +20,6 @@ using Nodes = std::vector<const Node*>;
 struct Settings {
   int threads = 1;
   Goal goal = Goal::Balanced;
-  bool bf16 = false;
 
   bool spares_memory() const { return goal == Goal::Ram || goal == Goal::Flash; }
 };

@@ -56,10 +56,11 @@ double xnnpack_cost_ns(const Node& node) {
 
 Deviation deviation_of(const Node& node) {
   if (node.output().type().is_float() || xnnpack::only_moves_elements(node)) return {};
-  return {.note =
-              "XNNPACK rounds int8 in its own way: each of its operators may be 1 from the "
-              "bytes that a microcontroller gives.",
-          .units = 1};
+  return {
+      .note =
+          "XNNPACK rounds int8 in its own way: each operator may be off by 1, and that adds up. "
+          "--prefer native gives the bytes that a microcontroller gives.",
+      .units = 1};
 }
 
 class XnnpackProvider final : public Provider {
