@@ -9,7 +9,7 @@
 
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/strop
 VENV := $(CACHE)/venv-peers
-PYTHON := $(VENV)/bin/python
+PYTHON := PATH="$(VENV)/bin:$$PATH" $(VENV)/bin/python
 STROP := build/release/strop
 JOBS ?= $(shell nproc)
 
@@ -22,11 +22,11 @@ endif
 
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
-export PATH := $(VENV)/bin:$(PATH)
 
 CONFIGURE = cmake --log-level=WARNING $(XNNPACK_FLAG) \
             -DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) --preset
-SOURCES = $$(git ls-files --cached --others --exclude-standard $(1))
+C_SOURCES = $(shell find bench examples include src tests -name '*.cpp' -o -name '*.[ch]')
+PYTHON_SOURCES = $(shell find bench examples scripts -name '*.py')
 PYTEST = $(PYTHON) -m pytest --quiet --numprocesses=$(JOBS)
 
 .PHONY: all demo test test-full test-neon check sanitize bench bench-host bench-tracing format clean
@@ -55,10 +55,10 @@ test-neon: build-tools
 	qemu-aarch64 -L /usr/aarch64-linux-gnu build/neon/neon_test
 
 check: test-build
-	clang-format-19 --dry-run --Werror $(call SOURCES,'*.cpp' '*.h' '*.c')
-	ruff format --check --quiet .
-	ruff check --quiet .
-	mypy $(call SOURCES,'*.py' ':!tests')
+	@clang-format-19 --dry-run --Werror $(C_SOURCES)
+	$(VENV)/bin/ruff format --check --quiet .
+	$(VENV)/bin/ruff check --quiet .
+	@$(VENV)/bin/mypy $(PYTHON_SOURCES)
 	$(PYTHON) scripts/tidy.py build/release $(CACHE)/tidy
 
 sanitize: test-tools
@@ -79,8 +79,8 @@ bench-tracing: all
 	build/release/bench_tracing $(or $(MODEL),$(CACHE)/networks/mobilenet_v2/model.pt2)
 
 format: test-tools
-	clang-format-19 -i $(call SOURCES,'*.cpp' '*.h' '*.c')
-	ruff format --quiet .
+	@clang-format-19 -i $(C_SOURCES)
+	$(VENV)/bin/ruff format --quiet .
 
 clean:
 	rm -rf build
@@ -97,7 +97,7 @@ test-tools: cortex-m-tools build-tools
 	@scripts/make-venv.sh $(VENV) tests/requirements.txt
 
 test-build: test-tools
-	@$(CONFIGURE) release -DSTROP_TESTS=ON >/dev/null
+	@$(CONFIGURE) release -DSTROP_TESTS=ON -DSTROP_WERROR=ON >/dev/null
 	cmake --build build/release --parallel $(JOBS)
 
 bench-build: test-tools all

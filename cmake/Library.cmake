@@ -64,7 +64,9 @@ endfunction()
 
 # strop_flatbuffer(<target> <schema.fbs> [flatc option]...) generates "<schema>_generated.h".
 function(strop_flatbuffer target schema)
-  find_program(STROP_FLATC flatc REQUIRED)
+  # The compiler must match the headers, and ExecuTorch puts another one in PATH.
+  find_path(STROP_FLATBUFFERS_INCLUDE flatbuffers/flatbuffers.h REQUIRED)
+  find_program(STROP_FLATC flatc HINTS "${STROP_FLATBUFFERS_INCLUDE}/../bin" REQUIRED)
   cmake_path(ABSOLUTE_PATH schema)
   cmake_path(GET schema STEM stem)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/generated")
@@ -74,5 +76,6 @@ function(strop_flatbuffer target schema)
     DEPENDS "${schema}"
     VERBATIM)
   target_sources(${target} PRIVATE "${folder}/${stem}_generated.h")
-  target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${folder}>")
+  target_include_directories(${target} SYSTEM PUBLIC
+    "$<BUILD_INTERFACE:${folder}>" "$<BUILD_INTERFACE:${STROP_FLATBUFFERS_INCLUDE}>")
 endfunction()

@@ -7,8 +7,17 @@ set -euo pipefail
 prefix=$(realpath -m "${1:?usage: build-xnnpack.sh PREFIX}")
 [[ -e $prefix/complete ]] && exit 0
 
-if ! command -v apt-get >/dev/null; then
-  echo "This is not Debian. Name XNNPACK's source folder: make XNNPACK_SOURCE_DIR=/path/to/XNNPACK" >&2
+# The Debian mirror that this machine gets its own release from.
+find_mirror() {
+  # shellcheck disable=SC2016
+  . /etc/os-release && [[ $ID == debian ]] &&
+    apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
+    awk -v names="^($VERSION_CODENAME|(old)*stable)\$" '$1 ~ names && !found++ { print $2 }'
+}
+
+if ! mirror=$(find_mirror) || [[ -z $mirror ]]; then
+  echo "There is no Debian mirror to get XNNPACK from. Name its source folder:" \
+    "make XNNPACK_SOURCE_DIR=/path/to/XNNPACK" >&2
   exit 2
 fi
 
@@ -19,17 +28,8 @@ trap 'rm -rf "$work"' EXIT
 chmod 755 "$work"
 cd "$work"
 
-# The mirror that this machine gets its own release from.
-find_mirror() {
-  # shellcheck disable=SC2016
-  apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
-    awk -v release="$(. /etc/os-release && echo "$VERSION_CODENAME")" \
-      '$1 == release && !found++ { print $2 }'
-}
-
 fetch() {
-  local mirror keyring=/usr/share/keyrings/debian-archive-keyring.gpg
-  mirror=$(find_mirror)
+  local keyring=/usr/share/keyrings/debian-archive-keyring.gpg
   mkdir -p apt/lists/partial apt/cache/archives/partial apt/empty
   printf '%s [signed-by=%s] %s trixie main\n' \
     deb "$keyring" "$mirror" deb-src "$keyring" "$mirror" >apt/sources.list

@@ -19,7 +19,13 @@ done
 ((${#missing[@]} > 0)) || exit 0
 
 as_root=()
-((EUID == 0)) || as_root=(sudo)
+if ((EUID != 0)); then
+  as_root=(sudo)
+  if ! command -v sudo >/dev/null; then
+    echo "There is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+    exit 2
+  fi
+fi
 echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
 "${as_root[@]}" apt-get -qq update
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
