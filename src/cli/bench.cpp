@@ -62,11 +62,14 @@ struct BenchArguments {
     require(reads_log || !paths.empty(), "give a MODEL, or --from-log FILE");
     require(!reads_log || (paths.empty() && targets.empty() && inputs.empty()),
             "--from-log takes no model, --target or --input: the log tells all of those");
-    if (targets.empty())
+    if (targets.empty()) {
       targets = reads_log ? cortex_m::target_names() : std::vector{std::string(driver::kHost)};
+    }
     const driver::BuildOptions build_options = build.parse(targets);
     if (!etdump.empty() || !trace.empty()) require_tracing();
-    const Outputs outputs({json, html, etdump, trace}, reads_log ? std::vector{log} : paths);
+    std::vector<std::string> files_read = model.files(reads_log ? std::vector{log} : paths);
+    files_read.insert(files_read.end(), inputs.begin(), inputs.end());
+    const Outputs outputs({json, html, etdump, trace}, files_read);
     if (!record.empty()) require_writable(std::filesystem::path(record) / "command");
 
     const std::vector<Measurement> results =

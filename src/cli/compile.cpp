@@ -49,7 +49,7 @@ struct CompileArguments {
   int run() const {
     const driver::BuildOptions build_options = build.parse({target});
     require(!is_standard_output(directory), "-o takes a folder, so it cannot be -");
-    const Outputs outputs({std::filesystem::path(directory) / (name + ".c")}, {path});
+    const Outputs outputs({std::filesystem::path(directory) / (name + ".c")}, model.files({path}));
     const driver::Model loaded = driver::load_model(path, model.parse());
     const cortex_m::Compiled compiled =
         driver::compile(loaded, {target, directory, name, with_benchmark}, build_options);

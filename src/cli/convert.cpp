@@ -24,7 +24,7 @@ struct ConvertArguments {
   }
 
   int run() const {
-    const Outputs outputs({output, json}, {path});
+    const Outputs outputs({output, json}, model.files({path}));
     const driver::Model loaded = driver::load_model(path, model.parse());
     const Converted converted = driver::convert(loaded, npu, io.parse());
     std::vector<OutputFile> files = {{output, converted.tflite}};

@@ -75,6 +75,12 @@ void ModelFlags::add_to(Options& options) {
   options.push_back({"--const", &constants, "NAME=X.npy", "Make an input a constant"});
 }
 
+std::vector<std::string> ModelFlags::files(std::vector<std::string> others) const {
+  others.insert(others.end(), calibrate.begin(), calibrate.end());
+  for (const std::string& text : constants) others.push_back(text.substr(text.find('=') + 1));
+  return others;
+}
+
 driver::ModelOptions ModelFlags::parse() const {
   driver::ModelOptions options = {.calibration = driver::read_arrays(calibrate)};
   for (const std::string& text : shapes) {

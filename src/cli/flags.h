@@ -14,7 +14,10 @@ namespace strop::cli {
 struct ModelFlags {
   void add_to(Options& options);
 
-  /// Reads the files that the flags name.
+  /// `others`, and the files that the flags name.
+  std::vector<std::string> files(std::vector<std::string> others) const;
+
+  /// Reads those that the flags name.
   driver::ModelOptions parse() const;
 
   std::vector<std::string> calibrate;

@@ -23,13 +23,14 @@ struct InspectArguments {
     model.add_to(list);
     build.add_to(list);
     build.io.add_to(list);
+    build.add_memory_budgets_to(list);
     build.add_host_options_to(list);
     return list;
   }
 
   int run() const {
     const driver::BuildOptions build_options = build.parse({target});
-    const Outputs outputs({json}, {path});
+    const Outputs outputs({json}, model.files({path}));
     const driver::Model loaded = driver::load_model(path, model.parse());
     const Inspection inspection = driver::inspect({loaded, target, build_options});
 

@@ -22,9 +22,12 @@ struct RunArguments {
         {"--target", &target, "T", "Default host", driver::runnable_target_names()},
         {"--input", &inputs, "X.npy", "Once per input, in the model's order; seeded if left out"},
         {"--output", &directory, "DIR", "Write DIR/output_K.npy"},
-        {"--expect", &expected, "Y.npy", "Exit 1 unless the output matches; once per output"},
-        {"--atol", &atol, "A", "Absolute tolerance for --expect, as in NumPy"},
-        {"--rtol", &rtol, "R", "Relative tolerance for --expect, as in NumPy"},
+        {"--expect", &expected, "Y.npy",
+         "Exit 1 unless the output matches: integers exactly, floats to 1e-4 of the largest; once "
+         "per output"},
+        {"--atol", &atol, "A",
+         "Use NumPy's rule instead, with this absolute tolerance (default 1e-8)"},
+        {"--rtol", &rtol, "R", "The same, with this relative tolerance (default 1e-5)"},
         {"--frames", &frames, "", "The arrays hold consecutive calls, stacked on a new first axis"},
         {"--etdump", &etdump, "FILE", "Write a profile for ExecuTorch's Inspector"},
     };
@@ -47,6 +50,19 @@ struct RunArguments {
     return std::filesystem::path(directory) / fmt::format("output_{}.npy", index);
   }
 
+  std::vector<std::string> files_written(size_t output_count) const {
+    std::vector<std::string> paths = {etdump};
+    for (size_t i = 0; i < output_count; ++i) paths.push_back(output_path(i));
+    return paths;
+  }
+
+  std::vector<std::string> files_read() const {
+    std::vector<std::string> paths = model.files({path});
+    paths.insert(paths.end(), inputs.begin(), inputs.end());
+    paths.insert(paths.end(), expected.begin(), expected.end());
+    return paths;
+  }
+
   void write_results(const driver::RunResult& result) const {
     std::vector<OutputFile> files;
     for (size_t i = 0; !directory.empty() && i < result.outputs.size(); ++i) {
@@ -61,9 +77,8 @@ struct RunArguments {
     const std::optional<driver::Tolerance> allowed = tolerance();
     if (!etdump.empty()) require_tracing();
     require(!is_standard_output(directory), "--output takes a folder, so it cannot be -");
-    const Outputs outputs({output_path(0), etdump}, {path});
-
     const driver::Model loaded = driver::load_model(path, model.parse());
+    const Outputs outputs(files_written(loaded.as_read.outputs().size()), files_read());
     const driver::NamedArrays wanted = driver::read_arrays(expected);
     const driver::RunResult result = driver::run(
         {loaded, target, build_options}, {driver::read_arrays(inputs), frames, !etdump.empty()});

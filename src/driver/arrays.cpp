@@ -69,6 +69,25 @@ void require_stacked(const Tensor& array, const Value& input) {
       to_string(shape), input.name(), to_string(input.shape()), to_string(example));
 }
 
+// A few outliers are normal. More usually means that the data was not scaled as in training.
+void warn_if_saturated(const NamedArray& array, const Value& input) {
+  constexpr double kSuspiciousShare = 0.1;
+  if (!array.values.type().is_float() || !input.type().is_quantized()) return;
+  const Quantization& quantization = input.quantization();
+  const auto [min, max] = range_of(input.dtype());
+  const double step = quantization.scale();
+  const double low = step * static_cast<double>(min - quantization.zero_point());
+  const double high = step * static_cast<double>(max - quantization.zero_point());
+  const std::span<const float> reals = array.values.values<float>();
+  const auto outside = std::ranges::count_if(
+      reals, [&](float real) { return real < low - step || real > high + step; });
+  if (outside <= kSuspiciousShare * std::ssize(reals)) return;
+  warn(fmt::format(
+      "{}: {}% of its elements lie outside {:.4g} to {:.4g}, the range of the input '{}', "
+      "and saturate. Check how they are scaled",
+      array.name, 100 * outside / std::ssize(reals), low, high, input.name()));
+}
+
 // Bell-shaped, with a deviation of 1. The standard's distributions differ between libraries.
 float bell(std::mt19937& bits) {
   constexpr int kTerms = 3;
@@ -110,6 +129,7 @@ Tensors single_call(const Model& model, const NamedArrays& arrays) {
     require(array.shape() == input.shape(),
             "{}: its shape is {}, but the input '{}' of {} is {}. Save the array in that shape",
             name, to_string(array.shape()), input.name(), model.name, to_string(input.shape()));
+    warn_if_saturated(arrays[call.size()], input);
     call.push_back(with_context(name, [&, &values = array] { return in_type_of(input, values); }));
   }
   return call;
@@ -124,6 +144,7 @@ std::vector<Tensors> stacked_calls(const Model& model, const NamedArrays& arrays
     const Value& input = *model.as_read.inputs()[index];
     with_context(arrays[index].name, [&] {
       require_stacked(stack, input);
+      warn_if_saturated(arrays[index], input);
       const auto count = static_cast<size_t>(stack.shape().front());
       require(index == 0 || count == calls.size(),
               "it has {} samples, but {} has {}. Give each input as many", count, arrays[0].name,
@@ -157,6 +178,18 @@ std::vector<Tensors> seeded_calls(const Graph& graph, int count) {
   for (int call = 0; call < count; ++call) {
     for (const Value* input : graph.inputs()) {
       calls[call].push_back(seeded_tensor(input->type(), call % 2 == 1, bits));
+    }
+  }
+  return calls;
+}
+
+std::vector<Tensors> positive_calls(const Graph& graph, int count) {
+  constexpr float kSmallest = 0.1F;
+  std::vector<Tensors> calls = seeded_calls(graph, count);
+  for (Tensors& call : calls) {
+    for (Tensor& input : call) {
+      if (!input.type().is_float()) continue;
+      for (float& value : input.mutable_values<float>()) value = kSmallest + std::abs(value);
     }
   }
   return calls;

@@ -24,4 +24,7 @@ Tensors stack_outputs(std::span<const Tensors> calls);
 /// Inputs for `count` calls, the same on every machine.
 std::vector<Tensors> seeded_calls(const Graph& graph, int count);
 
+/// The same with every float above zero, for a model that takes a root or a logarithm of them.
+std::vector<Tensors> positive_calls(const Graph& graph, int count);
+
 }  // namespace strop::driver

@@ -67,7 +67,8 @@ Measurement measure(const Build& build, std::span<const Tensors> calls, const Bu
 std::vector<Measurement> bench(std::span<const Model> models, std::span<const std::string> targets,
                                const BuildOptions& options, const NamedArrays& inputs) {
   const auto is_host = [](const std::string& target) { return target == kHost; };
-  require(!options.budget.flash_bytes || !std::ranges::all_of(targets, is_host),
+  const bool only_host = std::ranges::all_of(targets, is_host);
+  require(!options.budget.flash_bytes || !only_host,
           "--max-flash needs a target that has flash. Add, say, --target cortex-m4");
 
   std::list<std::pair<Build, std::vector<Tensors>>> jobs;
@@ -83,7 +84,9 @@ std::vector<Measurement> bench(std::span<const Model> models, std::span<const st
 
   std::vector<Measurement> results;
   for (const auto& [build, calls] : jobs) {
-    results.push_back(measure(build, calls, options.budget));
+    // Beside a device the host is there for comparison, so the budgets are not about it.
+    const bool is_budgeted = only_host || !is_host(build.target_name());
+    results.push_back(measure(build, calls, is_budgeted ? options.budget : Budget()));
     runs::record_if_comparing(results.back());
   }
   clear_progress();

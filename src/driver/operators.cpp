@@ -54,20 +54,10 @@ std::vector<Destination> all_destinations() {
   return destinations;
 }
 
-// Positive samples, since some operators have no result elsewhere.
-std::vector<Tensors> positive_calls(const Graph& graph) {
-  std::vector<Tensors> calls = seeded_calls(graph, 1);
-  for (Tensor& input : calls.front()) {
-    if (!input.type().is_float()) continue;
-    for (float& value : input.mutable_values<float>()) value = 1 + value * value;
-  }
-  return calls;
-}
-
 // The sample itself and, unless the quantizer leaves the operator in float, its int8 form.
 std::vector<std::pair<std::string, Graph>> forms_of(Graph sample) {
   const bool is_logical = sample.inputs().back()->dtype() == DType::Bool;
-  Graph quantized = quantize::to_int8(sample, positive_calls(sample)).graph;
+  Graph quantized = quantize::to_int8(sample, positive_calls(sample, 1)).graph;
   passes::optimize(quantized);
   passes::use_quantized_io(quantized);
   const bool is_all_integer = std::ranges::none_of(quantized.nodes(), [](const Node* node) {

@@ -57,7 +57,8 @@ std::vector<Difference> check_outputs(const Model& model, const Tensors& outputs
     const Tensor& output = outputs[i];
     const auto& [name, wanted] = expected[i];
     require(wanted.shape() == output.shape(),
-            "{}: its shape is {}, but the output '{}' of {} is {}. Check the order of the files",
+            "{}: its shape is {}, but the output '{}' of {} is {}. Save it in that shape, and keep "
+            "the order of the outputs",
             name, to_string(wanted.shape()), model.as_read.outputs()[i].name, model.name,
             to_string(output.shape()));
     const bool as_reals = wanted.type().is_float() && output.type().is_quantized();

@@ -6,6 +6,8 @@
 #include "driver/arrays.h"
 #include "driver/difference.h"
 #include "ir/logits.h"
+#include "ir/ops/binary.h"
+#include "ir/ops/unary.h"
 #include "reference/reference.h"
 #include "support/error.h"
 #include "support/progress.h"
@@ -72,16 +74,38 @@ Verification compare(const Results& actual, const Results& expected, const Graph
 std::string success_summary(const Verification& verdict, const Results& results,
                             const Graph& graph) {
   const std::string agreement =
-      verdict.exact ? "the reference's bytes"
-                    : fmt::format("within {:.2g} of the reference", verdict.max_difference);
+      verdict.exact
+          ? "the reference's bytes"
+          : fmt::format("outputs within {:.2g} of the reference's", verdict.max_difference);
   return fmt::format(
       "{} on {}{}", agreement, counted(std::ssize(results), "input"),
-      results.front().size() > graph.outputs().size() ? ", before the softmax too" : "");
+      results.front().size() > graph.outputs().size() ? ", checked before the softmax too" : "");
 }
 
 Verification blamed(Verification verdict, std::string_view culprit) {
   verdict.summary = fmt::format("{}: {}", culprit, verdict.summary);
   return verdict;
+}
+
+bool is_all_nan(const Tensor& tensor) {
+  return tensor.type().is_float() && tensor.type().elements() > 0 &&
+         std::ranges::all_of(tensor.values<float>(), [](float value) { return std::isnan(value); });
+}
+
+bool needs_positive_input(const Node* node) {
+  using enum Unary::Kind;
+  if (const auto* unary = node->get_if<Unary>()) {
+    return unary->kind == Log || unary->kind == Sqrt || unary->kind == Rsqrt;
+  }
+  const auto* binary = node->get_if<Binary>();
+  return binary != nullptr && binary->kind == Binary::Kind::Pow;
+}
+
+bool gives_nan(const Graph& graph, const Tensors& inputs) {
+  if (std::ranges::none_of(graph.nodes(), needs_positive_input)) return false;
+  return std::ranges::any_of(reference::run(graph, inputs), [](const Tensor& output) {
+    return std::ranges::any_of(output.to_floats(), [](float value) { return std::isnan(value); });
+  });
 }
 
 Results expected_results(const Build& build, std::span<const Tensors> calls) {
@@ -98,7 +122,10 @@ std::vector<Tensors> usual_calls(const Model& model) {
   // The reference takes about a second for each few billion MACs.
   constexpr std::int64_t kManyMacs = 200'000'000;
   const int count = !model.as_read.states().empty() ? 4 : model.macs < kManyMacs ? 2 : 1;
-  if (!model.calibrated) return seeded_calls(model.as_read, count);
+  if (!model.calibrated) {
+    std::vector<Tensors> calls = seeded_calls(model.as_read, count);
+    return gives_nan(model.as_read, calls.front()) ? positive_calls(model.as_read, count) : calls;
+  }
   const std::vector<Tensors>& samples = model.calibrated->samples;
   return {samples.begin(), samples.begin() + std::min<std::int64_t>(count, std::ssize(samples))};
 }
@@ -114,6 +141,12 @@ Verification verify_build(const Build& build, Executable& executable,
     if (!passes.passed) return blamed(passes, "the float passes changed the result");
   }
   const Results expected = expected_results(build, calls);
+  if (std::ranges::all_of(
+          expected, [](const Tensors& call) { return std::ranges::any_of(call, is_all_nan); })) {
+    return {
+        .summary =
+            "the model itself gives only NaN here, which proves nothing; give it a real --input"};
+  }
 
   std::vector<Tensors> inputs;
   for (const Tensors& call : calls) inputs.push_back(build.deployment().deployed_inputs(call));

@@ -67,12 +67,19 @@ void note_avoidable_work(Findings& findings, const Measurement& result,
   }
 }
 
+bool has_few_macs_per_output(const Layer& layer) {
+  constexpr std::int64_t kFewMacs = 48;
+  return !layer.outputs.empty() && layer.macs <= kFewMacs * element_count(layer.outputs.front());
+}
+
 void note_costliest_layers(Findings& findings, const std::vector<Layer>& layers) {
   const Layer* slowest = nullptr;
   const Layer* most_wasteful = nullptr;
   const auto idle_share = [](const Layer& layer) {
     const double of_peak = layer.share_of_peak.value_or(1);
-    return of_peak < kPoorShareOfPeak ? layer.share * (1 - of_peak) : 0;
+    return of_peak < kPoorShareOfPeak && has_few_macs_per_output(layer)
+               ? layer.share * (1 - of_peak)
+               : 0;
   };
   for (const Layer& layer : layers) {
     if (slowest == nullptr || layer.share > slowest->share) slowest = &layer;

@@ -47,6 +47,19 @@ def test_expect_sets_the_exit_status(strop, sample, tmp_path):
     strop(*command, *expect_wrong, "--atol", 1)
 
 
+def test_an_output_never_replaces_a_file_that_is_read(strop, tmp_path):
+    golden = saved(tmp_path, "output_0.npy", np.zeros((1, 4), np.int8))
+    assert "two files" in strop.error("run", INT8_MODEL, "--expect", golden, "--output", tmp_path)
+    assert "two files" in strop.error("bench", TORCH_MODEL, "--calibrate", golden, "--json", golden)
+    assert not np.load(golden).any()
+
+
+def test_unscaled_pixels_get_a_warning(strop, sample, tmp_path):
+    assert strop("run", INT8_MODEL, "--input", saved(tmp_path, "x.npy", sample[1])).stderr == ""
+    unscaled = saved(tmp_path, "unscaled.npy", sample[1] * 255)
+    assert "saturate" in strop("run", INT8_MODEL, "--input", unscaled).stderr
+
+
 def test_frames_are_stacked_calls(strop, sample):
     frames = np.stack([sample[0], sample[0] // 2, sample[0]])
     (stacked,) = strop.infer(INT8_MODEL, [frames], "--frames")

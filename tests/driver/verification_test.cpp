@@ -1,9 +1,12 @@
 #include "driver/verification.h"
 
+#include <algorithm>
+
 #include "driver/arrays.h"
 #include "ir/builder.h"
 #include "ir/ops/binary.h"
 #include "ir/ops/normalization.h"
+#include "ir/ops/unary.h"
 #include "testing/checks.h"
 
 namespace strop::driver {
@@ -34,7 +37,8 @@ Verification verdict_on(const Model& model, const Model& running) {
 TEST(VerificationTest, PassesARightTarget) {
   const Verification verdict = verdict_on(model_of(0, 0), model_of(0, 0));
   EXPECT_TRUE(verdict.passed);
-  EXPECT_TRUE(verdict.summary.ends_with("on 2 inputs, before the softmax too")) << verdict.summary;
+  EXPECT_TRUE(verdict.summary.ends_with("on 2 inputs, checked before the softmax too"))
+      << verdict.summary;
 }
 
 TEST(VerificationTest, FailsAWrongOutput) {
@@ -53,6 +57,18 @@ TEST(VerificationTest, BlamesThePassesForTheirError) {
   const Verification verdict = verdict_on(model_of(0, 5), model_of(0, 5));
   EXPECT_FALSE(verdict.passed);
   EXPECT_TRUE(verdict.summary.starts_with("the passes changed the result")) << verdict.summary;
+}
+
+TEST(VerificationTest, NanProvesNothing) {
+  Graph graph;
+  Value& x = graph.add_input("x", {DType::Float32, {8}});
+  graph.add_output("y", Builder(graph).add(Unary{Unary::Kind::Log}, {&x}));
+  const Model model = {.name = "m", .as_read = graph.clone(), .optimized = graph.clone()};
+  EXPECT_GT(std::ranges::min(usual_calls(model)[0][0].to_floats()), 0);
+
+  const Build build(model, "host", {});
+  const Tensors negative = {Tensor::of({8}, std::vector(8, -1.0F))};
+  EXPECT_FALSE(verify_build(build, *build.executable(), {&negative, 1}).passed);
 }
 
 }  // namespace
