@@ -62,7 +62,7 @@ void note_avoidable_work(Findings& findings, const Measurement& result,
         "`strop inspect --explain` says why no faster provider took them.");
   } else {
     note_group(
-        findings, layers, [](const Layer& layer) { return layer.step->is_float; }, "float layer",
+        findings, layers, [](const Layer& layer) { return layer.is_float; }, "float layer",
         "--calibrate quantizes a model to int8, which this core runs several times faster.");
   }
 }

@@ -14,9 +14,7 @@ Json page_json(const Measurement& result) {
   for (size_t i = 0; i < steps.size(); ++i) json["steps"][i]["code"] = steps[i].code;
 
   json["layers"] = json_array(layers_of(result), [&](const Layer& layer) {
-    const auto or_null = [](const std::optional<double>& value) {
-      return value ? Json(*value) : Json();
-    };
+    const auto or_null = [](const auto& value) { return value ? Json(*value) : Json(); };
     return Json{{"step", layer.step - steps.data()},
                 {"name", layer.name},
                 {"kind", layer.kind},
@@ -25,6 +23,8 @@ Json page_json(const Measurement& result) {
                 {"outputs", layer.outputs},
                 {"macs", layer.macs},
                 {"ms", or_null(layer.milliseconds)},
+                {"instructions", or_null(layer.instructions)},
+                {"float", layer.is_float},
                 {"share", layer.share},
                 {"of_peak", or_null(layer.share_of_peak)}};
   });

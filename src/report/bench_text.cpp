@@ -119,17 +119,17 @@ std::string layers_text(const Measurement& result, bool colour) {
                {}});
   double shown_share = 0;
   for (const Layer& layer : shown) {
-    const Step& step = *layer.step;
-    const bool marked_float = step.is_float && step.instructions;
+    const bool marked_float = layer.is_float && layer.instructions;
     shown_share += layer.share;
     table.add_row(
         {shortened(layer.source, kSourceWidth),
-         step.operators.empty() ? layer.kind + (marked_float ? " (float)" : "") : layer.name,
+         (layer.step->operators.empty() || layer.instructions ? layer.kind : layer.name) +
+             (marked_float ? " (float)" : ""),
          layer.outputs.empty() ? "" : to_string(layer.outputs.front()),
          layer.macs > 0 ? format_count(layer.macs) : "",
-         step.instructions ? with_commas(*step.instructions) : "",
-         layer.milliseconds && !step.instructions ? format_time(*layer.milliseconds) : "",
-         layer.share_of_peak && !step.instructions ? format_share(*layer.share_of_peak) : "",
+         layer.instructions ? with_commas(*layer.instructions) : "",
+         layer.milliseconds && !layer.instructions ? format_time(*layer.milliseconds) : "",
+         layer.share_of_peak && !layer.instructions ? format_share(*layer.share_of_peak) : "",
          largest > 0 ? format_share(layer.share) : "",
          {largest > 0 ? bar_of(layer.share / largest) : "", Style::Accent}});
   }

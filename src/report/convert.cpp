@@ -9,7 +9,7 @@ namespace strop::report {
 namespace {
 
 std::string placements_text(const Converted& converted, bool colour) {
-  constexpr size_t kSourceWidth = 40;
+  constexpr size_t kPlacementNameWidth = 40;
   Table table({{"on the CPU"}, {"layer"}, {"because"}});
   size_t on_npu = 0;
   for (const Placement& placement : converted.placements) {
@@ -17,7 +17,7 @@ std::string placements_text(const Converted& converted, bool colour) {
       ++on_npu;
       continue;
     }
-    table.add_row({placement.tflite_operator, shortened(placement.source, kSourceWidth),
+    table.add_row({placement.tflite_operator, shortened(placement.source, kPlacementNameWidth),
                    *placement.why_on_cpu});
   }
   const bool is_whole = on_npu == converted.placements.size();

@@ -8,12 +8,14 @@
 namespace strop::report {
 namespace {
 
-std::optional<double> milliseconds_of(const Step& step, const Measurement& result) {
-  if (!step.estimated_cycles) return step.median_ms;
-  const auto cycles = static_cast<double>(*step.estimated_cycles);
+// `Part` is a step or an operator inside one.
+template <typename Part>
+std::optional<double> milliseconds_of(const Part& part, const Measurement& result) {
+  if (!part.estimated_cycles) return part.median_ms;
+  const auto cycles = static_cast<double>(*part.estimated_cycles);
   if (const auto* mcu = std::get_if<McuCost>(&result.cost)) return cycles / mcu->clock_mhz / 1000;
   if (const auto* npu = std::get_if<NpuCost>(&result.cost)) return cycles / npu->clock_mhz / 1000;
-  return step.median_ms;
+  return part.median_ms;
 }
 
 double peak_macs_per_millisecond(const Measurement& result) {
@@ -33,12 +35,13 @@ std::vector<Layer> layers_of(const Measurement& result) {
   for (const Step& step : result.schedule.steps) {
     for (const InnerOperator& inner : step.operators) {
       layers.push_back({&step, inner.name, without_number(inner.name), inner.source, inner.inputs,
-                        inner.outputs, inner.macs, inner.median_ms});
+                        inner.outputs, inner.macs, milliseconds_of(inner, result),
+                        inner.instructions, inner.is_float});
     }
     if (step.operators.empty()) {
       layers.push_back({&step, step.nodes.empty() ? step.name : step.nodes.front(), kind_of(step),
                         source_of(step), step.inputs, step.outputs, step.macs,
-                        milliseconds_of(step, result)});
+                        milliseconds_of(step, result), step.instructions, step.is_float});
     }
   }
 

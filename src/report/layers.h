@@ -18,7 +18,9 @@ struct Layer {
   std::vector<Shape> outputs;
   std::int64_t macs = 0;
   std::optional<double> milliseconds;  ///< Estimated, off the host.
-  double share = 0;                    ///< Of the time of all layers.
+  std::optional<std::int64_t> instructions;
+  bool is_float = false;
+  double share = 0;  ///< Of the time of all layers.
   std::optional<double> share_of_peak;
 };
 

@@ -12,8 +12,15 @@ void set_if_known(Json& json, const char* key, const std::optional<T>& value) {
 }
 
 Json operator_json(const InnerOperator& inner) {
-  return {{"name", inner.name},       {"source", inner.source}, {"inputs", inner.inputs},
-          {"outputs", inner.outputs}, {"macs", inner.macs},     {"median_ms", inner.median_ms}};
+  Json json = {{"name", inner.name},
+               {"source", inner.source},
+               {"inputs", inner.inputs},
+               {"outputs", inner.outputs},
+               {"macs", inner.macs}};
+  if (!inner.estimated_cycles) json["median_ms"] = inner.median_ms;
+  set_if_known(json, "instructions", inner.instructions);
+  set_if_known(json, "estimated_cycles", inner.estimated_cycles);
+  return json;
 }
 
 Json alternative_json(const Alternative& alternative) {

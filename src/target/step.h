@@ -19,14 +19,17 @@ struct Alternative {
   std::string verdict;  ///< Its cost, or why it was declined or passed over.
 };
 
-/// An operator that a library ran inside a step.
+/// An operator that a library ran inside a step, or a layer of a fused chain.
 struct InnerOperator {
   std::string name;  ///< "Transpose (ND, X32) #3".
   std::string source;
   std::vector<Shape> inputs;
   std::vector<Shape> outputs;
   std::int64_t macs = 0;
-  double median_ms = 0;
+  double median_ms = 0;  ///< On the host.
+  std::optional<std::int64_t> instructions;
+  std::optional<std::int64_t> estimated_cycles;
+  bool is_float = false;
 };
 
 /// The unit that a target runs and measures: one node, or several fused.

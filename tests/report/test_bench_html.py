@@ -13,6 +13,10 @@ def two_targets(strop, tmp_path_factory):
     return page, report["results"]
 
 
+def layers_of(report):
+    return [(step, layer) for step in report["steps"] for layer in step["operators"] or [step]]
+
+
 def heading(browser, title):
     return next(button for button in browser.find_all(".layers th button") if button.text == title)
 
@@ -28,7 +32,7 @@ def test_shows_everything_quietly(browser, two_targets, width, dark):
     browser.open(page, width=width, dark=dark)
     assert browser.texts("ol li") == m4["worth_fixing"] != []
     assert len(browser.find_all(".arena rect")) == len(m4["arena"])
-    assert len(browser.find_all("button.block")) == len(m4["steps"])
+    assert len(browser.find_all("button.block")) == len(layers_of(m4))
     noise = m4["quantization"]
     assert len(browser.find_all(".quantization tbody tr")) == len(
         noise["outputs"] + noise["layers"]
@@ -41,7 +45,7 @@ def test_shows_everything_quietly(browser, two_targets, width, dark):
 def test_sorting_by_keyboard(browser, two_targets):
     page, (m4, _) = two_targets
     browser.open(page)
-    counts = [f"{n:,}" for n in sorted(step["instructions"] for step in m4["steps"])]
+    counts = [f"{n:,}" for n in sorted(layer["instructions"] for _, layer in layers_of(m4))]
     heading(browser, "Instructions").send_keys(Keys.ENTER)
     assert column(browser, "Instructions") == counts[::-1]
     heading(browser, "Instructions").send_keys(Keys.SPACE)
@@ -59,7 +63,7 @@ def test_opening_a_layer(browser, two_targets):
 
     browser.find("button.block").send_keys(Keys.ARROW_RIGHT)
     browser.driver.switch_to.active_element.send_keys(Keys.ENTER)
-    assert m4["steps"][1]["name"] in browser.find(".details").text
+    assert layers_of(m4)[1][0]["name"] in browser.find(".details").text
     assert browser.console_errors() == []
 
 

@@ -51,7 +51,8 @@ def test_cortex_m_beside_the_host(strop, tmp_path):
     targets = ["--target", "host", "--target", "cortex-m4"]
     m4 = strop.json("bench", INT8_MODEL, *targets, "--etdump", tmp_path / "p.etdp")["results"][1]
     _, block = inspect(tmp_path / "p.etdp").event_blocks
-    assert [event.name for event in block.events[1:]] == [step["name"] for step in m4["steps"]]
+    parts = [part for step in m4["steps"] for part in [step, *step["operators"]]]
+    assert [event.name for event in block.events[1:]] == [part["name"] for part in parts]
     assert block.events[0].perf_data.avg == pytest.approx(m4["estimated_ms"], rel=0.01)
 
 
