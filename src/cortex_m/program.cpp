@@ -26,12 +26,12 @@ void add_advice(Program& program) {
   const Step& widest = *std::ranges::max_element(steps, {}, &Step::ram_bytes);
   const Step& largest = *std::ranges::max_element(steps, {}, &Step::flash_bytes);
   const Step& slowest = *std::ranges::max_element(steps, {}, &Step::estimated_cycles);
-  program.ram_advice = fmt::format("no plan comes nearer; the peak is at {}, which needs {}",
+  program.ram_advice = fmt::format("No plan comes nearer: the peak is at {}, which needs {}",
                                    layers_of(widest), format_bytes(widest.ram_bytes));
   program.flash_advice =
-      fmt::format("no plan comes nearer; the largest is {}, at about {}", layers_of(largest),
+      fmt::format("No plan comes nearer: the largest is {}, at about {}", layers_of(largest),
                   format_bytes(largest.flash_bytes.value_or(0)));
-  program.time_advice = fmt::format("the slowest is {}", layers_of(slowest));
+  program.time_advice = fmt::format("The slowest is {}", layers_of(slowest));
 }
 
 }  // namespace
@@ -60,6 +60,12 @@ Compiled compile(const Graph& graph, const Options& options) {
   const TradeOff& cost = program.estimate;
   const double milliseconds =
       static_cast<double>(cost.estimated_cycles) / clock_mhz_of(options) / 1000;
+  if (compiled.schedule.arena_bytes < options.budget.ram_bytes.value_or(0)) {
+    program.ram_advice += fmt::format(
+        ". The arena fits, but not with the {} allowed for the stack; `strop bench` measures the "
+        "real one",
+        format_bytes(cost.ram_bytes - compiled.schedule.arena_bytes));
+  }
   check("ram", options.budget.ram_bytes, static_cast<double>(cost.ram_bytes), program.ram_advice);
   check("flash", options.budget.flash_bytes, static_cast<double>(cost.flash_bytes),
         program.flash_advice);

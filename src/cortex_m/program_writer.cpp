@@ -114,12 +114,14 @@ Program write_program(const Network& network, const SearchResult& plan, const Op
                      .trade_offs = plan.trade_offs};
   for (const PlannedStep& planned : steps) {
     const auto known_names = std::ssize(unit.names());
-    const std::string body = write_step(unit, network, planned, arena, core);
-    const size_t index = program.schedule.steps.size();
-    unit.define(fmt::format("{}_step_{}", name, index),
-                "/* step$index */\n$noinline void $name(int8_t *arena) {\n$body\n}",
-                {{"index", index}, {"body", body}});
-    program.schedule.steps.push_back(describe_step(network, planned));
+    const size_t number = program.schedule.steps.size();
+    const Step& step = program.schedule.steps.emplace_back(describe_step(network, planned));
+    const std::string body = write_step(unit, network, planned, number, arena, core);
+    // The title also keeps apart two steps that would be the same.
+    unit.define(fmt::format("{}_step_{}", name, number),
+                "$title\n$noinline void $name(int8_t *arena) {\n$body\n}",
+                {{"title", comment(fmt::format("step{}: {}", number, step.implementation))},
+                 {"body", body}});
     program.schedule.steps.back().code = unit.take_excerpt();
     program.step_symbols.emplace_back(unit.names().begin() + known_names, unit.names().end());
   }

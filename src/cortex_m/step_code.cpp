@@ -24,11 +24,12 @@ std::string as_pointer_to(const Parameter& parameter, const std::string& bytes) 
 
 class StepWriter {
  public:
-  StepWriter(CUnit& unit, const Network& network, const PlannedStep& step, const Arena& arena,
-             const Core& core)
+  StepWriter(CUnit& unit, const Network& network, const PlannedStep& step, size_t number,
+             const Arena& arena, const Core& core)
       : unit_(unit),
         network_(network),
         step_(step),
+        number_(number),
         segment_(*step.segment),
         arena_(arena),
         core_(core) {}
@@ -81,7 +82,8 @@ class StepWriter {
     const Layer& layer = network_.layers[index];
     const Kernel& kernel = step_.candidate(network_, index).kernel;
     const std::vector<Parameter> parameters = parameters_of(kernel, *layer.node);
-    const std::string name = fmt::format("layer{}", index);
+    const std::string name = fmt::format(
+        "step{}_layer{}", number_, segment_.chain ? std::to_string(index - segment_.first) : "");
     unit_.set_array_prefix(name);
 
     std::vector<std::string> arguments;
@@ -141,6 +143,7 @@ class StepWriter {
   CUnit& unit_;
   const Network& network_;
   const PlannedStep& step_;
+  size_t number_;
   const Segment& segment_;
   const Arena& arena_;
   const Core& core_;
@@ -148,9 +151,9 @@ class StepWriter {
 
 }  // namespace
 
-std::string write_step(CUnit& unit, const Network& network, const PlannedStep& step,
+std::string write_step(CUnit& unit, const Network& network, const PlannedStep& step, size_t number,
                        const Arena& arena, const Core& core) {
-  return StepWriter(unit, network, step, arena, core).write();
+  return StepWriter(unit, network, step, number, arena, core).write();
 }
 
 }  // namespace strop::cortex_m

@@ -6,8 +6,8 @@
 
 namespace strop::cortex_m {
 
-/// Defines a step's kernels in `unit`, and returns the statements that run them on `int8_t *arena`.
-std::string write_step(CUnit& unit, const Network& network, const PlannedStep& step,
+/// Defines the kernels of step `number`, and returns the statements that run them on `arena`.
+std::string write_step(CUnit& unit, const Network& network, const PlannedStep& step, size_t number,
                        const Arena& arena, const Core& core);
 
 }  // namespace strop::cortex_m

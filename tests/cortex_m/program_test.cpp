@@ -63,7 +63,7 @@ TEST(ProgramTest, LayersThatAreAlikeShareTheirCode) {
 
   const Program program = generate(graph, {.target = "cortex-m0plus", .goal = Goal::Speed});
   EXPECT_EQ(program.step_symbols.back(),
-            (std::vector<std::string>{"layer1_weights", "layer1", "model_step_1"}));
+            (std::vector<std::string>{"step1_layer_weights", "step1_layer", "model_step_1"}));
 }
 
 TEST(ProgramTest, RefusesANameThatCCannotTake) {

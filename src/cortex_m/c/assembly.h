@@ -49,6 +49,7 @@ class Assembly {
   void load_next(std::string_view pointer, Registers registers);
   void store_next(std::string_view pointer, Registers registers);
 
+  const std::string& text() const { return lines_; }
   std::int64_t instructions() const { return instructions_; }
 
   /// Counts each instruction as four bytes.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/text.h"
+
 namespace strop::cortex_m {
 namespace {
 
@@ -23,6 +25,26 @@ std::string wrapped_list(std::span<const std::string> literals) {
     column += width;
   }
   return text;
+}
+
+// Drops the "* 1" and "+ 0" that filling in constants leaves at the end of a term.
+std::string without_idle_terms(std::string_view code) {
+  std::string result;
+  for (const std::string_view whole_line : split(code, '\n')) {
+    std::string line(whole_line);
+    const bool is_code = line.find_first_of("\"#") == std::string::npos && !line.starts_with("/*");
+    for (const std::string_view term : {" * 1", " / 1", " + 0", " - 0"}) {
+      for (size_t at = line.find(term); is_code && at != std::string::npos;
+           at = line.find(term, at + 1)) {
+        const std::string_view rest = std::string_view(line).substr(at + term.size());
+        const bool ends_term =
+            rest.find_first_of(",;)]") == 0 || rest.starts_with(" + ") || rest.starts_with(" - ");
+        if (ends_term) line.erase(at, term.size());
+      }
+    }
+    result.append(line).push_back('\n');
+  }
+  return result;
 }
 
 // FNV-1a.
@@ -46,11 +68,11 @@ std::string CUnit::define(std::string_view stem, std::string_view code, const Fi
                                       {"noinline", "static " + macro_prefix_ + "_NOINLINE"}});
   };
   std::string& name = name_by_content_[under_name("@")];
-  if (name.empty()) {
-    name = unused_name(stem);
-    definitions_ += indented(under_name(name)) + "\n";
-  }
-  if (names_in_excerpt_.insert(name).second) excerpt_ += indented(under_name(name)) + "\n";
+  const bool is_new = name.empty();
+  if (is_new) name = unused_name(stem);
+  const std::string text = indented(without_idle_terms(under_name(name))) + "\n";
+  if (is_new) definitions_ += text;
+  if (names_in_excerpt_.insert(name).second) excerpt_ += text;
   return name;
 }
 

@@ -1,5 +1,7 @@
 #include "cortex_m/kernels/conv_layer.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "support/arithmetic.h"
@@ -72,6 +74,20 @@ Fields Sliding::fields() const {
           {"pad_x", across.pad_before},
           {"extent_y", down.extent(kernel_height)},
           {"extent_x", across.extent(kernel_width)}};
+}
+
+std::string Sliding::geometry() const {
+  std::string text;
+  for (const Field& field : fields()) text += field.text + " ";
+  return text;
+}
+
+std::string ConvLayer::form() const {
+  // Winograd's view of a layer has no multipliers.
+  const bool has_one = !multipliers.empty() && has_one_multiplier();
+  return fmt::format("{}{} {} {} {} {} {} {}", geometry(), channels, depth, input_zero_point,
+                     stage.zero_point, stage.min, stage.max,
+                     has_one ? multipliers.front().mantissa : 0);
 }
 
 std::span<const std::int8_t> ConvLayer::filter(std::int64_t channel) const {

@@ -49,6 +49,9 @@ struct Sliding {
   /// `$output_width`, `$output_pixel`, `$output_row`, `$kernel_height`, `$kernel_width`, `$taps`,
   /// and `$stride_y`, `$dilation_y`, `$pad_y`, `$extent_y`, likewise with `_x`.
   Fields fields() const;
+
+  /// The same for equal windows on equal images.
+  std::string geometry() const;
 };
 
 /// One int8 convolution with constant weights, without groups or a batch. Every convolution,
@@ -76,6 +79,9 @@ struct ConvLayer : Sliding {
   IntegerRange sum_range(std::int64_t channel) const;
 
   bool has_one_multiplier() const;
+
+  /// The same for layers that differ only in their weights, biases and per-channel scales.
+  std::string form() const;
 };
 
 /// Its kernels take one input. Each group or phase of a node gets its own, which must have the

@@ -210,13 +210,10 @@ Kernel join_parts(const std::vector<ConvPart>& parts, std::vector<Kernel> kernel
     joined.stack_bytes = std::max(joined.stack_bytes, kernel.stack_bytes);
     joined.cycles += kernel.cycles;
     joined.call_cycles += kernel.call_cycles;
-    const auto earlier = std::span(parts).first(index);
-    const bool shares_code = std::ranges::any_of(earlier, [&](const ConvPart& other) {
-      return other.layer->taps() == parts[index].layer->taps() &&
-             other.layer->down == parts[index].layer->down &&
-             other.layer->across == parts[index].layer->across;
-    });
-    joined.flash_bytes += kCallBytes + kernel.flash_bytes - (shares_code ? kernel.shared_bytes : 0);
+    joined.flash_bytes += kCallBytes + kernel.flash_bytes;
+    for (const auto& code : kernel.shared_bytes) {
+      if (!joined.shared_bytes.insert(code).second) joined.flash_bytes -= code.second;
+    }
   }
   joined.write = [=, kernels = std::move(kernels)](CUnit& unit) {
     std::string calls = locate_input(unit, map);

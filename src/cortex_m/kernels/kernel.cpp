@@ -36,6 +36,11 @@ Kernel elementwise_kernel(const Node& node, size_t input_count) {
   return kernel;
 }
 
+void Kernel::add_shared_code(std::string_view identity, std::int64_t bytes) {
+  if (shared_bytes.emplace(std::hash<std::string_view>()(identity), bytes).second)
+    flash_bytes += bytes;
+}
+
 Offer Offer::declined(std::string reason) {
   Offer offer;
   offer.why_declined = std::move(reason);

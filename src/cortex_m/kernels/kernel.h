@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -80,11 +81,14 @@ struct Kernel {
   std::int64_t call_cycles = 40;  ///< What each further call adds.
   std::int64_t flash_bytes = 0;   ///< Estimated, of code and constants, without `inputs`.
 
-  /// The part of `flash_bytes` that layers which differ only in their constants have in common.
-  std::int64_t shared_bytes = 0;
+  /// The parts of `flash_bytes` that are written once for all kernels that have them, by a hash.
+  std::map<size_t, std::int64_t> shared_bytes;
 
   /// Called only if the kernel is chosen, while the node still exists: pack the weights here.
   std::function<std::string(CUnit&)> write;
+
+  /// Counts code in both. `identity` is its text, or whatever else settles that.
+  void add_shared_code(std::string_view identity, std::int64_t bytes);
 };
 
 /// The `lead_bytes` of a kernel that has finished with the input rows before row y's window by the

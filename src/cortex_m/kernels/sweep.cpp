@@ -312,7 +312,7 @@ Kernel tap_sweep_kernel(const Sliding& sliding, std::int64_t channels) {
   kernel.stack_bytes = 4 * sliding.taps();
   kernel.cycles =
       sliding.output.pixels() * (40 + 2 * sliding.taps()) + border_pixels * 14 * sliding.taps();
-  kernel.flash_bytes = kernel.shared_bytes = border_pixels > 0 ? 300 + channels : 140;
+  kernel.flash_bytes = border_pixels > 0 ? 300 + channels : 140;
   return kernel;
 }
 

@@ -11,7 +11,7 @@ TradeOff estimate(const Network& network, const std::vector<PlannedStep>& steps)
   constexpr std::int64_t kStackBytesPerLayer = 16;
   TradeOff cost = {.estimated_cycles = 1, .flash_bytes = kEntryAndLibraryBytes};
   std::int64_t local_bytes = 0;
-  std::set<std::pair<int, std::string_view>> written_code;
+  std::set<size_t> written_code;
   std::set<std::pair<int, std::string_view>> written_layers;
   for (const PlannedStep& step : steps) {
     cost.estimated_cycles += std::max<std::int64_t>(step.cycles, 0);
@@ -19,11 +19,14 @@ TradeOff estimate(const Network& network, const std::vector<PlannedStep>& steps)
     for (int index = step.segment->first; index <= step.segment->last; ++index) {
       const Layer& layer = network.layers[index];
       const auto& [name, kernel] = step.candidate(network, index);
-      local_bytes = std::max(local_bytes, kernel.stack_bytes + kStackBytesPerLayer * std::ssize(step.candidates));
+      local_bytes = std::max(
+          local_bytes, kernel.stack_bytes + kStackBytesPerLayer * std::ssize(step.candidates));
       if (!written_layers.emplace(layer.first_identical, name).second) {
         cost.flash_bytes -= kernel.flash_bytes;
-      } else if (!written_code.emplace(layer.first_alike, name).second) {
-        cost.flash_bytes -= kernel.shared_bytes;
+        continue;
+      }
+      for (const auto& [code, bytes] : kernel.shared_bytes) {
+        if (!written_code.insert(code).second) cost.flash_bytes -= bytes;
       }
     }
   }

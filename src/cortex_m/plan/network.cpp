@@ -119,27 +119,19 @@ void add_layer(Network& network, const Node& node, const Core& core) {
   network.layers.push_back(std::move(layer));
 }
 
-void find_alike_layers(Network& network) {
-  std::unordered_map<std::string, int> first_of_kind;
+void find_identical_layers(Network& network) {
+  std::unordered_map<std::string, int> first_by_function;
   for (int index = 0; index < network.layer_count(); ++index) {
-    Layer& layer = network.layers[index];
-    const Node& node = *layer.node;
-    std::string form = fmt::format("{} {}", node.op().name(), node.op().attributes());
-    std::string constants = "with";
+    const Node& node = *network.layers[index].node;
+    std::string function = fmt::format("{} {}", node.op().name(), node.op().attributes());
     for (const auto values : {node.inputs(), node.outputs()}) {
       for (const Value* value : values) {
-        const TensorType& type = value->type();
-        form += fmt::format(" {}{}", name_of(type.dtype), to_string(type.shape));
-        if (type.is_quantized()) {
-          form += fmt::format("{},{}", type.quantization->zero_point(),
-                              type.quantization->is_per_channel());
-          constants += fmt::format(" {}", type.quantization->scale());
-        }
-        if (value->constant() != nullptr) constants += fmt::format(" #{}", value->id());
+        function += value->constant() != nullptr ? fmt::format(" #{}", value->id())
+                                                 : " " + to_string(value->type());
       }
     }
-    layer.first_alike = first_of_kind.emplace(form, index).first->second;
-    layer.first_identical = first_of_kind.emplace(form + constants, index).first->second;
+    network.layers[index].first_identical =
+        first_by_function.emplace(function, index).first->second;
   }
 }
 
@@ -189,7 +181,7 @@ Network lower(const Graph& source, const Core& core) {
     buffer_of(*state.current).last_reader = network.layer_count();
   }
   for (const Value* logits : final_logits(graph)) buffer_of(*logits).is_watched = true;
-  find_alike_layers(network);
+  find_identical_layers(network);
   return network;
 }
 

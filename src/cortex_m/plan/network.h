@@ -37,8 +37,7 @@ struct Layer {
   std::vector<Candidate> candidates;
   std::vector<Alternative> declined;
 
-  /// The first layers that differ from this one only in their constants, and not even in those.
-  int first_alike = 0;
+  /// The first layer that computes the same function, as the steps of a recurrent layer do.
   int first_identical = 0;
 };
 

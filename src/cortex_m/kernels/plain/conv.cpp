@@ -34,7 +34,8 @@ std::vector<std::vector<std::int32_t>> channel_constants(const ConvLayer& layer)
   std::vector<std::vector<std::int32_t>> constants;
   for (std::int64_t channel = 0; channel < layer.channels; ++channel) {
     const auto [mantissa, exponent] = layer.multipliers[channel];
-    constants.push_back({layer.biases[channel], mantissa, holds_shifts ? std::max(0, -exponent - 1) : exponent});
+    constants.push_back(
+        {layer.biases[channel], mantissa, holds_shifts ? std::max(0, -exponent - 1) : exponent});
     if (has_one_multiplier) constants.back().resize(1);
   }
   return constants;
@@ -43,10 +44,12 @@ std::vector<std::vector<std::int32_t>> channel_constants(const ConvLayer& layer)
 // Declares `steps`, from `int32_t biased`.
 std::string scaled(CUnit& unit, const ConvLayer& layer) {
   if (layer.has_one_multiplier()) {
-    return fmt::format("const int32_t steps = {};", requantized(unit, "biased", layer.multipliers.front()));
+    return fmt::format("const int32_t steps = {};",
+                       requantized(unit, "biased", layer.multipliers.front()));
   }
   if (!only_scales_down(layer)) {
-    return fmt::format("const int32_t steps = {}(biased, constants[1], constants[2]);", define_requantize(unit));
+    return fmt::format("const int32_t steps = {}(biased, constants[1], constants[2]);",
+                       define_requantize(unit));
   }
   // A ReLU hides how negative ties round.
   const bool shows_negatives = layer.stage.min < layer.stage.zero_point;
@@ -163,9 +166,9 @@ Offer plain_conv(const std::shared_ptr<const ConvLayer>& layer, const Core& core
   Kernel kernel = layer->kernel();
   kernel.scratch_bytes = sweep_scratch_bytes(patch, {});
   kernel.cycles = sweep_cycles(*layer, patch, core) + layer->output.pixels() * pixel_cycles;
-  kernel.shared_bytes = 560 + sweep_flash_bytes(patch);
-  kernel.flash_bytes = kernel.shared_bytes + 4 * (blocks * conv.filter_words() +
-                                                  layer->channels * words_per_channel(*layer));
+  kernel.add_shared_code("plain conv " + layer->form(), 560 + sweep_flash_bytes(patch));
+  kernel.flash_bytes +=
+      4 * (blocks * conv.filter_words() + layer->channels * words_per_channel(*layer));
   kernel.write = [layer, conv, patch](CUnit& unit) {
     const std::array tiles = {Tile{.multiply = conv.define_multiply(unit)}};
     return write_sweep(unit, *layer, patch, tiles, unit.words("weights", conv.pack().words()));
@@ -178,9 +181,8 @@ Offer plain_depthwise(const std::shared_ptr<const ConvLayer>& layer, const Core&
   Kernel kernel = tap_sweep_kernel(*layer, layer->channels);
   kernel.cycles +=
       9 * layer->macs() + layer->output.pixels() * layer->channels * requantize_cycles(core);
-  kernel.shared_bytes += 340;
-  kernel.flash_bytes =
-      kernel.shared_bytes +
+  kernel.add_shared_code("plain depthwise " + layer->form(), 340);
+  kernel.flash_bytes +=
       4 * layer->channels * (words_per_channel(*layer) + ceil_div(layer->taps(), 4));
   kernel.write = [layer](CUnit& unit) {
     const auto constants = channel_constants(*layer);

@@ -28,7 +28,7 @@ std::string write_softmax(CUnit& unit, const Node& node, const reference::Softma
   return fill(
       R"(
       for (int line = 0; line < $lines; ++line) {
-        const int start = line / $step * $span + line % $step, end = start + $span;
+        const int start = line / $step * $span$inner, end = start + $span;
         int32_t largest = -128;
         for (int at = start; at < end; at += $step) largest = input[at] > largest ? input[at] : largest;
         $sum_type sum = 0;
@@ -48,6 +48,7 @@ std::string write_softmax(CUnit& unit, const Node& node, const reference::Softma
       })",
       {{"lines", element_count(shape) / shape[axis]},
        {"step", step},
+       {"inner", step > 1 ? fmt::format(" + line % {}", step) : ""},
        {"span", step * shape[axis]},
        {"sum_type", shape[axis] > kMostTermsIn32Bits ? "uint64_t" : "uint32_t"},
        {"sum_bits", reference::kSoftmaxSumBits},

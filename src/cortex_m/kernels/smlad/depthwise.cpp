@@ -112,8 +112,9 @@ Offer smlad_depthwise(const std::shared_ptr<const ConvLayer>& layer, const Core&
     Kernel kernel = tap_sweep_kernel(*layer, layer->channels);
     kernel.variant = is_compact ? "compact" : "";
     kernel.cycles += layer->output.pixels() * groups * group_cycles;
-    kernel.shared_bytes += depthwise_code(*layer, *scaling, is_compact).bytes();
-    kernel.flash_bytes = kernel.shared_bytes + groups * kGroupChannels * (16 + 2 * layer->taps());
+    kernel.flash_bytes += groups * kGroupChannels * (16 + 2 * layer->taps());
+    const Assembly code = depthwise_code(*layer, *scaling, is_compact);
+    kernel.add_shared_code(code.text(), code.bytes());
     kernel.write = [layer, scaling, is_compact](CUnit& unit) {
       const std::string pixel =
           depthwise_code(*layer, *scaling, is_compact)

@@ -231,12 +231,12 @@ Offer smlad_depthwise_3x3(const std::shared_ptr<const ConvLayer>& layer, const C
   Kernel kernel = layer->kernel();
   kernel.cycles =
       layer->output.height * (40 + layer->channels * (26 + layer->output.width * output_cycles));
-  kernel.shared_bytes = 140;
+  kernel.flash_bytes = 4 * kChannelWords * layer->channels;
+  kernel.add_shared_code("3x3 rows " + layer->form(), 140);
   for (const Edges edges : edges_of(*layer)) {
-    kernel.shared_bytes +=
-        RowWriter(*layer, *scaling, edges).write(outputs_per_turn(edges)).bytes();
+    const Assembly row = RowWriter(*layer, *scaling, edges).write(outputs_per_turn(edges));
+    kernel.add_shared_code(row.text(), row.bytes());
   }
-  kernel.flash_bytes = kernel.shared_bytes + 4 * kChannelWords * layer->channels;
   kernel.write = [layer, scaling](CUnit& unit) { return write_rows(unit, *layer, *scaling); };
   return kernel;
 }

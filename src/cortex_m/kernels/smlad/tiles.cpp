@@ -133,11 +133,12 @@ Kernel TiledConv::kernel(const Products& usual, const Core& core) const {
                   output.pixels() / usual.pixels * usual_cycles +
                   output.pixels() % usual.pixels * single_cycles;
   kernel.call_cycles += output.width % usual.pixels * (single_cycles - usual_cycles / usual.pixels);
-  kernel.shared_bytes = sweep_flash_bytes(patch);
+  kernel.flash_bytes = weight_bytes;
+  kernel.add_shared_code(layer->form() + tiles.front().multiply.text(), sweep_flash_bytes(patch));
   for (const TileCode& tile : tiles) {
-    kernel.shared_bytes += tile.multiply.bytes() + (tile.gather ? tile.gather->bytes() : 0);
+    kernel.add_shared_code(tile.multiply.text(), tile.multiply.bytes());
+    if (tile.gather) kernel.add_shared_code(tile.gather->text(), tile.gather->bytes());
   }
-  kernel.flash_bytes = kernel.shared_bytes + weight_bytes;
   kernel.write = [conv = *this, loops](CUnit& unit) {
     std::vector<Tile> defined;
     defined.reserve(loops.size());
