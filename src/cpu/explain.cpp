@@ -1,12 +1,13 @@
 #include "cpu/explain.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <algorithm>
 #include <unordered_map>
 
 #include "ir/print.h"
 #include "support/error.h"
+#include "support/mapped_pages.h"
 
 namespace strop::cpu {
 namespace {
@@ -34,17 +35,18 @@ std::string verdict_on(const Candidate& candidate, const Candidate& chosen) {
 }
 
 template <typename T>
-uLong extend_checksum(uLong checksum, std::span<const T> data) {
+std::uint32_t extend_checksum(std::uint32_t checksum, std::span<const T> data) {
   if (data.empty()) return checksum;
-  return crc32_z(checksum, reinterpret_cast<const Bytef*>(data.data()), data.size_bytes());
+  return libdeflate_crc32(checksum, data.data(), data.size_bytes());
 }
 
 // Of all the constants that `node` reads, if there are any.
-std::optional<uLong> checksum_of_constants(const Node& node) {
-  std::optional<uLong> checksum;
+std::optional<std::uint32_t> checksum_of_constants(const Node& node) {
+  std::optional<std::uint32_t> checksum;
   for (const Value* input : node.inputs()) {
     if (input->constant() == nullptr) continue;
     checksum = extend_checksum(checksum.value_or(0), input->constant()->bytes());
+    release_mapped_pages(input->constant()->bytes());
     if (const std::optional<Quantization>& quantization = input->type().quantization) {
       checksum = extend_checksum(*checksum, std::span(quantization->scales));
       checksum = extend_checksum(*checksum, std::span(quantization->zero_points));
@@ -56,7 +58,7 @@ std::optional<uLong> checksum_of_constants(const Node& node) {
 // A printed node shows only the shapes of its weights, and a diff of two plans must see more.
 std::string plan_line(const Node& node) {
   std::string line = to_string(node);
-  if (const std::optional<uLong> checksum = checksum_of_constants(node)) {
+  if (const std::optional<std::uint32_t> checksum = checksum_of_constants(node)) {
     const size_t comment = std::min(line.find("  # "), line.size());
     line.insert(comment, fmt::format(" constants {:#010x}", *checksum));
   }
