@@ -9,6 +9,7 @@ import tempfile
 from collections import OrderedDict
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -25,10 +26,10 @@ TRAINING_STEPS = 1000
 HELD_OUT_SAMPLES = 1000
 CALIBRATION_SAMPLES = 32
 
-Array = NDArray[np.float64]
-Samples = NDArray[np.float32]
-Labels = NDArray[np.int64]
-Generator = np.random.Generator
+Array: TypeAlias = NDArray[np.float64]
+Samples: TypeAlias = NDArray[np.float32]
+Labels: TypeAlias = NDArray[np.int64]
+Generator: TypeAlias = np.random.Generator
 
 
 def record_gesture(rng: Generator, gesture: str) -> Array:

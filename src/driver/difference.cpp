@@ -20,15 +20,6 @@ std::vector<Wide> stored_elements(const Tensor& tensor) {
   });
 }
 
-Tolerance usual_tolerance(const TensorType& type, const std::vector<Wide>& expected) {
-  constexpr double kOfLargestMagnitude = 1e-4;
-  Wide largest = 0;
-  for (const Wide value : expected) {
-    if (type.is_float() && std::isfinite(value)) largest = std::max(largest, std::abs(value));
-  }
-  return {kOfLargestMagnitude * static_cast<double>(largest), 0};
-}
-
 Wide distance_between(Wide actual, Wide expected) {
   if (actual == expected || (std::isnan(actual) && std::isnan(expected))) return 0;
   if (std::isfinite(actual) && std::isfinite(expected)) return std::abs(actual - expected);
@@ -45,11 +36,21 @@ Shape position_of(std::int64_t index, const Shape& shape) {
 
 }  // namespace
 
+Tolerance usual_tolerance(const Tensor& expected) {
+  constexpr double kOfLargestMagnitude = 1e-4;
+  if (!expected.type().is_float()) return {0, 0};
+  float largest = 0;
+  for (const float value : expected.values<float>()) {
+    if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
+  }
+  return {kOfLargestMagnitude * largest, 0};
+}
+
 Difference difference_between(const Tensor& actual, const Tensor& expected,
                               std::optional<Tolerance> tolerance) {
   const std::vector<Wide> got = stored_elements(actual);
   const std::vector<Wide> wanted = stored_elements(expected);
-  const auto [absolute, relative] = tolerance.value_or(usual_tolerance(actual.type(), wanted));
+  const auto [absolute, relative] = tolerance.value_or(usual_tolerance(expected));
 
   Difference difference;
   size_t worst = 0;

@@ -13,14 +13,16 @@ struct Tolerance {
   double relative = 1e-5;
 };
 
+/// Floats may be off by 1e-4 of the largest expected magnitude, and integers not at all.
+Tolerance usual_tolerance(const Tensor& expected);
+
 struct Difference {
   std::int64_t mismatches = 0;  ///< Elements past the tolerance.
   double largest = 0;
   std::string description;  ///< Of the mismatches, with the worst one's place.
 };
 
-/// Compares the stored elements of two tensors of one shape. Without a tolerance, floats may be off
-/// by 1e-4 of the largest expected magnitude, and integers not at all. NaN matches only NaN.
+/// Compares the stored elements of two tensors of one shape. NaN matches only NaN.
 Difference difference_between(const Tensor& actual, const Tensor& expected,
                               std::optional<Tolerance> tolerance = {});
 

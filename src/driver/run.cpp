@@ -1,8 +1,11 @@
 #include "driver/run.h"
 
+#include <algorithm>
 #include <set>
 
 #include "driver/arrays.h"
+#include "ir/logits.h"
+#include "ir/ops/unary.h"
 #include "runs/record.h"
 #include "support/error.h"
 #include "support/progress.h"
@@ -21,6 +24,17 @@ std::vector<std::string> distinct_notes(const Schedule& schedule) {
   std::set<std::string> notes;
   for (const Step& step : schedule.steps) notes.insert(step.notes.begin(), step.notes.end());
   return {notes.begin(), notes.end()};
+}
+
+// Other runtimes give a sigmoid to a few float steps of 1, however small its result is.
+Tolerance tolerance_for(const Value& output, const Tensor& expected) {
+  constexpr double kSigmoidError = 3e-7;
+  Tolerance tolerance = usual_tolerance(expected);
+  const Node* last = last_computation(output);
+  if (last != nullptr && last->op() == Op(Unary{Unary::Kind::Sigmoid})) {
+    tolerance.absolute = std::max(tolerance.absolute, kSigmoidError);
+  }
+  return tolerance;
 }
 
 }  // namespace
@@ -63,7 +77,8 @@ std::vector<Difference> check_outputs(const Model& model, const Tensors& outputs
             to_string(output.shape()));
     const bool as_reals = wanted.type().is_float() && output.type().is_quantized();
     differences.push_back(difference_between(
-        as_reals ? Tensor::of(output.shape(), output.to_floats()) : output, wanted, tolerance));
+        as_reals ? Tensor::of(output.shape(), output.to_floats()) : output, wanted,
+        tolerance.value_or(tolerance_for(*model.as_read.outputs()[i].value, wanted))));
   }
   return differences;
 }

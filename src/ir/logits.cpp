@@ -6,14 +6,19 @@
 
 namespace strop {
 
+const Node* last_computation(const Value& value) {
+  const Node* node = value.producer();
+  while (node != nullptr && (node->is<Reshape>() || node->is<Transpose>() || node->is<Quantize>() ||
+                             node->is<Dequantize>())) {
+    node = node->input(0).producer();
+  }
+  return node;
+}
+
 std::vector<Value*> final_logits(const Graph& graph) {
   std::vector<Value*> logits;
   for (const GraphOutput& output : graph.outputs()) {
-    const Node* node = output.value->producer();
-    while (node != nullptr && (node->is<Reshape>() || node->is<Transpose>() ||
-                               node->is<Quantize>() || node->is<Dequantize>())) {
-      node = node->input(0).producer();
-    }
+    const Node* node = last_computation(*output.value);
     if (node != nullptr && node->is<Softmax>()) logits.push_back(&node->input(0));
   }
   return logits;

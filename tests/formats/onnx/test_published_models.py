@@ -16,11 +16,6 @@ PINS = {
 }
 
 
-# One of this model's outputs is a sigmoid that stays below 2e-4. There onnxruntime, which gave the
-# golden values, is itself off by 1e-7.
-TOLERANCES = {"yunet": ["--atol=1e-5", "--rtol=1e-4"]}
-
-
 def numbered(folder, stem):
     count = len(list(folder.glob(f"{stem}_*.npy")))
     return [folder / f"{stem}_{index}.npy" for index in range(count)]
@@ -33,7 +28,6 @@ def test_model_gives_its_golden_outputs(strop, shared, name):
         "run",
         shared / f"models/real/{name}.onnx",
         *(f"--shape={pin}" for pin in PINS[name]),
-        *TOLERANCES.get(name, []),
         *(f"--input={path}" for path in numbered(golden, "input")),
         *(f"--expect={path}" for path in numbered(golden, "output")),
     )
