@@ -1,6 +1,9 @@
 #include "formats/tflite/writer.h"
 
+#include <algorithm>
+
 #include "formats/tflite/write/spellings.h"
+#include "ir/ops/conversion.h"
 #include "support/error.h"
 
 namespace strop::formats::tflite {
@@ -40,6 +43,21 @@ void write_initial_states(ModelWriter& writer, const Graph& graph) {
   }
 }
 
+bool is_asymmetric_int16(const Value* value) {
+  return value->dtype() == DType::Int16 && value->type().is_quantized() &&
+         std::ranges::any_of(value->quantization().zero_points,
+                             [](auto zero) { return zero != 0; });
+}
+
+// LiteRT rejects such a file, and TFLite Micro's layers would take the zero point for 0.
+void require_symmetric_int16(const Node& node) {
+  if (node.is<Quantize>()) return;
+  require(std::ranges::none_of(node.inputs(), is_asymmetric_int16) &&
+              !is_asymmetric_int16(&node.output()),
+          "its int16 values have a zero point, which TFLite's kernels lack. Quantize the "
+          "activations symmetrically, or start from the float model, with --calibrate");
+}
+
 void write_main(ModelWriter& writer, const Graph& graph) {
   fb::SubgraphT& main = writer.begin_subgraph("main");
   // Inputs and outputs come first, so that they are the ones to keep their names.
@@ -51,7 +69,10 @@ void write_main(ModelWriter& writer, const Graph& graph) {
 
   const std::vector<std::int32_t> handles = read_states(writer, graph);
   for (const Node* node : graph.nodes()) {
-    Spelling spelling = with_context(describe(*node), [&] { return spell(writer, *node); });
+    Spelling spelling = with_context(describe(*node), [&] {
+      require_symmetric_int16(*node);
+      return spell(writer, *node);
+    });
     writer.add_operator(std::move(spelling), {writer.tensor_of(node->output())}, node);
   }
   for (size_t i = 0; i < handles.size(); ++i) {

@@ -29,6 +29,14 @@ def test_uint8_throughout(strop, tmp_path):
     assert "its weights have a zero point" in strop.error("convert", path, "-o", tmp_path / "out")
 
 
+def test_int16_with_a_zero_point_is_not_converted(strop, tmp_path):
+    model = Model()
+    x = model.input((1, 4), np.int16, 1 / 1024, 600)
+    model.add("ADD", [x, x], model.output(x.shape, np.int16, 1 / 512, -300), options("Add"))
+    path = model.save(tmp_path / "model.tflite")
+    assert "int16 values have a zero point" in strop.error("convert", path, "-o", tmp_path / "out")
+
+
 def test_dynamic_range_weights(strop, tmp_path):
     stored = random_array(RNG, (8, 1, 1, 16), np.int8)
     scales = RNG.uniform(0.01, 0.02, 8).astype(np.float32)
