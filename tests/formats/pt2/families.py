@@ -272,6 +272,19 @@ def spectra():
     return Function(forward), [torch.randn(2, 40)]
 
 
+def rarer_layers():
+    def forward(layers, x):
+        return layers.normed(x), layers.tanh_cell(x[0]), layers.relu_cell(x[0], x[1])
+
+    model = Function(
+        forward,
+        normed=nn.utils.parametrizations.spectral_norm(nn.Conv1d(5, 3, 2)),
+        tanh_cell=nn.RNNCell(4, 3, bias=False),
+        relu_cell=nn.RNNCell(4, 4, nonlinearity="relu"),
+    )
+    return model, [torch.randn(2, 5, 4)]
+
+
 FAMILIES = [
     activations,
     arithmetic,
@@ -283,5 +296,6 @@ FAMILIES = [
     unbatched_signals,
     products,
     recurrent,
+    rarer_layers,
     spectra,
 ]

@@ -6,9 +6,10 @@ import zipfile
 
 import pytest
 import torch
+import torch.nn.functional as F
 from formats.pt2.families import FAMILIES
 from testing.command import SEED, seeds
-from testing.pytorch import check_against_pytorch, export
+from testing.pytorch import Function, check_against_pytorch, export
 
 EXTREMES = [0, -1, 1, 2, -3, 7, 2**31, 2**63 - 1, -(2**63)]
 
@@ -54,3 +55,24 @@ def test_extreme_arguments_never_crash(strop, tmp_path, family):
         result = strop("inspect", tmp_path / "spoiled.pt2", status=None)
         assert result.returncode in (0, 2), seed
         assert "internal" not in result.stderr, seed
+
+
+def test_interpolation_rounds_positions_as_pytorch_does(strop, tmp_path):
+    def forward(_, x):
+        row, small = x[:, :, 0], x[..., :7, :7]
+        return {
+            "float32 position": F.interpolate(x[..., :2], (46, 82)),
+            "float32 centre": F.interpolate(x[..., :2], (14, 61), mode="nearest-exact"),
+            "same length": F.interpolate(row, scale_factor=1.05),
+            "same size cubic": F.interpolate(small, scale_factor=1.1, mode="bicubic"),
+            "same size linear": F.interpolate(small, scale_factor=1.1, mode="bilinear"),
+        }
+
+    torch.manual_seed(SEED)
+    check_against_pytorch(strop, tmp_path, Function(forward), [torch.randn(1, 2, 14, 14)])
+
+
+def test_a_scale_on_which_pytorch_s_kernels_disagree_is_refused(strop, tmp_path):
+    model = Function(lambda _, x: F.interpolate(x, scale_factor=2.1))
+    path = export(model, [torch.randn(1, 1, 4, 4)], tmp_path / "model.pt2")
+    assert "Give size= instead" in strop.error("run", path)

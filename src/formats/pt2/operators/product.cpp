@@ -57,6 +57,7 @@ constexpr auto kProductOperators = std::to_array<AtenOperator>({
     {"mv", multiply_by_vector},
     {"outer", outer},
     {"scaled_dot_product_attention", scaled_dot_product_attention},
+    {"vdot", multiply_by_other},
 });
 
 }  // namespace

@@ -112,7 +112,9 @@ constexpr auto kRecurrentOperators = std::to_array<AtenOperator>({
     {"lstm", stacked_layers<lstm_layer>},
     {"lstm_cell", single_step<lstm_layer>},
     {"rnn_relu", stacked_layers<rnn_layer<true>>},
+    {"rnn_relu_cell", single_step<rnn_layer<true>>},
     {"rnn_tanh", stacked_layers<rnn_layer<false>>},
+    {"rnn_tanh_cell", single_step<rnn_layer<false>>},
 });
 
 }  // namespace

@@ -1,11 +1,10 @@
+#include <algorithm>
 
 #include "formats/lowering/resampling.h"
 #include "formats/pt2/operators/operators.h"
 
 namespace strop::formats::pt2 {
 namespace {
-
-enum class Grid { Corner, Centre };
 
 // The overloads spell a scale as a list, or as one argument per axis. Zero stands for none.
 std::vector<double> scale_factors(Call& call, int count) {
@@ -14,57 +13,93 @@ std::vector<double> scale_factors(Call& call, int count) {
   return {call.real("scales_h", 0), call.real("scales_w", 0)};
 }
 
-Sampling sampling_of(Call& call, Term x, Grid grid) {
+// Each output position is `step` input positions past the one before.
+Sampling stretched(Call& call, Term x) {
   const int count = x.rank() - 2;
   const std::vector<double> factors = scale_factors(call, count);
   require(std::ssize(factors) == count, "its scales do not fit {}", to_string(x.shape()));
-  const bool aligns_corners = call.flag("align_corners");
 
   Sampling sampling = unchanged_sampling(x.shape());
   for (int i = 0; i < count; ++i) {
     const std::int64_t from = x.size(i + 2);
-    const std::int64_t to = call.has("output_size")
-                                ? call.per_axis("output_size", count)[i]
-                                : whole_size(static_cast<double>(from) * factors[i]);
-    if (to == from) continue;
-    Resize::Axis& axis = sampling[i + 2];
-    axis = Resize::Axis::asymmetric(from, to);
-    if (factors[i] > 0) axis.step = 1 / factors[i];
-    if (grid == Grid::Centre) axis.offset = (axis.step - 1) / 2;
-    if (aligns_corners) axis = Resize::Axis::align_corners(from, to);
+    const std::int64_t to = whole_size(
+        call.has("output_size") ? static_cast<double>(call.per_axis("output_size", count)[i])
+                                : static_cast<double>(from) * factors[i]);
+    sampling[i + 2] = Resize::Axis::asymmetric(from, to);
+    if (factors[i] > 0) sampling[i + 2].step = 1 / factors[i];
   }
   return sampling;
 }
 
-template <Grid Origin>
+// PyTorch finds these in float32, where a position that is whole on paper may fall just short.
+std::vector<std::int64_t> nearest_indices(const Resize::Axis& samples, std::int64_t from,
+                                          float shift) {
+  const auto last = static_cast<float>(from - 1);
+  std::vector<std::int64_t> indices;
+  for (std::int64_t i = 0; i < samples.size; ++i) {
+    const float position = (static_cast<float>(i) + shift) * static_cast<float>(samples.step);
+    indices.push_back(static_cast<std::int64_t>(std::min(position, last)));
+  }
+  return indices;
+}
+
+// Some of PyTorch's 2-D kernels disregard the scale when the size stays or doubles, and some don't.
+void require_unambiguous(const std::vector<std::int64_t>& indices, std::int64_t from) {
+  const std::int64_t to = std::ssize(indices);
+  if (to != from && to != 2 * from) return;
+  if (indices == nearest_indices(Resize::Axis::asymmetric(from, to), from, 0)) return;
+  refuse("PyTorch's own kernels disagree on this scale_factor. Give size= instead");
+}
+
+template <bool FromCentres>
 Term upsample_nearest(Call& call) {
+  Term x = call.self();
+  const Sampling sampling = stretched(call, x);
+  for (const int axis : x.axes_from(2)) {
+    const std::int64_t from = x.size(axis);
+    if (sampling[axis] == Resize::Axis{from}) continue;
+    require(from > 0, "its input is empty");
+    const auto indices = nearest_indices(sampling[axis], from, FromCentres ? 0.5F : 0);
+    if (!FromCentres && x.rank() == 4) require_unambiguous(indices, from);
+    x = x.gather(axis, indices);
+  }
+  return x;
+}
+
+Term filter_from_centres(Call& call, const Filter& filter) {
   const Term x = call.self();
-  const Rounding rounding = Origin == Grid::Corner ? Rounding::Down : Rounding::HalfUp;
-  return resize_nearest(x, sampling_of(call, x, Origin), rounding);
+  const bool aligns_corners = call.flag("align_corners");
+  Sampling sampling = stretched(call, x);
+  for (const int axis : x.axes_from(2)) {
+    Resize::Axis& samples = sampling[axis];
+    samples.offset = (samples.step - 1) / 2;
+    if (aligns_corners) samples = Resize::Axis::align_corners(x.size(axis), samples.size);
+    // Only the cubic filter applies a scale that is too slight to change the size.
+    const bool follows_scale = filter.kind == Filter::Kind::Cubic && !aligns_corners;
+    if (samples.size == x.size(axis) && !follows_scale) samples = {samples.size};
+  }
+  return resize_filtered(x, sampling, filter);
 }
 
 template <Filter::Kind Kind>
 Term upsample_filtered(Call& call) {
-  const Term x = call.self();
-  return resize_filtered(x, sampling_of(call, x, Grid::Centre), {Kind});
+  return filter_from_centres(call, {Kind});
 }
 
 Term upsample_antialiased(Call& call) {
   if (call.flag("align_corners")) refuse("antialiasing is not supported with align_corners=True");
-  const Term x = call.self();
-  const Filter filter = {.antialias = true, .exclude_outside = true};
-  return resize_filtered(x, sampling_of(call, x, Grid::Centre), filter);
+  return filter_from_centres(call, {.antialias = true, .exclude_outside = true});
 }
 
 constexpr auto kResizingOperators = std::to_array<AtenOperator>({
     {"_upsample_bilinear2d_aa", upsample_antialiased},
-    {"_upsample_nearest_exact1d", upsample_nearest<Grid::Centre>},
-    {"_upsample_nearest_exact2d", upsample_nearest<Grid::Centre>},
+    {"_upsample_nearest_exact1d", upsample_nearest<true>},
+    {"_upsample_nearest_exact2d", upsample_nearest<true>},
     {"upsample_bicubic2d", upsample_filtered<Filter::Kind::Cubic>},
     {"upsample_bilinear2d", upsample_filtered<Filter::Kind::Linear>},
     {"upsample_linear1d", upsample_filtered<Filter::Kind::Linear>},
-    {"upsample_nearest1d", upsample_nearest<Grid::Corner>},
-    {"upsample_nearest2d", upsample_nearest<Grid::Corner>},
+    {"upsample_nearest1d", upsample_nearest<false>},
+    {"upsample_nearest2d", upsample_nearest<false>},
 });
 
 }  // namespace
