@@ -28,9 +28,10 @@ bool takes_every_node(const Target& target, const Graph& graph) {
 bool converts_whole(const Graph& graph, std::string_view npu) {
   try {
     const Converted converted = npu::convert(graph, npu);
-    return npu.empty() || std::ranges::none_of(converted.placements, [](const auto& placement) {
-             return placement.why_on_cpu.has_value();
-           });
+    return std::ranges::none_of(converted.placements, [&](const Placement& placement) {
+      return npu.empty() ? placement.tflite_operator == "DEQUANTIZE"
+                         : placement.why_on_cpu.has_value();
+    });
   } catch (const Error&) {
     return false;
   }
@@ -54,6 +55,11 @@ std::vector<Destination> all_destinations() {
   return destinations;
 }
 
+// An int8 layer norm holds its scale and bias as floats, which its kernels turn into integers.
+bool is_float_activation(const Value* value) {
+  return value->type().is_float() && value->constant() == nullptr;
+}
+
 // The sample itself and, unless the quantizer leaves the operator in float, its int8 form.
 std::vector<std::pair<std::string, Graph>> forms_of(Graph sample) {
   const bool is_logical = sample.inputs().back()->dtype() == DType::Bool;
@@ -61,7 +67,7 @@ std::vector<std::pair<std::string, Graph>> forms_of(Graph sample) {
   passes::optimize(quantized);
   passes::use_quantized_io(quantized);
   const bool is_all_integer = std::ranges::none_of(quantized.nodes(), [](const Node* node) {
-    return std::ranges::any_of(node->input_types(), &TensorType::is_float);
+    return std::ranges::any_of(node->inputs(), is_float_activation);
   });
 
   std::vector<std::pair<std::string, Graph>> forms;

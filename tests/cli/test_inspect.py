@@ -42,4 +42,7 @@ def test_lists_every_unsupported_operator_and_still_reports(strop, tmp_path):
 
 def test_the_manual_s_operator_table_is_current(strop):
     assert strop("ops").stdout == (ROOT / "docs/operators.md").read_text(), "run: strop ops"
-    assert strop.json("ops")["operators"]["Conv"]["cortex-m"] == ["float32", "int8"]
+    operators = strop.json("ops")["operators"]
+    assert operators["Conv"]["cortex-m"] == ["float32", "int8"]
+    assert operators["LayerNorm"]["cortex-m"] == ["float32", "int8"]
+    assert operators["LayerNorm"]["convert"] == ["float32"]
