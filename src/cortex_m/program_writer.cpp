@@ -1,11 +1,13 @@
 #include "cortex_m/program_writer.h"
 
 #include <algorithm>
+#include <map>
 
 #include "cortex_m/bench/self_test.h"
 #include "cortex_m/files.h"
 #include "cortex_m/step_code.h"
 #include "ir/logits.h"
+#include "ir/ops/conv.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -30,13 +32,42 @@ void add_alternatives(Step& step, const Layer& layer, const Candidate& chosen) {
   }
 }
 
-// The layers of a chain take turns, so they cannot be counted apart.
-std::string describe_shares(const Network& network, const PlannedStep& planned) {
+std::string kind_of(const Node& node) {
+  const Conv* conv = node.get_if<Conv>();
+  const bool is_depthwise =
+      conv != nullptr && conv->groups > 1 && conv->groups == node.input(0).shape().back();
+  return is_depthwise ? "DepthwiseConv" : std::string(node.op().name());
+}
+
+// Each layer with its kernel's estimate, which leaves out the chain's own loop and copies.
+std::vector<InnerOperator> describe_chain(const Network& network, const PlannedStep& planned) {
+  const Segment& segment = *planned.segment;
+  std::vector<InnerOperator> layers;
+  std::map<std::string, int> count_by_kind;
+  for (int layer = segment.first; layer <= segment.last; ++layer) {
+    const Node* node = network.layers[layer].node;
+    const Candidate& candidate = planned.candidate(network, layer);
+    const Step alone = make_step(candidate.name, {&node, 1});
+    const std::string kind = kind_of(*node);
+    const std::int64_t further_calls = segment.slots[layer - segment.first].calls - 1;
+    layers.push_back(
+        {.name = fmt::format("{} #{}", kind, ++count_by_kind[kind]),
+         .source = node->source(),
+         .inputs = alone.inputs,
+         .outputs = alone.outputs,
+         .macs = alone.macs,
+         .estimated_cycles = candidate.kernel.cycles + further_calls * candidate.kernel.call_cycles,
+         .is_float = alone.is_float});
+  }
+  return layers;
+}
+
+std::string describe_shares(const Step& chain) {
+  const std::int64_t total = std::max<std::int64_t>(*chain.estimated_cycles, 1);
   std::vector<std::string> shares;
-  for (int layer = planned.segment->first; layer <= planned.segment->last; ++layer) {
-    const std::int64_t cycles = planned.candidate(network, layer).kernel.cycles;
-    shares.push_back(fmt::format("{} {}%", network.layers[layer].node->name(),
-                                 100 * cycles / std::max<std::int64_t>(planned.cycles, 1)));
+  for (size_t index = 0; index < chain.operators.size(); ++index) {
+    shares.push_back(fmt::format("{} {}%", chain.nodes[index],
+                                 100 * *chain.operators[index].estimated_cycles / total));
   }
   return "Its layers take turns, row by row. Estimated shares of its cycles: " +
          join(shares, ", ") + ".";
@@ -53,10 +84,13 @@ Step describe_step(const Network& network, const PlannedStep& planned) {
   for (int layer = segment.first; layer <= segment.last; ++layer) {
     add_alternatives(step, network.layers[layer], planned.candidate(network, layer));
   }
-  if (segment.chain) step.notes.push_back(describe_shares(network, planned));
   step.ram_bytes = planned.arena_bytes;
   step.estimated_cycles = planned.cycles;
   step.flash_bytes = planned.flash_bytes;
+  if (segment.chain) {
+    step.operators = describe_chain(network, planned);
+    step.notes.push_back(describe_shares(step));
+  }
   return step;
 }
 

@@ -1,5 +1,6 @@
 """The C that `strop compile` writes, built as a firmware engineer would build it."""
 
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -154,3 +155,50 @@ def test_a_budget_that_compile_accepts_is_met_by_the_build(strop, classifier, re
     result = strop.json(*command, f"--max-{resource}", min(sizes))
     assert result["verified"]
     assert result[f"{resource}_bytes"] <= min(sizes)
+
+
+def test_a_chain_shows_what_each_layer_costs(strop, classifier, tmp_path):
+    flags = ["--target", "cortex-m4", "--optimize", "ram", "--trace", tmp_path / "trace.json"]
+    result = strop.json("bench", classifier, *flags)
+    chain = result["steps"][0]
+    layers = chain["operators"]
+    names = [layer["name"] for layer in layers]
+    assert names[:4] == ["Conv #1", "DepthwiseConv #1", "Conv #2", "Add #1"]
+    assert [layer["macs"] for layer in layers[:3]] == [16 * 10 * 16 * taps for taps in (36, 9, 16)]
+    assert layers[0]["outputs"] == [[1, 16, 10, 16]]
+    assert layers[0]["instructions"] > layers[2]["instructions"] > layers[3]["instructions"] > 0
+    for figure in ["macs", "instructions", "estimated_cycles"]:
+        assert sum(layer[figure] for layer in layers) == chain[figure]
+    assert any("by estimate" in note for note in result["notes"])
+
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    step = next(event for event in events if event.get("cat") == "step")
+    slices = [event for event in events if event.get("cat") == "operator"]
+    assert [event["name"] for event in slices] == names
+    assert slices[0]["ts"] == step["ts"]
+    assert sum(event["dur"] for event in slices) == pytest.approx(step["dur"], rel=1e-3)
+
+
+def test_winograd_is_exact_at_the_ends_of_the_byte_range(strop, tmp_path):
+    rng = np.random.default_rng(3)
+    depth, filters = 32, 16
+    # Taps of one sign and of alternating signs give the largest transformed weights.
+    taps = np.array([[-128, -128, -128], [127, 127, 127], [127, -128, 127], [-128, 127, -128]])
+    weights = np.broadcast_to(np.tile(taps, (4, 1))[:, None, :, None], (filters, 3, 3, depth))
+    scales = rng.uniform(0.5, 1, filters) * 1e-5
+    model = Model()
+    data = model.input((1, 12, 12, depth), np.int8, 0.05, 127)
+    operands = [
+        model.constant(weights.astype(np.int8), scales, axis=0),
+        model.constant(rng.integers(-99_999, 99_999, filters, np.int32), scales * data.scale),
+    ]
+    result = model.output((1, 12, 12, filters), np.int8, 0.05, 0)
+    model.add("CONV_2D", [data, *operands], result, options("Conv2D", strideH=1, strideW=1))
+    path = model.save(tmp_path / "model.tflite")
+
+    flags = ["--target", "cortex-m4", "--optimize", "speed"]
+    assert "winograd" in strop.json("bench", path, *flags)["steps"][0]["implementation"]
+    image = rng.choice(np.array([-128, 127], np.int8), (1, 12, 12, 1)).repeat(depth, axis=3)
+    (expected,) = Micro(path)([image])
+    assert len(np.unique(expected)) > 50
+    np.testing.assert_array_equal(strop.infer(path, [image], *flags)[0], expected)

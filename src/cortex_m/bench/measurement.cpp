@@ -1,5 +1,6 @@
 #include "cortex_m/bench/measurement.h"
 
+#include <algorithm>
 #include <cmath>
 #include <unordered_map>
 
@@ -25,6 +26,28 @@ std::vector<std::int64_t> flash_by_step(const Program& program, const FirmwareIm
   return flash;
 }
 
+// A chain is counted whole. Its layers divide that in proportion to the planner's estimates, with
+// the running total rounded, so that their parts add up to it exactly.
+void share_among_layers(Step& step) {
+  const auto weight_of = [](const InnerOperator& layer) {
+    return static_cast<double>(std::max<std::int64_t>(*layer.estimated_cycles, 1));
+  };
+  double total_weight = 0;
+  for (const InnerOperator& layer : step.operators) total_weight += weight_of(layer);
+
+  double start = 0;
+  for (InnerOperator& layer : step.operators) {
+    const double end = start + weight_of(layer);
+    const auto part_of = [&](std::int64_t whole) {
+      const double per_weight = static_cast<double>(whole) / total_weight;
+      return std::llround(end * per_weight) - std::llround(start * per_weight);
+    };
+    layer.instructions = part_of(*step.instructions);
+    layer.estimated_cycles = part_of(*step.estimated_cycles);
+    start = end;
+  }
+}
+
 void fill_in_steps(std::span<Step> steps, const std::vector<std::int64_t>& flash,
                    const Emulation& emulation, const Core& core) {
   for (size_t index = 0; index < steps.size(); ++index) {
@@ -34,6 +57,7 @@ void fill_in_steps(std::span<Step> steps, const std::vector<std::int64_t>& flash
                                 ? estimate_cycles(*step.instructions, core)
                                 : estimate_cycles(emulation.step_profiles[index], core);
     step.flash_bytes = flash[index];
+    share_among_layers(step);
   }
 }
 
@@ -67,6 +91,18 @@ Trace trace_of_cycles(std::span<const Step> steps, const McuCost& cost) {
                       .end_ns = nanoseconds(elapsed + *step.estimated_cycles),
                       .input_shapes = step.inputs,
                       .output_shapes = step.outputs});
+    std::int64_t layer_start = elapsed;
+    for (const InnerOperator& layer : step.operators) {
+      events.push_back({.kind = TraceEvent::Kind::Operator,
+                        .name = layer.name,
+                        .source = layer.source,
+                        .step = index,
+                        .start_ns = nanoseconds(layer_start),
+                        .end_ns = nanoseconds(layer_start + *layer.estimated_cycles),
+                        .input_shapes = layer.inputs,
+                        .output_shapes = layer.outputs});
+      layer_start += *layer.estimated_cycles;
+    }
     elapsed += *step.estimated_cycles;
   }
   return {events};
@@ -96,6 +132,11 @@ Measurement to_measurement(const Program& program, const FirmwareImage& image,
       .trade_offs = program.trade_offs};
   measurement.cost = cost;
   measurement.trace = trace_of_cycles(steps, cost);
+  if (std::ranges::any_of(steps, [](const Step& step) { return !step.operators.empty(); })) {
+    measurement.notes.emplace_back(
+        "Layers that take turns row by row are counted together, and that count is divided among "
+        "them by estimate. --optimize speed mostly runs and counts them apart.");
+  }
   if (!has_mix) {
     measurement.notes.emplace_back(
         "This QEMU refused the plugin that tells which instructions ran. The counts are still "
