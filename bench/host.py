@@ -22,7 +22,7 @@ from host_runtimes import Runner, open_runner
 FLOAT_SETS = ["vision", "1d"]
 FLOAT_TOLERANCE = 1e-3  # Of the output's largest magnitude.
 PEER_INT8_TOLERANCE = 32  # XNNPACK rounds in its own way, and a softmax magnifies the differences.
-SETTLING_SECONDS = 0.03  # Idle threads spin for a while, on the cores that the next runtime needs.
+SETTLING_SECONDS = 0.08  # Idle threads spin for a while, on the cores that the next runtime needs.
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,10 @@ def time_model(model: Model, threads: int, effort: Effort) -> Timing:
     times: dict[str, list[float]] = {runtime: [] for runtime in runners}
     for runtime, runner in runners.items():
         check_outputs(model, runtime, runner)
+    order = list(runners.items())
     for _ in range(effort.rounds):
-        for runtime, runner in runners.items():
+        order.append(order.pop(0))
+        for runtime, runner in order:
             if threads > 1:
                 time.sleep(SETTLING_SECONDS)
             times[runtime] += burst(runner, effort.burst_seconds)

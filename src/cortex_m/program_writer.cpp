@@ -32,13 +32,6 @@ void add_alternatives(Step& step, const Layer& layer, const Candidate& chosen) {
   }
 }
 
-std::string kind_of(const Node& node) {
-  const Conv* conv = node.get_if<Conv>();
-  const bool is_depthwise =
-      conv != nullptr && conv->groups > 1 && conv->groups == node.input(0).shape().back();
-  return is_depthwise ? "DepthwiseConv" : std::string(node.op().name());
-}
-
 // Each layer with its kernel's estimate, which leaves out the chain's own loop and copies.
 std::vector<InnerOperator> describe_chain(const Network& network, const PlannedStep& planned) {
   const Segment& segment = *planned.segment;
@@ -48,7 +41,7 @@ std::vector<InnerOperator> describe_chain(const Network& network, const PlannedS
     const Node* node = network.layers[layer].node;
     const Candidate& candidate = planned.candidate(network, layer);
     const Step alone = make_step(candidate.name, {&node, 1});
-    const std::string kind = kind_of(*node);
+    const std::string& kind = alone.kinds.front();
     const std::int64_t further_calls = segment.slots[layer - segment.first].calls - 1;
     layers.push_back(
         {.name = fmt::format("{} #{}", kind, ++count_by_kind[kind]),

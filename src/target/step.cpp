@@ -4,8 +4,21 @@
 #include <unordered_set>
 
 #include "ir/node.h"
+#include "ir/ops/conv.h"
 
 namespace strop {
+namespace {
+
+// The graph has one convolution, but a depthwise one costs so differently that reports set it
+// apart.
+std::string_view kind_of(const Node& node) {
+  const Conv* conv = node.get_if<Conv>();
+  const bool is_depthwise =
+      conv != nullptr && conv->groups > 1 && conv->groups == node.input(0).shape().back();
+  return is_depthwise ? "DepthwiseConv" : node.op().name();
+}
+
+}  // namespace
 
 Step make_step(const std::string& implementation, std::span<const Node* const> nodes) {
   Step step = {.name = implementation + ":" + nodes.front()->name(),
@@ -18,7 +31,7 @@ Step make_step(const std::string& implementation, std::span<const Node* const> n
   std::unordered_set<std::string> seen_sources;
   for (const Node* node : nodes) {
     step.nodes.push_back(node->name());
-    step.kinds.emplace_back(node->op().name());
+    step.kinds.emplace_back(kind_of(*node));
     step.macs += node->macs();
     for (const std::string& source : node->origin().sources) {
       if (seen_sources.insert(source).second) step.sources.push_back(source);

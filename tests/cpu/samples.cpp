@@ -5,6 +5,7 @@
 namespace strop::test {
 
 std::int64_t any_channels(Random& random) {
+  if (random.chance(0.05)) return random.integer(65, 140);  // Several panels, with AVX-512 too.
   return random.chance(0.4) ? random.pick({8, 16, 32}) : random.integer(1, 37);
 }
 

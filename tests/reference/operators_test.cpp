@@ -27,7 +27,8 @@ using test::fails_with;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
-Tensor compute(const Op& op, const Tensors& operands, std::optional<Quantization> output = {}) {
+Tensor compute(const Op& op, const Tensors& operands,
+               const std::optional<Quantization>& output = {}) {
   Graph graph;
   const Builder builder(graph);
   std::vector<Value*> inputs;

@@ -63,7 +63,7 @@ class Memory {
 
   template <typename T = void>
   T* write(const Value& value) const {
-    return static_cast<T*>(static_cast<void*>(addresses_.at(&value)));
+    return reinterpret_cast<T*>(addresses_.at(&value));
   }
 
  private:

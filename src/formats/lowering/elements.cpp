@@ -102,7 +102,7 @@ Tensor tensor_of_integers(const TensorType& type, std::span<const std::int64_t> 
 
 Tensor arithmetic_range(double start, double end, double step, DType dtype) {
   const double count = std::max(std::ceil((end - start) / step), 0.0);
-  require(count <= limits::kMaxTensorBytes / sizeof(double),
+  require(count * sizeof(double) <= limits::kMaxTensorBytes,
           "the range from {} to {} in steps of {} is too long", start, end, step);
   std::vector<double> numbers(static_cast<size_t>(count));
   for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = start + static_cast<double>(i) * step;

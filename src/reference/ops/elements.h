@@ -68,7 +68,7 @@ inline float activate(float x, const Activation& activation) {
 
 /// A kernel that gives `function` of each element, which it loads as a `Number`.
 template <typename Number, typename Function>
-Kernel map_elements(const Node& node, Function function) {
+Kernel map_elements(const Node& node, const Function& function) {
   const DType from = node.input(0).dtype();
   const DType to = node.output().dtype();
   const std::int64_t count = node.output().type().elements();

@@ -58,7 +58,8 @@ class Centered {
 
 // `finish` turns a sum, with its bias, and its channel into the stored result.
 template <typename Element, typename Sum, typename Finish>
-Kernel integer_layer(const Node& node, const Accumulate<Element, Sum>& accumulate, Finish finish) {
+Kernel integer_layer(const Node& node, const Accumulate<Element, Sum>& accumulate,
+                     const Finish& finish) {
   const DType dtype = node.output().dtype();
   const DType bias_dtype = node.inputs().back()->dtype();
   const std::int64_t count = node.output().type().elements();

@@ -105,12 +105,12 @@ function tradeOffPlot(result) {
   const mostRam = 1.25 * plans.at(-1).ram_bytes;
   const mostTime = 1.25 * Math.max(...plans.map(milliseconds));
   const describe = (plan) =>
-    `${plan.label || "a plan"}: ${formatTime(milliseconds(plan))}, ` +
+    `${plan.label || "a budget"}: ${formatTime(milliseconds(plan))}, ` +
     `${formatBytes(plan.ram_bytes)} of RAM, ${formatBytes(plan.flash_bytes)} of flash`;
   const chosen = plans.find((plan) => plan.chosen);
-  const caption = html("p", { class: "caption muted" }, chosen && `Chosen, ${describe(chosen)}`);
+  const caption = html("p", { class: "caption muted" }, chosen && `Chosen for ${describe(chosen)}`);
 
-  const points = plans.map((plan, index) => {
+  const points = plans.map((plan) => {
     const x = percent(plan.ram_bytes / mostRam);
     const y = percent(1 - milliseconds(plan) / mostTime);
     const explain = () => caption.replaceChildren(describe(plan));
@@ -125,7 +125,7 @@ function tradeOffPlot(result) {
         onmouseenter: explain,
         onfocus: explain,
       }),
-      plan.label && svg("text", { x, y, dy: index % 2 === 0 ? -10 : 20, "text-anchor": "middle" }, plan.label),
+      plan.label && svg("text", { x, y, dy: plan.chosen ? 20 : -10, "text-anchor": "middle" }, plan.label),
     ];
   });
   return card("Speed against RAM, estimated",

@@ -194,7 +194,7 @@ TEST_P(GeneralKernelsTest, MatchTheReference) {
     SCOPED_TRACE("seed " + std::to_string(seed) + " on " + std::string(core.name));
     test::Random random(seed);
     Graph graph;
-    GeneralNodes(graph, random, GetParam());
+    const GeneralNodes nodes(graph, random, GetParam());
     EXPECT_GE(check_kernels(graph, core, "general", random).size(), 11);
   }
 }

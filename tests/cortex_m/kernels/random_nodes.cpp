@@ -71,8 +71,8 @@ void RandomNodes::add_layer(Op op, Value& data, const Shape& weight_shape) {
 
   const bool is_extreme = random_.chance(0.25);
   const bool is_per_channel = random_.chance(0.7);
-  const float usual_scale =
-      0.006F / std::sqrt(static_cast<float>(element_count(weight_shape) / channels));
+  const std::int64_t depth = element_count(weight_shape) / channels;
+  const float usual_scale = 0.006F / std::sqrt(static_cast<float>(depth));
   Quantization quantization;
   std::vector<std::int64_t> biases;
   for (std::int64_t channel = 0; channel < channels; ++channel) {

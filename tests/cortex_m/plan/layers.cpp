@@ -20,8 +20,8 @@ Value& Layers::input(Shape shape) {
 Value& Layers::conv(Value& data, const Filter& filter) {
   const Shape shape = {filter.channels, filter.height, filter.width,
                        data.shape().back() / filter.groups};
-  const float usual_scale =
-      0.012F / std::sqrt(static_cast<float>(element_count(shape) / filter.channels));
+  const std::int64_t depth = element_count(shape) / filter.channels;
+  const float usual_scale = 0.012F / std::sqrt(static_cast<float>(depth));
   const bool is_per_channel = random_.chance(0.7);
   Quantization quantization = Quantization::per_tensor(usual_scale, 0);
   std::vector<std::int32_t> biases = {0};

@@ -79,9 +79,9 @@ std::string define_integer_power(CUnit& unit) {
 
 // An `int64_t` that wraps. Dividing by zero gives zero.
 std::string integer_expression(CUnit& unit, Binary::Kind kind) {
-  const std::string product = "(int64_t)((uint64_t)a * (uint64_t)b)";
+  std::string product = "(int64_t)((uint64_t)a * (uint64_t)b)";
   const std::string division_traps = "(uint64_t)b + 1 <= 1";
-  const std::string remainder = division_traps + " ? 0 : (int64_t)a % b";
+  std::string remainder = division_traps + " ? 0 : (int64_t)a % b";
   using enum Binary::Kind;
   switch (kind) {
     case Add: return "(int64_t)((uint64_t)a + (uint64_t)b)";
@@ -103,7 +103,7 @@ std::string integer_expression(CUnit& unit, Binary::Kind kind) {
 std::string integer_binary(CUnit& unit, const Node& node) {
   const auto& op = node.as<Binary>();
   const TensorType& output = node.output().type();
-  const std::string result = integer_expression(unit, op.kind);
+  std::string result = integer_expression(unit, op.kind);
   const bool wraps = op.activation.is_none() && output.dtype != DType::Bool;
   if (wraps || op.gives_bool()) return result;
   return clamped(unit, result, reference::activation_range(output, op.activation));

@@ -23,7 +23,8 @@ Fields sample_tables(CUnit& unit, const Node& node, int axis, const std::string&
     const double real = std::clamp(static_cast<double>(index) * sampling.step + sampling.offset,
                                    0.0, static_cast<double>(size - 1));
     const std::int64_t fixed = reference::resize_position(sampling, index, size);
-    pixels.push_back(static_cast<std::int32_t>(is_float ? real : fixed / kResizeOne));
+    pixels.push_back(is_float ? static_cast<std::int32_t>(real)
+                              : static_cast<std::int32_t>(fixed / kResizeOne));
     real_weights.push_back(static_cast<float>(real - pixels.back()));
     fixed_weights.push_back(static_cast<std::int16_t>(fixed % kResizeOne));
   }

@@ -27,7 +27,7 @@ class Request {
 
   /// Offers a `KernelType(routines, resources, arguments...)`. The arguments are copied.
   template <typename KernelType, typename... Arguments>
-  void offer(Nodes nodes, double cost_ns, Arguments... arguments) const {
+  void offer(Nodes nodes, double cost_ns, const Arguments&... arguments) const {
     response_.offers.push_back(
         {std::string(implementation_),
          std::move(nodes),
@@ -40,7 +40,8 @@ class Request {
 
   /// Returns `condition`, after declining for `reason` if it does not hold.
   bool need(bool condition, std::string_view reason) const {
-    if (!condition) response_.refusals.push_back({std::string(implementation_), std::string(reason)});
+    if (!condition)
+      response_.refusals.push_back({std::string(implementation_), std::string(reason)});
     return condition;
   }
 

@@ -327,6 +327,9 @@ double block_cost_ns(const Request& request, const DepthwiseBlock& block) {
     work.multiply_adds += projection_layout(routines, block.project->layer, banding).work(outputs) +
                           block.project->epilogue.work();
   }
+  // A projection over one row, as in a 1-D model, cannot be shared out.
+  const std::int64_t tasks = parts * banding.channel_parts;
+  work.multiply_adds *= std::max(1.0, request.settings().threads / static_cast<double>(tasks));
   return estimate_ns(work);
 }
 
@@ -337,7 +340,9 @@ void consider_depthwise(const Request& request) {
   if (!filter || !filter->is_depthwise()) return;
   if (!request.need(filter->obstacle().empty(), filter->obstacle())) return;
   for (const DepthwiseBlock& block : blocks_around(*filter)) {
-    if (request.settings().spares_memory() && has_large_weights(block)) continue;
+    // With one row there is one band, so each thread's scratch holds whole tensors.
+    const bool is_bulky = has_large_weights(block) || (block.project && filter->rows.output == 1);
+    if (request.settings().spares_memory() && is_bulky) continue;
     request.offer<DepthwiseKernel>(block.nodes(), block_cost_ns(request, block), block);
   }
 }
