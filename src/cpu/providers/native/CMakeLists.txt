@@ -1,6 +1,6 @@
 strop_library(cpu_native FOLDERS float32 int8 movement USES strop_cpu_provider PRIVATE strop_reference)
 # Packing weights is most of the time to a first result.
-target_compile_options(strop_cpu_native PRIVATE -O2)
+target_compile_options(strop_cpu_native PRIVATE $<$<CONFIG:Release>:-O2>)
 
 # Only Highway's headers are used: its library times the clock when it is loaded.
 find_path(STROP_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
@@ -16,7 +16,7 @@ function(strop_add_instruction_set target)
   target_include_directories(${name} PRIVATE
     "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
   target_include_directories(${name} SYSTEM PRIVATE "${STROP_HIGHWAY_INCLUDE_DIR}")
-  target_compile_options(${name} PRIVATE -O2)
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O2>)
   strop_enable_warnings(${name})
   target_sources(strop_cpu_native PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
