@@ -54,6 +54,11 @@ TEST(Tracing, StopsWhenDetached) {
 }
 
 TEST(Tracing, InferenceAllocatesNothingWithOrWithoutIt) {
+#ifdef __SANITIZE_ADDRESS__
+  constexpr int kThreads = 1;  // The sanitizer allocates whenever a helper gets round to starting.
+#else
+  constexpr int kThreads = 2;
+#endif
   Random random;
   for (const Graph& graph : {small_network(random), small_int8_network(random)}) {
     const Tensor input = random.inputs_for(graph).front();
@@ -63,7 +68,7 @@ TEST(Tracing, InferenceAllocatesNothingWithOrWithoutIt) {
     for (const auto& provider : cpu::built_in_providers()) {
       SCOPED_TRACE(provider->name());
       CountingTracer tracer;
-      cpu::Plan plan(graph.clone(), {2, {std::string(provider->name())}});
+      cpu::Plan plan(graph.clone(), {kThreads, {std::string(provider->name())}});
       const auto infer = [&] { plan.run({&input_buffer, 1}, {&output_buffer, 1}); };
       EXPECT_EQ(count_allocations(infer), 0);
       EXPECT_GT(count_allocations([&] { plan.attach(&tracer); }), 0);
