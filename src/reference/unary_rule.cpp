@@ -37,7 +37,10 @@ UnaryRule through_floats(const Unary& op, const Scales& scales) {
 UnaryRule saturating(std::int32_t (*function)(std::int32_t), int fraction_bits,
                      const Scales& scales) {
   constexpr std::int32_t kOneInQ4 = 1 << 27;
-  const Multiplier to_q4 = split_multiplier(double{scales.input} * kOneInQ4);
+  // From this scale up the radius is zero: TFLite Micro then gives one of the extremes, even at 0.
+  constexpr double kCoarsestScale = 8;
+  const Multiplier to_q4 =
+      split_multiplier(std::min<double>(scales.input, kCoarsestScale) * kOneInQ4);
   const double radius = std::floor(std::ldexp(15.0 * kOneInQ4, -to_q4.exponent));
   return [=](std::int32_t steps) {
     if (steps <= -radius) return scales.stage.min;
@@ -87,15 +90,11 @@ UnaryRule rule_of_function(const Unary& op, const Scales& scales, DType dtype) {
   const auto output_is = [&](float scale, std::int32_t zero_point) {
     return dtype == DType::Int8 && scales.output == scale && scales.stage.zero_point == zero_point;
   };
-  // Beyond this the fixed-point forms overflow, or have no step left between their two extremes.
-  constexpr float kMaxFixedPointScale = 8;
-  if (scales.input < kMaxFixedPointScale) {
-    if (op.kind == Unary::Kind::Sigmoid && output_is(1.0F / 256, -128)) {
-      return saturating(fixed_sigmoid, 8, scales);
-    }
-    if (op.kind == Unary::Kind::Tanh && output_is(1.0F / 128, 0)) {
-      return saturating(fixed_tanh, 7, scales);
-    }
+  if (op.kind == Unary::Kind::Sigmoid && output_is(1.0F / 256, -128)) {
+    return saturating(fixed_sigmoid, 8, scales);
+  }
+  if (op.kind == Unary::Kind::Tanh && output_is(1.0F / 128, 0)) {
+    return saturating(fixed_tanh, 7, scales);
   }
   if (op.kind == Unary::Kind::HardSwish && size_of(dtype) == 1) return hard_swish(scales);
   if (op.kind == Unary::Kind::Rsqrt) return inverse_root(scales);

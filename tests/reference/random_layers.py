@@ -159,7 +159,9 @@ class Layers:
             "SQUARED_DIFFERENCE": max(x.scale, y.scale) ** 2 * steps * 2,
         }.get(name, x.scale + y.scale)
         settings = [options(table, fusedActivationFunction=self.activation())] if table else []
-        self.model.add(name, [x, y], self.output(x.shape, self.around(scale, 2)), *settings)
+        # TFLite Micro refuses a ReLU6 whose 6 is more than 2^31 steps.
+        scale = max(self.around(scale, 2), 2**-28)
+        self.model.add(name, [x, y], self.output(x.shape, scale), *settings)
 
     def extreme(self, name):
         x = self.input(self.image_shape())

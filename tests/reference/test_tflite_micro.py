@@ -55,6 +55,15 @@ def test_tuned_layers_on_cortex_m(strop, tmp_path, seed):
     assert_same_bytes(strop, path, ["reference", *TUNED_TARGETS], seed)
 
 
+@pytest.mark.parametrize(("name", "output"), [("LOGISTIC", (2**-8, -128)), ("TANH", (2**-7, 0))])
+def test_a_coarse_input_leaves_only_the_extremes(strop, tmp_path, name, output):
+    model = Model()
+    for scale in (7.9, 8, 100):
+        x = model.input([4096], np.int8, scale, 3)
+        model.add(name, [x], model.output(x.shape, np.int8, *output))
+    assert_same_bytes(strop, model.save(tmp_path / "coarse.tflite"), ["reference"])
+
+
 def test_fully_connected_multiplies_its_two_scales_in_double(strop, tmp_path):
     """Some versions of TFLite Micro round that product to float, which real models hardly show."""
     input_scale, weight_scale, output_scale = np.float32([0.0123, 0.00457, 1000])
