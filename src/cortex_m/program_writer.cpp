@@ -131,6 +131,7 @@ Program write_program(const Network& network, const SearchResult& plan, const Op
   const std::string& name = options.name;
   const std::vector<PlannedStep>& steps = plan.steps;
   CUnit unit(macro_prefix_of(name));
+  if (core.instruction_set == InstructionSet::Helium) unit.keep_word_loops_scalar();
   const Arena arena = lay_out(network, steps);
   require(arena.bytes <= kMaxArenaBytes,
           "it needs {} of RAM, which no Cortex-M has; use --target host",

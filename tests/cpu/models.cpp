@@ -16,7 +16,9 @@ Value& Model::input(TensorType type) {
   return graph_.add_input("input" + std::to_string(graph_.inputs().size()), std::move(type));
 }
 
-Value& Model::constant(Shape shape) { return graph_.add_constant(random_.floats(std::move(shape))); }
+Value& Model::constant(Shape shape) {
+  return graph_.add_constant(random_.floats(std::move(shape)));
+}
 
 Value& Model::weights(Shape shape) {
   const auto depth = static_cast<float>(element_count(std::span(shape).subspan(1)));
@@ -56,8 +58,7 @@ Graph small_network(Random& random) {
   Value& image = model.add(Transpose{{0, 2, 3, 1}}, {&model.input({1, 3, 24, 24})});
   Value& stem = model.conv(image, 16, 3);
   Value& mixed = model.conv(stem, 16, 3, 1, 16);
-  Value& normal =
-      model.add(LayerNorm{{3}}, {&mixed, &model.constant({16}), &model.constant({16})});
+  Value& normal = model.add(LayerNorm{{3}}, {&mixed, &model.constant({16}), &model.constant({16})});
   Value& wide = model.add(Unary{Unary::Kind::Gelu}, {&model.conv(normal, 40, 1)});
   Value& sum =
       model.add(Binary{Binary::Kind::Add, Activation::relu()}, {&model.conv(wide, 16, 3), &stem});

@@ -42,8 +42,9 @@ cpu::Response NegatingProvider::consider(const Node& node,
   cpu::Response response;
   const auto offer = [&](std::string implementation, const cpu::Nodes& nodes, double cost_ns) {
     response.offers.push_back(
-        {std::move(implementation), nodes, cost_ns, deviation,
-         [this, nodes](cpu::Resources&) { return std::make_unique<NegatingKernel>(nodes, error); }});
+        {std::move(implementation), nodes, cost_ns, deviation, [this, nodes](cpu::Resources&) {
+           return std::make_unique<NegatingKernel>(nodes, error);
+         }});
   };
   offer("one", {&node}, one_ns);
   const Node* next = node.output().sole_consumer();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "support/text.h"
@@ -47,6 +48,22 @@ std::string without_idle_terms(std::string_view code) {
   return result;
 }
 
+constexpr std::string_view kScalarMacro =
+    R"c(/* clang 19 gets some strided loops over words wrong when it vectorizes them for Helium. */
+#if defined(__clang__)
+#define {0} _Pragma("clang loop vectorize(disable)")
+#else
+#define {0}
+#endif
+
+)c";
+
+bool walks_word_tensors(std::string_view function) {
+  return std::ranges::any_of(
+      std::array{"float *", "int32_t *input", "int32_t *output"},
+      [&](const char* pointer) { return function.find(pointer) != std::string_view::npos; });
+}
+
 // FNV-1a.
 std::uint32_t digest_of(std::string_view text) {
   std::uint32_t digest = 0x811c9dc5;
@@ -70,7 +87,7 @@ std::string CUnit::define(std::string_view stem, std::string_view code, const Fi
   std::string& name = name_by_content_[under_name("@")];
   const bool is_new = name.empty();
   if (is_new) name = unused_name(stem);
-  const std::string text = indented(without_idle_terms(under_name(name))) + "\n";
+  const std::string text = with_scalar_loops(indented(without_idle_terms(under_name(name)))) + "\n";
   if (is_new) definitions_ += text;
   if (names_in_excerpt_.insert(name).second) excerpt_ += text;
   return name;
@@ -114,6 +131,19 @@ std::string CUnit::add_array(std::string_view stem, std::string_view type,
 std::string CUnit::take_excerpt() {
   names_in_excerpt_.clear();
   return std::exchange(excerpt_, {});
+}
+
+std::string CUnit::with_scalar_loops(std::string function) {
+  if (!keeps_word_loops_scalar_ || !walks_word_tensors(function)) return function;
+  const std::string macro = macro_prefix_ + "_SCALAR";
+  if (!std::exchange(has_scalar_macro_, true)) definitions_ += fmt::format(kScalarMacro, macro);
+
+  constexpr std::string_view kLoop = " for (";
+  for (size_t at = function.find(kLoop); at != std::string::npos;
+       at = function.find(kLoop, at + macro.size() + kLoop.size())) {
+    function.insert(at, " " + macro);
+  }
+  return function;
 }
 
 // The letter keeps a numbered name apart from a stem that ends in a number.

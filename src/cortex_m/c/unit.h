@@ -39,6 +39,10 @@ class CUnit {
   /// As `array`, for data of mixed types that code walks through: little-endian `uint32_t`s.
   std::string words(std::string_view stem, std::span<const std::uint32_t> elements);
 
+  /// From now on, loops in functions over 32-bit tensors are kept from clang's vectorizer. For
+  /// Helium, clang 19 can turn a strided one into a gather that advances by the wrong amount.
+  void keep_word_loops_scalar() { keeps_word_loops_scalar_ = true; }
+
   /// Goes before the stems of the arrays that follow.
   void set_array_prefix(std::string prefix) { array_prefix_ = std::move(prefix); }
 
@@ -56,6 +60,7 @@ class CUnit {
 
  private:
   std::string unused_name(std::string_view stem);
+  std::string with_scalar_loops(std::string function);
   std::string add_array(std::string_view stem, std::string_view type, std::int64_t element_bytes,
                         std::span<const std::string> literals);
 
@@ -68,6 +73,8 @@ class CUnit {
   std::string excerpt_;
   std::set<std::string> names_in_excerpt_;
   std::int64_t array_bytes_ = 0;
+  bool keeps_word_loops_scalar_ = false;
+  bool has_scalar_macro_ = false;
   std::unordered_map<std::string, std::string> name_by_content_;
   std::unordered_map<std::string, int> uses_of_stem_;
 };

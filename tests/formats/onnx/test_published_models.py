@@ -21,12 +21,20 @@ def numbered(folder, stem):
     return [folder / f"{stem}_{index}.npy" for index in range(count)]
 
 
-@pytest.mark.parametrize("name", PINS)
-def test_model_gives_its_golden_outputs(strop, shared, name):
+STREAMING = ["dtln_2", "fastenhancer_t", "gtcrn", "silero_vad"]
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [(name, "host") for name in PINS]
+    + [(name, core) for name in STREAMING for core in ("cortex-m4", "cortex-m55")],
+)
+def test_model_gives_its_golden_outputs(strop, shared, name, target):
     golden = shared / "models/real/golden" / name
     strop(
         "run",
         shared / f"models/real/{name}.onnx",
+        f"--target={target}",
         *(f"--shape={pin}" for pin in PINS[name]),
         *(f"--input={path}" for path in numbered(golden, "input")),
         *(f"--expect={path}" for path in numbered(golden, "output")),

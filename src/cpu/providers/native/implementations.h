@@ -36,11 +36,16 @@ struct Implementation {
 
 /// The one list that selection, `--prefer` and the tests read.
 inline constexpr Implementation kImplementations[] = {
-    {"gemm", consider_gemm},           {"winograd", consider_winograd},
-    {"depthwise", consider_depthwise}, {"matmul", consider_matmul},
-    {"recurrent", consider_recurrent}, {"map", consider_map},
-    {"binary", consider_binary},       {"pool", consider_pool},
-    {"reduce", consider_reduce},       {"normalize", consider_normalize},
+    {"gemm", consider_gemm},
+    {"winograd", consider_winograd},
+    {"depthwise", consider_depthwise},
+    {"matmul", consider_matmul},
+    {"recurrent", consider_recurrent},
+    {"map", consider_map},
+    {"binary", consider_binary},
+    {"pool", consider_pool},
+    {"reduce", consider_reduce},
+    {"normalize", consider_normalize},
     {"copy", consider_copy},
     {"int8_layer", consider_int8_layer},
     {"int8_binary", consider_int8_binary},

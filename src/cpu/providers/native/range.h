@@ -34,9 +34,8 @@ void share_out(ThreadPool& threads, std::int64_t items, std::int64_t cost, Body 
   const std::int64_t most = threads.count() == 1 ? 1 : kTasksPerThread * threads.count();
   const std::int64_t tasks =
       std::clamp<std::int64_t>(items * cost / kElementsPerTask, 1, std::min(items, most));
-  threads.for_each(tasks, [&](std::int64_t task, int /*thread*/) {
-    body(Range{0, items}.part(task, tasks));
-  });
+  threads.for_each(
+      tasks, [&](std::int64_t task, int /*thread*/) { body(Range{0, items}.part(task, tasks)); });
 }
 
 }  // namespace strop::cpu::native

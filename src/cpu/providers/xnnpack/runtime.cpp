@@ -26,7 +26,8 @@ Runtime::Runtime(const Nodes& nodes, pthreadpool_t threads)
 
 void Runtime::bind(Memory& memory, std::byte* /*scratch*/) {
   std::vector<xnn_external_value> places;
-  for (const auto& [id, value] : subgraph_.externals()) places.push_back({id, memory.write(*value)});
+  for (const auto& [id, value] : subgraph_.externals())
+    places.push_back({id, memory.write(*value)});
   if (xnn_setup_runtime_v2(runtime_.get(), places.size(), places.data()) != xnn_status_success) {
     fail_internally("XNNPACK refused its buffers");
   }

@@ -105,10 +105,9 @@ ValueId Subgraph::define(const TensorType& type, const void* data, ValueId exter
         get(), quantized_datatype(type), quantization.scales.data(), dims.size(), quantization.axis,
         dims.data(), data, external_id, flags, &id));
   } else {
-    check(xnn_define_quantized_tensor_value(get(), quantized_datatype(type),
-                                            quantization.zero_point(), quantization.scale(),
-                                            dims.size(), dims.data(), data, external_id, flags,
-                                            &id));
+    check(xnn_define_quantized_tensor_value(
+        get(), quantized_datatype(type), quantization.zero_point(), quantization.scale(),
+        dims.size(), dims.data(), data, external_id, flags, &id));
   }
   return id;
 }

@@ -83,7 +83,9 @@ void define_conv(Subgraph& subgraph, const Node& node) {
 void define_conv_transpose(Subgraph& subgraph, const Node& node) {
   const ConvTranspose& conv = node.as<ConvTranspose>();
   need(conv.window.size() == 2, "the window is not 2-D");
-  const auto crop = [](const WindowAxis& axis) { return std::max<std::int64_t>(axis.pad_after, 0); };
+  const auto crop = [](const WindowAxis& axis) {
+    return std::max<std::int64_t>(axis.pad_after, 0);
+  };
   const auto extension = [&](const WindowAxis& axis) { return crop(axis) - axis.pad_after; };
   for (const WindowAxis& axis : conv.window) {
     need(axis.pad_before >= 0 && extension(axis) < axis.stride, "it extends its output too far");

@@ -42,8 +42,8 @@ MaybeLayers projections_of(const Value& filtered) {
 }  // namespace
 
 Nodes DepthwiseBlock::nodes() const {
-  Nodes all = expand ? concatenate(expand->epilogue.nodes, filter.epilogue.nodes)
-                     : filter.epilogue.nodes;
+  Nodes all =
+      expand ? concatenate(expand->epilogue.nodes, filter.epilogue.nodes) : filter.epilogue.nodes;
   return project ? concatenate(std::move(all), project->epilogue.nodes) : all;
 }
 

@@ -13,7 +13,8 @@ struct FinishedLayer {
   Epilogue epilogue;
 };
 
-/// A depthwise layer with the dense layers around it, whose wide results then never leave the cache.
+/// A depthwise layer with the dense layers around it, whose wide results then never leave the
+/// cache.
 struct DepthwiseBlock {
   std::optional<FinishedLayer> expand;   ///< Any ungrouped convolution.
   FinishedLayer filter;                  ///< The depthwise layer.

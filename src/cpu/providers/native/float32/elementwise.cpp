@@ -64,14 +64,15 @@ class BinaryKernel final : public Kernel {
     const std::int64_t piece_rows = std::min(rows_.size, kPieceFloats / piece_columns);
     const std::int64_t across = ceil_div(columns_.size, piece_columns);
     const std::int64_t down = ceil_div(rows_.size, piece_rows);
-    share_out(threads_, outer_.rounds() * down * across, piece_rows * piece_columns, [&](Range all) {
-      for (std::int64_t piece = all.begin; piece < all.end; ++piece) {
-        const std::int64_t row = piece / across % down * piece_rows;
-        const std::int64_t column = piece % across * piece_columns;
-        combine(piece / across / down, {row, std::min(row + piece_rows, rows_.size)},
-                {column, std::min(column + piece_columns, columns_.size)});
-      }
-    });
+    share_out(threads_, outer_.rounds() * down * across, piece_rows * piece_columns,
+              [&](Range all) {
+                for (std::int64_t piece = all.begin; piece < all.end; ++piece) {
+                  const std::int64_t row = piece / across % down * piece_rows;
+                  const std::int64_t column = piece % across * piece_columns;
+                  combine(piece / across / down, {row, std::min(row + piece_rows, rows_.size)},
+                          {column, std::min(column + piece_columns, columns_.size)});
+                }
+              });
   }
 
  private:
@@ -82,7 +83,8 @@ class BinaryKernel final : public Kernel {
   void combine(std::int64_t round, Range rows, Range columns) const {
     const auto offsets = outer_.offsets(round);
     const auto operand = [&](int i) -> BinaryCall::Operand {
-      const std::int64_t first = rows.begin * rows_.strides[i] + columns.begin * columns_.strides[i];
+      const std::int64_t first =
+          rows.begin * rows_.strides[i] + columns.begin * columns_.strides[i];
       return {operands_[i] + offsets[i] + first, columns_.strides[i] == 0, rows_.strides[i]};
     };
     float* output = output_ + (round * rows_.size + rows.begin) * columns_.size + columns.begin;

@@ -10,7 +10,9 @@
 namespace strop::cpu::native {
 namespace {
 
-Shape batch_axes(const Value& matrices) { return {matrices.shape().begin(), matrices.shape().end() - 2}; }
+Shape batch_axes(const Value& matrices) {
+  return {matrices.shape().begin(), matrices.shape().end() - 2};
+}
 
 std::int64_t row_count(const Node& node) { return node.output().shape().rbegin()[1]; }
 

@@ -44,7 +44,8 @@ double PanelLayout::work(std::int64_t rows) const {
   const auto panel_slots = [&](std::int64_t panel) {
     const auto vectors = static_cast<int>(stride_of(panel) / lanes_);
     const auto tiles = static_cast<double>(ceil_div(rows, max_tile_rows(registers_, vectors)));
-    return tiles * tile_slots(static_cast<double>(rows) / tiles, vectors, static_cast<double>(depth_));
+    return tiles *
+           tile_slots(static_cast<double>(rows) / tiles, vectors, static_cast<double>(depth_));
   };
   const std::int64_t last = panels() - 1;
   return lanes_ * (static_cast<double>(last) * panel_slots(0) + panel_slots(last));

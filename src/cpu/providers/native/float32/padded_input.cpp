@@ -7,7 +7,8 @@ PaddedInput::PaddedInput(const Layer& layer)
 
 std::int64_t PaddedInput::scratch_bytes() const {
   if (height_ == layer_.rows.input && width_ == layer_.columns.input) return 0;
-  return layer_.batch * height_ * width_ * layer_.input_pixel_floats() * std::int64_t{sizeof(float)};
+  return layer_.batch * height_ * width_ * layer_.input_pixel_floats() *
+         std::int64_t{sizeof(float)};
 }
 
 void PaddedInput::bind(Memory& memory, std::byte* scratch) {
@@ -20,7 +21,8 @@ void PaddedInput::fill(ThreadPool& threads) const {
   const std::int64_t pixels = layer_.batch * height_ * width_;
   share_out(threads, pixels, layer_.input_pixel_floats(), [&](Range range) {
     for (std::int64_t row = range.begin / width_; row * width_ < range.end; ++row) {
-      fill_row(row, Range{range.begin - row * width_, range.end - row * width_}.within({0, width_}));
+      fill_row(row,
+               Range{range.begin - row * width_, range.end - row * width_}.within({0, width_}));
     }
   });
 }
@@ -34,7 +36,8 @@ void PaddedInput::fill_row(std::int64_t row, Range columns) const {
     std::fill(to + columns.begin * floats, to + columns.end * floats, 0.0F);
     return;
   }
-  const float* from = input_ + (row / height_ * layer_.rows.input + source_row) * axis.input * floats;
+  const float* from =
+      input_ + (row / height_ * layer_.rows.input + source_row) * axis.input * floats;
   const Range middle = columns.within({axis.padding_before(), axis.padding_before() + axis.input});
   for (std::int64_t x = columns.begin; x < columns.end;) {
     const std::int64_t count = x == middle.begin && middle.size() > 0 ? middle.size() : 1;

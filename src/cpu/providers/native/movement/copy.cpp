@@ -56,7 +56,8 @@ std::vector<Move> pad_moves(const Node& node) {
     for (const Range side : {Range{-pad.before[axis], 0}, Range{size, size + pad.after[axis]}}) {
       if (pad.mode == Pad::Mode::Constant) {
         filled[axis] = side.size();
-        if (side.size() > 0) moves.push_back({nullptr, filled, {0, Shape(filled.size())}, at(side.begin)});
+        if (side.size() > 0)
+          moves.push_back({nullptr, filled, {0, Shape(filled.size())}, at(side.begin)});
         continue;
       }
       filled[axis] = 1;
@@ -148,8 +149,8 @@ void consider_copy(const Request& request) {
   const bool goes_singly = node.is<Transpose>() && size_of(node.output().dtype()) != sizeof(float);
   const auto elements = static_cast<double>(node.output().type().elements());
   const auto bytes = static_cast<double>(node.output().type().bytes());
-  request.offer<CopyKernel>(
-      {&node}, estimate_ns({elements * (goes_singly ? 16 : 2), 1, 2 * bytes}), &node);
+  request.offer<CopyKernel>({&node}, estimate_ns({elements * (goes_singly ? 16 : 2), 1, 2 * bytes}),
+                            &node);
 }
 
 }  // namespace strop::cpu::native

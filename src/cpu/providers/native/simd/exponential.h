@@ -13,7 +13,8 @@ namespace strop::cpu::native::HWY_NAMESPACE {
 template <int Count>
 HWY_INLINE Vector polynomial(Vector x, const float (&coefficients)[Count]) {
   Vector sum = splat(coefficients[Count - 1]);
-  STROP_UNROLL for (int i = Count - 2; i >= 0; --i) sum = hn::MulAdd(sum, x, splat(coefficients[i]));
+  STROP_UNROLL for (int i = Count - 2; i >= 0; --i) sum =
+      hn::MulAdd(sum, x, splat(coefficients[i]));
   return sum;
 }
 
