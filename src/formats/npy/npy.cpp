@@ -78,25 +78,26 @@ std::int64_t column_major_index(std::int64_t index, const Shape& shape) {
   return result;
 }
 
-Tensor decode_npy(std::string_view file) {
-  const NpyHeader header = take_npy_header(file);
+}  // namespace
+
+Tensor decode_elements(const NpyHeader& header, std::string_view elements) {
   const ElementFormat& format = element_format(header.element_code);
   const TensorType type = {format.dtype, header.shape};
   validate(type);
   const std::int64_t count = type.elements();
-  require(std::ssize(file) >= count * format.size(),
+  require(std::ssize(elements) >= count * format.size(),
           "it is cut short: the shape {} needs {} bytes, but {} follow. Save it again",
-          to_string(type.shape), count * format.size(), file.size());
+          to_string(type.shape), count * format.size(), elements.size());
 
   const bool big_endian = header.element_code.starts_with('>');
   if (format.convert == nullptr && !big_endian && !header.fortran_order) {
-    return Tensor::copy_of(type, std::as_bytes(std::span(file).first(type.bytes())));
+    return Tensor::copy_of(type, std::as_bytes(std::span(elements).first(type.bytes())));
   }
   Tensor tensor(type);
   std::byte* to = tensor.mutable_bytes().data();
   for (std::int64_t i = 0; i < count; ++i, to += size_of(type.dtype)) {
     const std::int64_t position = header.fortran_order ? column_major_index(i, type.shape) : i;
-    std::string element(file.substr(position * format.size(), format.size()));
+    std::string element(elements.substr(position * format.size(), format.size()));
     if (big_endian) std::ranges::reverse(element);
     if (format.convert != nullptr) {
       format.convert(element.data(), to);
@@ -107,7 +108,10 @@ Tensor decode_npy(std::string_view file) {
   return tensor;
 }
 
-}  // namespace
+Tensor decode_npy(std::string_view file) {
+  const NpyHeader header = take_npy_header(file);
+  return decode_elements(header, file);
+}
 
 Tensor read_npy(const std::filesystem::path& path) {
   const MappedFile file(path);
