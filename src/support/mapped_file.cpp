@@ -35,7 +35,7 @@ std::string read_stream(const Descriptor& file, const std::filesystem::path& pat
 
 }  // namespace
 
-MappedFile::MappedFile(const std::filesystem::path& path) {
+MappedFile::MappedFile(const std::filesystem::path& path, FileAccess access) : access_(access) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status = {};
   if (!file.is_open() || fstat(file.get(), &status) != 0) fail_to_read(path);
@@ -48,6 +48,7 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
   size_ = status.st_size;
   data_ = map_for_reading(file.get(), size_);
   if (data_ == nullptr) fail_to_read(path);
+  if (access == FileAccess::Copy) *this = copy_of(text());
 }
 
 MappedFile MappedFile::copy_of(std::string_view bytes) {

@@ -17,7 +17,7 @@ bool lies_below(const fs::path& file, const fs::path& folder) {
 
 const MappedFile& ExternalData::open(const std::string& location) {
   const fs::path path = resolve(location);
-  return files_.try_emplace(path, path).first->second;
+  return files_.try_emplace(path, path, access_).first->second;
 }
 
 fs::path ExternalData::resolve(const std::string& location) const {

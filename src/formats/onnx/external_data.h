@@ -11,7 +11,9 @@ namespace strop::formats::onnx {
 /// The files in which a model keeps its large tensors.
 class ExternalData {
  public:
-  explicit ExternalData(std::filesystem::path model) : model_(std::move(model)) {}
+  /// `model` is the model's path, or empty if it has none.
+  ExternalData(std::filesystem::path model, FileAccess access)
+      : model_(std::move(model)), access_(access) {}
 
   /// Fails unless `location` leads to a regular file in or below the model's folder.
   const MappedFile& open(const std::string& location);
@@ -20,6 +22,7 @@ class ExternalData {
   std::filesystem::path resolve(const std::string& location) const;
 
   std::filesystem::path model_;
+  FileAccess access_;
   std::map<std::filesystem::path, MappedFile> files_;
 };
 

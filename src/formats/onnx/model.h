@@ -2,7 +2,6 @@
 
 // An ONNX model as plain data. Only its parser knows protobuf.
 
-#include <filesystem>
 #include <map>
 #include <memory>
 #include <string>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "formats/lowering/elements.h"
+#include "formats/onnx/external_data.h"
 
 namespace strop::formats::onnx {
 
@@ -56,7 +56,6 @@ struct OnnxModel {
   std::int64_t opset = 0;  ///< Of the default domain; 0 if the model does not import it.
 };
 
-/// `path` is where the bytes came from, or empty. External data is looked for beside it.
-OnnxModel parse_model(std::string_view bytes, const std::filesystem::path& path);
+OnnxModel parse_model(std::string_view bytes, ExternalData external);
 
 }  // namespace strop::formats::onnx

@@ -6,7 +6,6 @@
 
 #include "formats/common/inputs.h"
 #include "formats/lowering/refusal.h"
-#include "formats/onnx/external_data.h"
 #include "formats/onnx/model.h"
 
 namespace strop::formats::onnx {
@@ -50,9 +49,8 @@ DeclaredType parse_type(const proto::TypeProto& type) {
 class ProtoParser {
  public:
   /// Tensors point into `model`, and keep it alive.
-  ProtoParser(const std::shared_ptr<const proto::ModelProto>& model,
-              const std::filesystem::path& path)
-      : owner_(model), external_(path) {
+  ProtoParser(const std::shared_ptr<const proto::ModelProto>& model, ExternalData external)
+      : owner_(model), external_(std::move(external)) {
     for (const proto::FunctionProto& function : model->functions()) {
       functions_.insert(function.domain() + "." + function.name());
     }
@@ -165,14 +163,14 @@ class ProtoParser {
 
 }  // namespace
 
-OnnxModel parse_model(std::string_view bytes, const std::filesystem::path& path) {
+OnnxModel parse_model(std::string_view bytes, ExternalData external) {
   const auto source = std::make_shared<proto::ModelProto>();
   const bool is_whole = bytes.size() <= std::numeric_limits<int>::max() &&
                         source->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
                         source->has_graph() && source->opset_import_size() > 0;
   require(is_whole, "the ONNX model is damaged or cut short. Export or download it again");
 
-  OnnxModel model = {ProtoParser(source, path).parse_graph(source->graph())};
+  OnnxModel model = {ProtoParser(source, std::move(external)).parse_graph(source->graph())};
   for (const proto::OperatorSetIdProto& import : source->opset_import()) {
     if (is_default_domain(import.domain())) model.opset = import.version();
   }

@@ -60,7 +60,7 @@ bool is_onnx(std::string_view bytes) {
 }
 
 Graph read(const MappedFile& file, const ReadOptions& options) {
-  const OnnxModel model = parse_model(file.text(), options.path);
+  const OnnxModel model = parse_model(file.text(), {options.path, file.access()});
   check_opset(model.opset);
 
   Graph graph;
