@@ -5,12 +5,10 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "cli/outputs.h"
+#include "driver/bench_files.h"
 #include "driver/etdump_request.h"
 #include "report/bench.h"
-#include "report/traces.h"
-#include "runs/record.h"
 #include "support/error.h"
-#include "support/output.h"
 
 namespace strop::cli {
 namespace {
@@ -24,29 +22,19 @@ struct BenchArguments {
          "Verify and measure on this, not on seeded inputs; once per input"},
         {"--from-log", &log, "FILE",
          "Report on a board's output, from `compile --with-benchmark`, in place of a model"},
-        {"--json", &json, "FILE", "Write the report as JSON; - is standard output"},
-        {"--html", &html, "FILE", "Write the report as one self-contained page"},
-        {"--etdump", &etdump, "FILE", "Write a profile for ExecuTorch's Inspector"},
-        {"--trace", &trace, "FILE", "Write a trace for Perfetto"},
-        {"--record", &record, "DIR", "Store each layer's code and cost, for `strop diff`"},
+        {"--json", &files.json, "FILE", "Write the report as JSON; - is standard output"},
+        {"--html", &files.html, "FILE", "Write the report as one self-contained page"},
+        {"--etdump", &files.etdump, "FILE", "Write a profile for ExecuTorch's Inspector"},
+        {"--trace", &files.trace, "FILE", "Write a trace for Perfetto"},
+        {"--record", &files.record, "DIR", "Store each layer's code and cost, for `strop diff`"},
     };
     model.add_to(list);
     build.add_to(list);
-    build.io.add_to(list);
+    add_io_options(build.io, list);
     build.add_memory_budgets_to(list);
     build.add_timing_options_to(list);
     build.add_host_options_to(list);
     return list;
-  }
-
-  void write_reports(std::span<const Measurement> results) const {
-    std::vector<OutputFile> files;
-    if (!json.empty()) files.push_back({json, report::bench_json(results)});
-    if (!html.empty()) files.push_back({html, report::bench_html(results)});
-    if (!etdump.empty()) files.push_back({etdump, report::encode_etdump(results)});
-    if (!trace.empty()) files.push_back({trace, report::encode_perfetto(results)});
-    write_files(files);
-    if (!record.empty()) runs::record(record, results);
   }
 
   std::vector<Measurement> measure_models(const driver::BuildOptions& build_options) const {
@@ -66,16 +54,15 @@ struct BenchArguments {
       targets = reads_log ? cortex_m::target_names() : std::vector{std::string(driver::kHost)};
     }
     const driver::BuildOptions build_options = build.parse(targets);
-    if (!etdump.empty() || !trace.empty()) require_tracing();
     std::vector<std::string> files_read = model.files(reads_log ? std::vector{log} : paths);
     files_read.insert(files_read.end(), inputs.begin(), inputs.end());
-    const Outputs outputs({json, html, etdump, trace}, files_read);
-    if (!record.empty()) require_writable(std::filesystem::path(record) / "command");
+    files.check(files_read);
+    const Outputs outputs(files.reports());
 
     const std::vector<Measurement> results =
         reads_log ? std::vector{driver::bench_from_log(log, build_options)}
                   : measure_models(build_options);
-    write_reports(results);
+    files.write(results);
     outputs.print(report::bench_text(results, outputs.colour()));
     return std::ranges::all_of(results, driver::is_acceptable) ? kExitSuccess : kExitDifference;
   }
@@ -84,11 +71,7 @@ struct BenchArguments {
   std::vector<std::string> targets;
   std::vector<std::string> inputs;
   std::string log;
-  std::string json;
-  std::string html;
-  std::string etdump = driver::requested_etdump();
-  std::string trace;
-  std::string record;
+  driver::BenchFiles files = {.etdump = driver::requested_etdump()};
   ModelFlags model;
   BuildFlags build;
 };

@@ -6,27 +6,11 @@
 #include "cli/flags.h"
 #include "cli/outputs.h"
 #include "report/bench.h"
-#include "report/common/terminal.h"
+#include "report/compile.h"
 #include "support/error.h"
-#include "support/text.h"
 
 namespace strop::cli {
 namespace {
-
-std::string compiled_text(const cortex_m::Compiled& compiled, bool colour) {
-  std::vector<std::string> paths;
-  paths.reserve(compiled.files.size());
-  for (const OutputFile& file : compiled.files) paths.push_back(printable(file.path.string()));
-  std::string text = fmt::format("Wrote {}: arena {} B, weights {} B, {}\n", join(paths, ", "),
-                                 with_commas(compiled.schedule.arena_bytes),
-                                 with_commas(compiled.schedule.weight_bytes),
-                                 counted(std::ssize(compiled.schedule.steps), "step"));
-  for (const BudgetCheck& budget : compiled.budgets) {
-    text += report::styled(report::wrapped("  By estimate, ", report::budget_text(budget)),
-                           budget.is_met() ? report::Style::Good : report::Style::Bad, colour);
-  }
-  return text;
-}
 
 struct CompileArguments {
   Options options() {
@@ -41,7 +25,7 @@ struct CompileArguments {
     };
     model.add_to(list);
     build.add_to(list);
-    build.io.add_to(list);
+    add_io_options(build.io, list);
     build.add_memory_budgets_to(list);
     return list;
   }
@@ -51,13 +35,13 @@ struct CompileArguments {
     require(!is_standard_output(directory), "-o takes a folder, so it cannot be -");
     const Outputs outputs({std::filesystem::path(directory) / (name + ".c")}, model.files({path}));
     const driver::Model loaded = driver::load_model(path, model.parse());
-    const cortex_m::Compiled compiled =
+    const Compiled compiled =
         driver::compile(loaded, {target, directory, name, with_benchmark}, build_options);
 
     if (const auto quantization = loaded.quantization()) {
       outputs.print(report::quantization_text(*quantization, outputs.colour()) + "\n");
     }
-    outputs.print(compiled_text(compiled, outputs.colour()));
+    outputs.print(report::compile_text(compiled, outputs.colour()));
     return std::ranges::all_of(compiled.budgets, &BudgetCheck::is_met) ? kExitSuccess
                                                                        : kExitDifference;
   }

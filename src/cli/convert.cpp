@@ -19,7 +19,7 @@ struct ConvertArguments {
         {"--json", &json, "FILE", "Write the operators and where each would run as JSON"},
     };
     model.add_to(list);
-    io.add_to(list);
+    add_io_options(io, list);
     return list;
   }
 
@@ -45,7 +45,7 @@ struct ConvertArguments {
   std::string npu;
   std::string json;
   ModelFlags model;
-  IoFlags io;
+  driver::IoSettings io;
 };
 
 }  // namespace

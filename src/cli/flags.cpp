@@ -1,10 +1,6 @@
 #include "cli/flags.h"
 
-#include <algorithm>
-#include <cctype>
 #include <charconv>
-#include <cmath>
-#include <map>
 
 #include "formats/npy/npy.h"
 #include "support/error.h"
@@ -12,11 +8,6 @@
 
 namespace strop::cli {
 namespace {
-
-const std::map<std::string, Goal> kGoals = {{"balanced", Goal::Balanced},
-                                            {"speed", Goal::Speed},
-                                            {"ram", Goal::Ram},
-                                            {"flash", Goal::Flash}};
 
 // Splits NAME=VALUE at `equals`, and refuses a name that `seen` already has.
 template <typename Map>
@@ -43,26 +34,6 @@ Shape parse_shape(const std::string& name, std::string_view sizes) {
     shape.push_back(size);
   }
   return shape;
-}
-
-std::optional<std::int64_t> parse_bytes(std::string_view flag, const std::string& text) {
-  if (text.empty()) return std::nullopt;
-  const std::map<std::string, double> units = {{"", 1},         {"b", 1},         {"k", 1 << 10},
-                                               {"kb", 1 << 10}, {"kib", 1 << 10}, {"m", 1 << 20},
-                                               {"mb", 1 << 20}, {"mib", 1 << 20}};
-  double count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  std::string unit(trim(end));
-  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::tolower(c); });
-  constexpr double kLargestCount = 1e12;
-  require(error == std::errc() && units.contains(unit) && count > 0 && count < kLargestCount,
-          "{} {}: this is not a size. Write it like 65536, 64K or 1.5M", flag, text);
-  return static_cast<std::int64_t>(count * units.at(unit));
-}
-
-std::optional<double> positive(std::string_view flag, std::optional<double> number) {
-  require(!number || (std::isfinite(*number) && *number > 0), "{} must be a positive number", flag);
-  return number;
 }
 
 }  // namespace
@@ -96,24 +67,16 @@ driver::ModelOptions ModelFlags::parse() const {
   return options;
 }
 
-void IoFlags::add_to(Options& options) {
-  options.push_back(
-      {"--io", &type, "TYPE", "The inputs and outputs of a quantized model", {"int8", "float"}});
-  options.push_back({"--channels-last", &channels_last, "",
+void add_io_options(driver::IoSettings& io, Options& options) {
+  options.push_back({"--io", &io.type, "TYPE", "The inputs and outputs of a quantized model",
+                     driver::io_type_names()});
+  options.push_back({"--channels-last", &io.channels_last, "",
                      "Take and give channels last, without the layout change at both ends"});
 }
 
-driver::IoOptions IoFlags::parse() const {
-  driver::IoOptions options = {.channels_last = channels_last};
-  if (!type.empty())
-    options.type = type == "float" ? driver::IoType::Float : driver::IoType::Quantized;
-  return options;
-}
-
 void BuildFlags::add_to(Options& options) {
-  Option option = {"--optimize", &optimize, "GOAL", "What to favour (default balanced)"};
-  for (const auto& [name, goal] : kGoals) option.choices.push_back(name);
-  options.push_back(std::move(option));
+  options.push_back(
+      {"--optimize", &optimize, "GOAL", "What to favour (default balanced)", driver::goal_names()});
 }
 
 void BuildFlags::add_host_options_to(Options& options) {
@@ -137,25 +100,6 @@ void BuildFlags::add_timing_options_to(Options& options) {
   options.push_back({"--max-ms", &max_ms, "MS", "Exit 1 if an inference takes longer"});
   options.push_back(
       {"--clock-mhz", &clock_mhz, "MHZ", "The Cortex-M clock, for the estimated time"});
-}
-
-driver::BuildOptions BuildFlags::parse(const std::vector<std::string>& targets) const {
-  constexpr int kMostThreads = 256;
-  const auto host_count = std::ranges::count(targets, driver::kHost);
-  require(host.threads >= 1 && host.threads <= kMostThreads, "--threads must be from 1 to {}",
-          kMostThreads);
-  require(!host.force || !host.prefer.empty(), "--force needs --prefer to say what to force");
-  require(host_count > 0 || (host.threads == 1 && host.prefer.empty() && !host.tune),
-          "--threads, --tune and --prefer apply to the host. Leave them out, or use --target host");
-  require(!clock_mhz ||
-              host_count + std::ranges::count(targets, driver::kEthosU55) < std::ssize(targets),
-          "--clock-mhz applies to Cortex-M. Leave it out, or add, say, --target cortex-m4");
-  return {.goal = kGoals.at(optimize),
-          .budget = {parse_bytes("--max-ram", max_ram), parse_bytes("--max-flash", max_flash),
-                     positive("--max-ms", max_ms)},
-          .io = io.parse(),
-          .host = host,
-          .clock_mhz = positive("--clock-mhz", clock_mhz)};
 }
 
 Option model_argument(std::string& path) {

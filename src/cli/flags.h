@@ -2,12 +2,11 @@
 
 // The groups of options that several commands share. Each adds its options, which point into it.
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/command.h"
-#include "driver/build.h"
+#include "driver/settings.h"
 
 namespace strop::cli {
 
@@ -25,31 +24,14 @@ struct ModelFlags {
   std::vector<std::string> constants;
 };
 
-struct IoFlags {
-  void add_to(Options& options);
-  driver::IoOptions parse() const;
+void add_io_options(driver::IoSettings& io, Options& options);
 
-  std::string type;
-  bool channels_last = false;
-};
-
-struct BuildFlags {
+struct BuildFlags : driver::BuildSettings {
   /// `--optimize`, and the three groups below as each command needs them.
   void add_to(Options& options);
   void add_host_options_to(Options& options);
   void add_memory_budgets_to(Options& options);
   void add_timing_options_to(Options& options);
-
-  /// Fails on an option that means nothing to any of `targets`.
-  driver::BuildOptions parse(const std::vector<std::string>& targets) const;
-
-  std::string optimize = "balanced";
-  IoFlags io;
-  cpu::HostOptions host;
-  std::string max_ram;
-  std::string max_flash;
-  std::optional<double> max_ms;
-  std::optional<double> clock_mhz;
 };
 
 Option model_argument(std::string& path);

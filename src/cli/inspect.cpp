@@ -22,7 +22,7 @@ struct InspectArguments {
     };
     model.add_to(list);
     build.add_to(list);
-    build.io.add_to(list);
+    add_io_options(build.io, list);
     build.add_memory_budgets_to(list);
     build.add_host_options_to(list);
     return list;

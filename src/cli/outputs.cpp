@@ -1,32 +1,18 @@
 #include "cli/outputs.h"
 
-#include <set>
+#include <fmt/core.h>
 
-#include "support/error.h"
+#include <algorithm>
+
 #include "support/output.h"
+#include "support/output_paths.h"
 #include "support/progress.h"
 
 namespace strop::cli {
-namespace {
 
-std::filesystem::path identity_of(const std::string& path) {
-  std::error_code ignored;
-  if (is_standard_output(path)) return path;
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-}
-
-}  // namespace
-
-Outputs::Outputs(const std::vector<std::string>& paths, const std::vector<std::string>& inputs) {
-  std::set<std::filesystem::path> taken;
-  for (const std::string& path : inputs) taken.insert(identity_of(path));
-  for (const std::string& path : paths) {
-    if (path.empty()) continue;
-    require_writable(path);
-    require(path == "/dev/null" || taken.insert(identity_of(path)).second,
-            "{}: this is named for two files. Give each output a path of its own", path);
-    standard_output_is_taken_ |= is_standard_output(path);
-  }
+Outputs::Outputs(const std::vector<std::string>& paths, const std::vector<std::string>& inputs)
+    : standard_output_is_taken_(std::ranges::any_of(paths, is_standard_output)) {
+  check_output_paths(paths, inputs);
 }
 
 bool Outputs::colour() const { return wants_colour(standard_output_is_taken_ ? stderr : stdout); }

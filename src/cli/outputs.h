@@ -9,8 +9,7 @@ namespace strop::cli {
 /// A command's output files, and what is left for the terminal.
 class Outputs {
  public:
-  /// Fails now, before any work, if a file cannot be written, is named twice, or is one of the
-  /// command's `inputs`. Empty paths are files that were not asked for.
+  /// Fails as `check_output_paths` does.
   explicit Outputs(const std::vector<std::string>& paths,
                    const std::vector<std::string>& inputs = {});
 
@@ -20,7 +19,7 @@ class Outputs {
   void print(std::string_view text) const;
 
  private:
-  bool standard_output_is_taken_ = false;
+  bool standard_output_is_taken_;
 };
 
 }  // namespace strop::cli

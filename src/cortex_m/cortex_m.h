@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/output.h"
+#include "target/compiled.h"
 #include "target/goal.h"
 #include "target/target.h"
 
@@ -31,13 +31,8 @@ struct Options {
   std::optional<SelfTest> self_test;
 };
 
-struct Compiled {
-  std::vector<OutputFile> files;  ///< Under their bare names.
-  Schedule schedule;
-  std::vector<BudgetCheck> budgets;  ///< By estimate, since nothing is built.
-};
-
-/// Writes C for a graph that has been through the passes. Needs no outside program.
+/// Writes C, under bare file names, for a graph that has been through the passes. Needs no outside
+/// program.
 Compiled compile(const Graph& graph, const Options& options);
 
 /// Builds that same C with the cross compiler, and runs it under QEMU.

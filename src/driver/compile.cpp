@@ -10,8 +10,8 @@
 
 namespace strop::driver {
 
-cortex_m::Compiled compile(const Model& model, const CompileOptions& options,
-                           const BuildOptions& build_options) {
+Compiled compile(const Model& model, const CompileOptions& options,
+                 const BuildOptions& build_options) {
   const std::vector<std::string> cores = cortex_m::target_names();
   require(std::ranges::count(cores, options.target) > 0,
           "there is no C output for the target '{}'. Choose from {}", options.target,
@@ -26,7 +26,7 @@ cortex_m::Compiled compile(const Model& model, const CompileOptions& options,
                           std::filesystem::path(model.name).filename().string(), model.macs};
   }
   show_progress(fmt::format("Compiling {} for {}", model.name, options.target));
-  cortex_m::Compiled compiled = with_context(
+  Compiled compiled = with_context(
       model.name, [&] { return cortex_m::compile(build.deployment().graph(), settings); });
 
   for (OutputFile& file : compiled.files) file.path = options.directory / file.path;

@@ -16,7 +16,7 @@ struct CompileOptions {
 
 /// Writes the model's C into the directory: all of its files, or none. It does so also where no
 /// plan meets the budget, with the smallest one.
-cortex_m::Compiled compile(const Model& model, const CompileOptions& options,
-                           const BuildOptions& build_options);
+Compiled compile(const Model& model, const CompileOptions& options,
+                 const BuildOptions& build_options);
 
 }  // namespace strop::driver

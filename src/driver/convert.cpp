@@ -7,7 +7,7 @@
 namespace strop::driver {
 
 Converted convert(const Model& model, const std::string& npu, const IoOptions& io) {
-  refuse_unsupported(model.name, unsupported_in(model.as_read));
+  refuse_unsupported(model.name, model.unsupported);
   show_progress("Converting " + model.name);
   Converted converted = with_context(model.name, [&] {
     const Deployment deployment(model, io.type.value_or(IoType::Quantized), io.channels_last);

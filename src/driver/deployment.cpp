@@ -1,6 +1,5 @@
 #include "driver/deployment.h"
 
-#include "driver/unsupported.h"
 #include "ir/builder.h"
 #include "ir/verify.h"
 #include "passes/pipeline.h"
@@ -26,7 +25,7 @@ Tensor converted(const Tensor& tensor, const TensorType& type) {
 
 Deployment::Deployment(const Model& model, IoType type, bool channels_last)
     : graph_(model.optimized.clone()) {
-  if (!unsupported_in(model.as_read).empty()) return;
+  if (!model.unsupported.empty()) return;
 
   if (type == IoType::Quantized) passes::use_quantized_io(graph_);
   if (type == IoType::Float) passes::use_float_io(graph_);

@@ -65,21 +65,34 @@ Model load_model(const std::filesystem::path& path, const ModelOptions& options)
 Model load_model(std::string name, const MappedFile& file, const ModelOptions& options) {
   Model model = {.name = std::move(name)};
   show_progress("Reading " + model.name);
-  const bool is_supported = with_context(model.name, [&] {
+  with_context(model.name, [&] {
     model.as_read = formats::read_model(file, {options.shapes, options.constants, model.name});
     model.macs = model.as_read.macs();
     model.optimized = model.as_read.clone();
-    if (!unsupported_in(model.as_read).empty()) return false;
+    model.unsupported = unsupported_in(model.as_read);
+    if (!model.unsupported.empty()) return;
 
     verify(model.as_read);
     require(!model.as_read.outputs().empty(), "the model has no outputs. Export it again");
     // A float simulation of int8 stands for integer arithmetic, so that is what targets must give.
     if (passes::fuse_quantization(model.as_read)) model.optimized = model.as_read.clone();
     passes::optimize(model.optimized);
-    return true;
   });
-  if (is_supported && !options.calibration.empty()) calibrate(model, options.calibration);
+  if (model.unsupported.empty() && !options.calibration.empty()) {
+    calibrate(model, options.calibration);
+  }
   return model;
+}
+
+Model quantized(const Model& model, const NamedArrays& calibration) {
+  refuse_unsupported(model.name, model.unsupported);
+  require(!model.calibrated, "{}: it is quantized already. Start from the float model", model.name);
+  Model result = {.name = model.name,
+                  .as_read = model.as_read.clone(),
+                  .macs = model.macs,
+                  .optimized = model.optimized.clone()};
+  calibrate(result, calibration);
+  return result;
 }
 
 }  // namespace strop::driver

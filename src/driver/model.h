@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,6 +8,7 @@
 
 #include "ir/graph.h"
 #include "support/mapped_file.h"
+#include "target/inspection.h"
 #include "target/measurement.h"
 
 namespace strop::driver {
@@ -36,8 +36,11 @@ struct Model {
   Graph as_read;
   std::int64_t macs = 0;
 
-  /// After the passes and, under calibration, the quantizer. If the reader or the reference cannot
-  /// do some operator, this is a copy of `as_read`.
+  /// What the reader could not translate, or the reference cannot run.
+  std::vector<UnsupportedOperator> unsupported;
+
+  /// After the passes and, under calibration, the quantizer. With anything `unsupported`, this is
+  /// a copy of `as_read`.
   Graph optimized;
 
   /// What calibration adds.
@@ -59,5 +62,8 @@ struct Model {
 
 Model load_model(const std::filesystem::path& path, const ModelOptions& options);
 Model load_model(std::string name, const MappedFile& file, const ModelOptions& options);
+
+/// What `load_model` gives for the same file with `calibration` among its options.
+Model quantized(const Model& model, const NamedArrays& calibration);
 
 }  // namespace strop::driver

@@ -43,7 +43,7 @@ std::vector<UnsupportedOperator> unsupported_in(const Graph& graph) {
 std::vector<UnsupportedOperator> unsupported_on(const Target& target, const Model& model,
                                                 const Graph& deployed) {
   // The passes did not run on such a graph, so the target's verdicts would be about other nodes.
-  if (auto unreadable = unsupported_in(model.as_read); !unreadable.empty()) return unreadable;
+  if (!model.unsupported.empty()) return model.unsupported;
 
   std::vector<UnsupportedOperator> found;
   for (const Node* node : deployed.nodes()) {

@@ -14,6 +14,7 @@ std::string bench_html(std::span<const Measurement> results);
 
 /// The worst layers, the outputs and the agreement, for commands that only quantize.
 std::string quantization_text(const QuantizationReport& report, bool colour);
+std::string quantization_json(const QuantizationReport& report);
 
 /// "--max-ram is exceeded: 21.0 KiB of 16.0 KiB. ...", or that it is met.
 std::string budget_text(const BudgetCheck& budget);

@@ -45,14 +45,6 @@ Json noise_json(const LayerNoise& noise) {
           {"own_snr_db", noise.own_snr_db}};
 }
 
-Json budget_json(const BudgetCheck& budget) {
-  return {{"name", budget.name},
-          {"limit", budget.limit},
-          {"used", budget.used},
-          {"met", budget.is_met()},
-          {"summary", budget_text(budget)}};
-}
-
 Json trade_off_json(const TradeOff& plan) {
   return {{"label", plan.label},
           {"estimated_cycles", plan.estimated_cycles},
@@ -94,6 +86,14 @@ Json cost_json(const NpuCost& npu) {
 }
 
 }  // namespace
+
+Json budget_json(const BudgetCheck& budget) {
+  return {{"name", budget.name},
+          {"limit", budget.limit},
+          {"used", budget.used},
+          {"met", budget.is_met()},
+          {"summary", budget_text(budget)}};
+}
 
 Json port_json(const NamedType& port) {
   Json json = {
@@ -153,6 +153,10 @@ Json to_json(const Measurement& result) {
   json["steps"] = json_array(result.schedule.steps, [](const Step& step) { return to_json(step); });
   json["arena"] = json_array(result.schedule.blocks, block_json);
   return json;
+}
+
+std::string quantization_json(const QuantizationReport& report) {
+  return json_text(to_json(report));
 }
 
 std::string bench_json(std::span<const Measurement> results) {

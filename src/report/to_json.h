@@ -6,9 +6,10 @@
 
 namespace strop::report {
 
-/// The `format` of the bench, inspect and convert files. Adding keys leaves it as it is.
+/// The `format` of the JSON reports but diff's. Adding keys leaves it as it is.
 constexpr int kReportFormat = 1;
 
+Json budget_json(const BudgetCheck& budget);
 Json port_json(const NamedType& port);
 Json to_json(const Step& step);
 Json to_json(const QuantizationReport& report);

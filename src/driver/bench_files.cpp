@@ -1,0 +1,27 @@
+#include "driver/bench_files.h"
+
+#include "report/bench.h"
+#include "report/traces.h"
+#include "runs/record.h"
+#include "support/output.h"
+#include "support/output_paths.h"
+
+namespace strop::driver {
+
+void BenchFiles::check(const std::vector<std::string>& inputs) const {
+  if (!etdump.empty() || !trace.empty()) require_tracing();
+  check_output_paths(reports(), inputs);
+  if (!record.empty()) require_writable(std::filesystem::path(record) / "command");
+}
+
+void BenchFiles::write(std::span<const Measurement> results) const {
+  std::vector<OutputFile> files;
+  if (!json.empty()) files.push_back({json, report::bench_json(results)});
+  if (!html.empty()) files.push_back({html, report::bench_html(results)});
+  if (!etdump.empty()) files.push_back({etdump, report::encode_etdump(results)});
+  if (!trace.empty()) files.push_back({trace, report::encode_perfetto(results)});
+  write_files(files);
+  if (!record.empty()) runs::record(record, results);
+}
+
+}  // namespace strop::driver

@@ -1,0 +1,87 @@
+#include "driver/settings.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace strop::driver {
+namespace {
+
+template <typename Meaning>
+using Choices = std::vector<std::pair<std::string, Meaning>>;
+
+const Choices<IoType> kIoTypes = {{"int8", IoType::Quantized}, {"float", IoType::Float}};
+const Choices<Goal> kGoals = {{"balanced", Goal::Balanced},
+                              {"speed", Goal::Speed},
+                              {"ram", Goal::Ram},
+                              {"flash", Goal::Flash}};
+
+template <typename Meaning>
+std::vector<std::string> names_in(const Choices<Meaning>& choices) {
+  std::vector<std::string> names;
+  for (const auto& [name, meaning] : choices) names.push_back(name);
+  return names;
+}
+
+template <typename Meaning>
+Meaning chosen(std::string_view flag, const std::string& text, const Choices<Meaning>& choices) {
+  for (const auto& [name, meaning] : choices) {
+    if (name == text) return meaning;
+  }
+  fail("{}: there is no '{}'. Choose from {}", flag, text, join(names_in(choices), ", "));
+}
+
+std::optional<std::int64_t> parse_bytes(std::string_view flag, const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  const std::map<std::string, double> units = {{"", 1},         {"b", 1},         {"k", 1 << 10},
+                                               {"kb", 1 << 10}, {"kib", 1 << 10}, {"m", 1 << 20},
+                                               {"mb", 1 << 20}, {"mib", 1 << 20}};
+  double count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  std::string unit(trim(end));
+  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::tolower(c); });
+  constexpr double kLargestCount = 1e12;
+  require(error == std::errc() && units.contains(unit) && count > 0 && count < kLargestCount,
+          "{} {}: this is not a size. Write it like 65536, 64K or 1.5M", flag, text);
+  return static_cast<std::int64_t>(count * units.at(unit));
+}
+
+std::optional<double> positive(std::string_view flag, std::optional<double> number) {
+  require(!number || (std::isfinite(*number) && *number > 0), "{} must be a positive number", flag);
+  return number;
+}
+
+}  // namespace
+
+std::vector<std::string> io_type_names() { return names_in(kIoTypes); }
+
+std::vector<std::string> goal_names() { return names_in(kGoals); }
+
+IoOptions IoSettings::parse() const {
+  IoOptions options = {.channels_last = channels_last};
+  if (!type.empty()) options.type = chosen("--io", type, kIoTypes);
+  return options;
+}
+
+BuildOptions BuildSettings::parse(const std::vector<std::string>& targets) const {
+  const auto host_count = std::ranges::count(targets, kHost);
+  const bool sets_host = host.threads != 1 || !host.prefer.empty() || host.force || host.tune;
+  require(host_count > 0 || !sets_host,
+          "--threads, --tune, --force and --prefer apply to the host. Leave them out, or use "
+          "--target host");
+  require(!clock_mhz || host_count + std::ranges::count(targets, kEthosU55) < std::ssize(targets),
+          "--clock-mhz applies to Cortex-M. Leave it out, or add, say, --target cortex-m4");
+  return {.goal = chosen("--optimize", optimize, kGoals),
+          .budget = {parse_bytes("--max-ram", max_ram), parse_bytes("--max-flash", max_flash),
+                     positive("--max-ms", max_ms)},
+          .io = io.parse(),
+          .host = host,
+          .clock_mhz = positive("--clock-mhz", clock_mhz)};
+}
+
+}  // namespace strop::driver

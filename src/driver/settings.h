@@ -1,0 +1,36 @@
+#pragma once
+
+// Options as users spell them, on the command line or in Python, and the way to checked ones.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/build.h"
+
+namespace strop::driver {
+
+std::vector<std::string> io_type_names();
+std::vector<std::string> goal_names();
+
+struct IoSettings {
+  IoOptions parse() const;
+
+  std::string type;  ///< Empty: the target's usual one.
+  bool channels_last = false;
+};
+
+struct BuildSettings {
+  /// Fails on a setting that means nothing to any of `targets`.
+  BuildOptions parse(const std::vector<std::string>& targets) const;
+
+  std::string optimize = "balanced";
+  IoSettings io;
+  cpu::HostOptions host;
+  std::string max_ram;  ///< "65536", "64K", or empty.
+  std::string max_flash;
+  std::optional<double> max_ms;
+  std::optional<double> clock_mhz;
+};
+
+}  // namespace strop::driver

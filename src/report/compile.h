@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "target/compiled.h"
+
+namespace strop::report {
+
+/// What was written, and how it stands against each budget.
+std::string compile_text(const Compiled& compiled, bool colour);
+std::string compile_json(const Compiled& compiled);
+
+}  // namespace strop::report
