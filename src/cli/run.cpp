@@ -37,12 +37,12 @@ struct RunArguments {
     return list;
   }
 
-  std::optional<driver::Tolerance> tolerance() const {
+  std::optional<Tolerance> tolerance() const {
     if (!atol && !rtol) return std::nullopt;
     require(!expected.empty(), "--atol and --rtol need --expect");
     require(atol.value_or(0) >= 0 && rtol.value_or(0) >= 0, "--atol and --rtol cannot be negative");
-    const driver::Tolerance numpy;
-    return driver::Tolerance{atol.value_or(numpy.absolute), rtol.value_or(numpy.relative)};
+    const Tolerance numpy;
+    return Tolerance{atol.value_or(numpy.absolute), rtol.value_or(numpy.relative)};
   }
 
   std::string output_path(size_t index) const {
@@ -74,7 +74,7 @@ struct RunArguments {
 
   int run() const {
     const driver::BuildOptions build_options = build.parse({target});
-    const std::optional<driver::Tolerance> allowed = tolerance();
+    const std::optional<Tolerance> allowed = tolerance();
     if (!etdump.empty()) require_tracing();
     require(!is_standard_output(directory), "--output takes a folder, so it cannot be -");
     const driver::Model loaded = driver::load_model(path, model.parse());
@@ -82,7 +82,7 @@ struct RunArguments {
     const driver::NamedArrays wanted = driver::read_arrays(expected);
     const driver::RunResult result = driver::run(
         {loaded, target, build_options}, {driver::read_arrays(inputs), frames, !etdump.empty()});
-    std::vector<driver::Difference> differences;
+    std::vector<Difference> differences;
     if (!wanted.empty())
       differences = driver::check_outputs(loaded, result.outputs, wanted, allowed);
     write_results(result);
@@ -91,7 +91,7 @@ struct RunArguments {
     for (size_t i = 0; i < result.outputs.size(); ++i) {
       outputs.print(report::output_text(loaded.as_read.outputs()[i].name, result.outputs[i]));
       if (differences.empty()) continue;
-      const driver::Difference& difference = differences[i];
+      const Difference& difference = differences[i];
       all_match &= difference.mismatches == 0;
       outputs.print(report::expectation_text(expected[i], difference.largest,
                                              difference.description, outputs.colour()));

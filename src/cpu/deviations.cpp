@@ -1,8 +1,6 @@
 #include "cpu/deviations.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <unordered_map>
 
 #include "cpu/trial.h"
@@ -10,11 +8,10 @@
 #include "reference/reference.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "target/difference.h"
 
 namespace strop::cpu {
 namespace {
-
-constexpr double kFloatFraction = 1e-4;
 
 class KnownValues {
  public:
@@ -30,27 +27,11 @@ class KnownValues {
   std::unordered_map<const Value*, Tensor> tensors_;
 };
 
-struct Gap {
-  double difference = 0;  // In stored units.
-  double magnitude = 0;   // The largest finite one that was expected.
-};
-
-Gap gap_between(const Tensor& actual, const Tensor& expected) {
-  return visit_dtype(expected.dtype(), [&]<typename T>(T) {
-    const std::span<const T> got = actual.values<T>();
-    const std::span<const T> wanted = expected.values<T>();
-    Gap gap;
-    for (size_t i = 0; i < wanted.size(); ++i) {
-      const auto a = static_cast<double>(got[i]);
-      const auto b = static_cast<double>(wanted[i]);
-      if (std::isfinite(b)) gap.magnitude = std::max(gap.magnitude, std::abs(b));
-      if (a == b || (std::isnan(a) && std::isnan(b))) continue;
-      const double difference =
-          std::isnan(a - b) ? std::numeric_limits<double>::infinity() : std::abs(a - b);
-      gap.difference = std::max(gap.difference, difference);
-    }
-    return gap;
-  });
+// In stored units.
+double allowed_difference(const Deviation& deviation, const Tensor& expected) {
+  if (!expected.type().is_float()) return static_cast<double>(deviation.units);
+  return std::max(usual_tolerance(expected).absolute,
+                  deviation.fraction * largest_magnitude(expected));
 }
 
 Tensors run_on_reference(const Nodes& nodes, KnownValues& known) {
@@ -83,22 +64,18 @@ std::optional<std::string> check_choice(const Candidate& choice, KnownValues& kn
   const Tensors actual = run_alone(offer, known, threads);
   known.set(offer.nodes.back()->outputs(), actual);
   for (size_t i = 0; i < actual.size(); ++i) {
-    const Gap gap = gap_between(actual[i], expected[i]);
-    const double bound = expected[i].type().is_float()
-                             ? std::max(offer.deviation.fraction, kFloatFraction) * gap.magnitude
-                             : static_cast<double>(offer.deviation.units);
-    if (gap.difference <= bound) continue;
+    const double difference = difference_between(actual[i], expected[i]).largest;
+    const double bound = allowed_difference(offer.deviation, expected[i]);
+    if (difference <= bound) continue;
     return fmt::format("{} on {} is {:g} from the reference, where {:g} is allowed",
-                       describe(*offer.nodes.front()), choice.name(), gap.difference, bound);
+                       describe(*offer.nodes.front()), choice.name(), difference, bound);
   }
   return std::nullopt;
 }
 
 std::optional<std::string> compare_with_chain(const Tensor& planned, const Value& value,
                                               const KnownValues& known) {
-  const Gap gap = gap_between(planned, known.get(value));
-  const double bound = planned.type().is_float() ? kFloatFraction * gap.magnitude : 0;
-  if (gap.difference <= bound) return std::nullopt;
+  if (difference_between(planned, known.get(value)).mismatches == 0) return std::nullopt;
   return fmt::format("'{}' differs from what the plan's operators give one by one", value.name());
 }
 
@@ -150,7 +127,7 @@ std::optional<Verification> verify_deviations(Plan& plan, const Tensors& inputs)
   Verification verification;
   for (size_t i = 0; i < outputs.size(); ++i) {
     verification.max_difference =
-        std::max(verification.max_difference, gap_between(outputs[i], expected[i]).difference);
+        std::max(verification.max_difference, difference_between(outputs[i], expected[i]).largest);
   }
   const std::optional<std::string> fault = find_fault(plan, inputs);
   verification.passed = !fault;

@@ -97,16 +97,6 @@ void fill_in_times(std::vector<Step>& steps, std::span<const Stage> stages,
   }
 }
 
-std::vector<std::string> distinct_notes(const std::vector<Step>& steps) {
-  std::vector<std::string> notes;
-  for (const Step& step : steps) {
-    for (const std::string& note : step.notes) {
-      if (std::ranges::count(notes, note) == 0) notes.push_back(note);
-    }
-  }
-  return notes;
-}
-
 // The element type that most of the multiplications have.
 DType main_dtype(const Graph& graph) {
   std::int64_t float_lead = 0;
@@ -139,7 +129,7 @@ Measurement measure(Plan& plan, const Tensors& inputs) {
                .min_ms = std::ranges::min(times),
                .peak_gmacs = measure_peak_gmacs(main_dtype(plan.graph()), plan.threads())};
   if (kTracingIsBuilt) measurement.trace = event_times.trace();
-  measurement.notes = distinct_notes(measurement.schedule.steps);
+  measurement.notes = distinct_notes(measurement.schedule);
   return measurement;
 }
 

@@ -1,7 +1,6 @@
 #include "driver/run.h"
 
 #include <algorithm>
-#include <set>
 
 #include "driver/arrays.h"
 #include "ir/logits.h"
@@ -18,12 +17,6 @@ std::vector<Tensors> calls_for(const Model& model, const RunOptions& options) {
   if (options.frames) return stacked_calls(model, options.inputs, "--input");
   if (options.inputs.empty()) return seeded_calls(model.as_read, 1);
   return {single_call(model, options.inputs)};
-}
-
-std::vector<std::string> distinct_notes(const Schedule& schedule) {
-  std::set<std::string> notes;
-  for (const Step& step : schedule.steps) notes.insert(step.notes.begin(), step.notes.end());
-  return {notes.begin(), notes.end()};
 }
 
 // Other runtimes give a sigmoid to a few float steps of 1, however small its result is.

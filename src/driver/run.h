@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "driver/build.h"
-#include "driver/difference.h"
+#include "target/difference.h"
 
 namespace strop::driver {
 

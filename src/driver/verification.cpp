@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "driver/arrays.h"
-#include "driver/difference.h"
 #include "ir/logits.h"
 #include "ir/ops/binary.h"
 #include "ir/ops/unary.h"
@@ -12,6 +11,7 @@
 #include "support/error.h"
 #include "support/progress.h"
 #include "support/text.h"
+#include "target/difference.h"
 
 namespace strop::driver {
 namespace {

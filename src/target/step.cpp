@@ -52,4 +52,15 @@ Step make_step(const std::string& implementation, std::span<const Node* const> n
   return step;
 }
 
+std::vector<std::string> distinct_notes(const Schedule& schedule) {
+  std::vector<std::string> notes;
+  std::unordered_set<std::string_view> seen;
+  for (const Step& step : schedule.steps) {
+    for (const std::string& note : step.notes) {
+      if (seen.insert(note).second) notes.push_back(note);
+    }
+  }
+  return notes;
+}
+
 }  // namespace strop

@@ -81,4 +81,7 @@ struct Schedule {
   std::int64_t weight_bytes = 0;  ///< As packed for the target.
 };
 
+/// The notes of all steps, each once, in the order in which they first appear.
+std::vector<std::string> distinct_notes(const Schedule& schedule);
+
 }  // namespace strop

@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cctype>
-#include <cmath>
 
 #include "cortex_m/files.h"
 #include "ir/logits.h"
 #include "reference/reference.h"
 #include "support/text.h"
+#include "target/difference.h"
 
 namespace strop::cortex_m {
 namespace {
@@ -108,7 +107,6 @@ std::string step_line(const Step& step) {
 
 // A statement that counts the elements that differ: floats by the tolerance of `verified`.
 std::string count_mismatches(CUnit& unit, const Placement& placement, const Tensor& expected) {
-  constexpr float kRelativeTolerance = 1e-4F;
   constexpr std::string_view kIntegers = R"(
       static uint32_t $name(const $type *actual, const $type *expected, int count) {
         uint32_t mismatches = 0;
@@ -126,11 +124,7 @@ std::string count_mismatches(CUnit& unit, const Placement& placement, const Tens
       })";
   std::string tolerance;
   if (expected.type().is_float()) {
-    float largest = 0;
-    for (const float value : expected.values<float>()) {
-      if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
-    }
-    tolerance = ", " + float_literal(kRelativeTolerance * largest);
+    tolerance = ", " + float_literal(static_cast<float>(usual_tolerance(expected).absolute));
   }
   const std::string type = c_type(expected.dtype());
   const std::string count =

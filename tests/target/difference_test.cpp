@@ -1,10 +1,10 @@
-#include "driver/difference.h"
+#include "target/difference.h"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 
-namespace strop::driver {
+namespace strop {
 namespace {
 
 std::int64_t mismatches(const std::vector<float>& actual, const std::vector<float>& expected,
@@ -35,4 +35,4 @@ TEST(DifferenceTest, IntegersAreExactAndTheWorstIsPlaced) {
 }
 
 }  // namespace
-}  // namespace strop::driver
+}  // namespace strop

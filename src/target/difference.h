@@ -5,13 +5,16 @@
 
 #include "ir/tensor.h"
 
-namespace strop::driver {
+namespace strop {
 
 /// NumPy's: |actual - expected| <= absolute + relative * |expected|.
 struct Tolerance {
   double absolute = 1e-8;
   double relative = 1e-5;
 };
+
+/// The largest finite magnitude among the elements of a float tensor.
+float largest_magnitude(const Tensor& tensor);
 
 /// Floats may be off by 1e-4 of the largest expected magnitude, and integers not at all.
 Tolerance usual_tolerance(const Tensor& expected);
@@ -26,4 +29,4 @@ struct Difference {
 Difference difference_between(const Tensor& actual, const Tensor& expected,
                               std::optional<Tolerance> tolerance = {});
 
-}  // namespace strop::driver
+}  // namespace strop

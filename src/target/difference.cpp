@@ -1,4 +1,4 @@
-#include "driver/difference.h"
+#include "target/difference.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 
 #include "support/text.h"
 
-namespace strop::driver {
+namespace strop {
 namespace {
 
 // Wide enough to tell any two int64 apart, on the platforms that we test.
@@ -36,14 +36,17 @@ Shape position_of(std::int64_t index, const Shape& shape) {
 
 }  // namespace
 
-Tolerance usual_tolerance(const Tensor& expected) {
-  constexpr double kOfLargestMagnitude = 1e-4;
-  if (!expected.type().is_float()) return {0, 0};
+float largest_magnitude(const Tensor& tensor) {
   float largest = 0;
-  for (const float value : expected.values<float>()) {
+  for (const float value : tensor.values<float>()) {
     if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
   }
-  return {kOfLargestMagnitude * largest, 0};
+  return largest;
+}
+
+Tolerance usual_tolerance(const Tensor& expected) {
+  constexpr double kOfLargestMagnitude = 1e-4;
+  return {expected.type().is_float() ? kOfLargestMagnitude * largest_magnitude(expected) : 0, 0};
 }
 
 Difference difference_between(const Tensor& actual, const Tensor& expected,
@@ -73,4 +76,4 @@ Difference difference_between(const Tensor& actual, const Tensor& expected,
   return difference;
 }
 
-}  // namespace strop::driver
+}  // namespace strop

@@ -1,0 +1,1 @@
+strop_test(target USES strop_target)
