@@ -159,8 +159,7 @@ Program write_program(const Network& network, const SearchResult& plan, const Op
   if (options.self_test) {
     program.self_test_declaration = add_self_test(unit, program, *network.source, options);
   }
-  program.files = {{name + ".h", header_text(program, name, core, !reset.empty())},
-                   {name + ".c", source_text(program, name, core, unit, reset)}};
+  program.files = c_files(program, name, core, unit, reset);
   return program;
 }
 

@@ -96,6 +96,13 @@ std::string integer_literal(std::int64_t value) {
   return is_lowest ? fmt::format("({} - 1)", value + 1) : std::to_string(value);
 }
 
+// FNV-1a.
+std::string digest_literal(std::string_view text) {
+  std::uint32_t digest = 0x811c9dc5;
+  for (const unsigned char letter : text) digest = (digest ^ letter) * 0x01000193;
+  return fmt::format("{:#010x}", digest);
+}
+
 bool mentions(std::string_view code, std::string_view identifier) {
   for (size_t start = code.find(identifier); start != std::string_view::npos;
        start = code.find(identifier, start + 1)) {

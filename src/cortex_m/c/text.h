@@ -36,6 +36,9 @@ std::string comment(std::string_view text);
 std::string float_literal(float value);
 std::string integer_literal(std::int64_t value);
 
+/// A hexadecimal constant that changes when `text` does.
+std::string digest_literal(std::string_view text);
+
 /// Whether `identifier` occurs in `code` as a whole word.
 bool mentions(std::string_view code, std::string_view identifier);
 

@@ -64,13 +64,6 @@ bool walks_word_tensors(std::string_view function) {
       [&](const char* pointer) { return function.find(pointer) != std::string_view::npos; });
 }
 
-// FNV-1a.
-std::uint32_t digest_of(std::string_view text) {
-  std::uint32_t digest = 0x811c9dc5;
-  for (const unsigned char letter : text) digest = (digest ^ letter) * 0x01000193;
-  return digest;
-}
-
 }  // namespace
 
 std::string c_type(DType dtype) {
@@ -122,8 +115,8 @@ std::string CUnit::add_array(std::string_view stem, std::string_view type,
     array_bytes_ += element_bytes * std::ssize(literals);
   }
   if (names_in_excerpt_.insert(name).second) {
-    excerpt_ += fmt::format("static const {} {}[{}] = {{ /* digest {:#010x} */ }};\n\n", type, name,
-                            literals.size(), digest_of(list));
+    excerpt_ += fmt::format("static const {} {}[{}] = {{ /* digest {} */ }};\n\n", type, name,
+                            literals.size(), digest_literal(list));
   }
   return name;
 }

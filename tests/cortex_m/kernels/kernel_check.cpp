@@ -164,12 +164,12 @@ class KernelTrials {
     const Program program = {.schedule = {.steps = {Step{}}, .arena_bytes = bytes},
                              .inputs = {everything},
                              .outputs = {everything}};
+    std::vector<OutputFile> files = c_files(program, "trials", core, unit_, "");
     // A kernel's warnings are errors here.
-    const std::string strict =
-        "#pragma GCC diagnostic error \"-Wall\"\n#pragma GCC diagnostic error \"-Wextra\"\n";
+    files.front().bytes.insert(
+        0, "#pragma GCC diagnostic error \"-Wall\"\n#pragma GCC diagnostic error \"-Wextra\"\n");
     return {.name = "trials",
-            .files = {{"trials.h", header_text(program, "trials", core, false)},
-                      {"trials.c", strict + source_text(program, "trials", core, unit_, "")}},
+            .files = std::move(files),
             .arena_bytes = bytes,
             .arena_alignment = 8,
             .input_bytes = {bytes},
