@@ -42,8 +42,10 @@ void DiffFlags::add_to(Options& options, const std::string& html_names) {
 void DiffFlags::write_reports(const diff::Comparison& comparison) const {
   std::future<std::string> page;
   if (!html_.empty()) page = std::async([&] { return report::diff_html(comparison, page_); });
-  if (!json_.empty()) write_file(json_, report::diff_json(comparison));
-  if (page.valid()) write_file(html_, page.get());
+  std::vector<OutputFile> files;
+  if (!json_.empty()) files.push_back({json_, report::diff_json(comparison)});
+  if (page.valid()) files.push_back({html_, page.get()});
+  write_files(files);
 }
 
 int DiffFlags::run(const std::function<diff::Comparison(const diff::Options&)>& compare) const {

@@ -1,5 +1,7 @@
 #include "driver/bench_files.h"
 
+#include <algorithm>
+
 #include "report/bench.h"
 #include "report/traces.h"
 #include "runs/record.h"
@@ -20,8 +22,10 @@ void BenchFiles::write(std::span<const Measurement> results) const {
   if (!html.empty()) files.push_back({html, report::bench_html(results)});
   if (!etdump.empty()) files.push_back({etdump, report::encode_etdump(results)});
   if (!trace.empty()) files.push_back({trace, report::encode_perfetto(results)});
+  if (!record.empty()) {
+    std::ranges::move(runs::record_files(record, results), std::back_inserter(files));
+  }
   write_files(files);
-  if (!record.empty()) runs::record(record, results);
 }
 
 }  // namespace strop::driver

@@ -27,7 +27,10 @@ void check_suite_names(const std::vector<runs::Suite>& suites) {
 
 // A folder that strop makes stays out of `git status`.
 void make_ignored_folder(const std::filesystem::path& folder) {
-  if (!exists(folder)) write_file(folder / ".gitignore", "*\n");
+  const bool is_new = !exists(folder) || (is_directory(folder) &&
+                                          std::all_of(std::filesystem::directory_iterator(folder),
+                                                      {}, is_left_by_a_kill));
+  if (is_new) write_file(folder / ".gitignore", "*\n");
   require_writable(folder / kBuildLog);
 }
 
@@ -62,7 +65,7 @@ void run_at(const runs::Repository& repository, const runs::Commit& commit, cons
   }
   if (pending.empty()) return;
 
-  create_directories(folder);
+  create_folder(folder);
   const runs::Worktree worktree(repository, commit);
   if (const std::string& command = pending.front().build_command; !command.empty()) {
     announce("building");

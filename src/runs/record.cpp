@@ -57,7 +57,8 @@ void require_ours_or_unused(const std::filesystem::path& directory) {
 
 }  // namespace
 
-void record(const std::filesystem::path& directory, std::span<const Measurement> results) {
+std::vector<OutputFile> record_files(const std::filesystem::path& directory,
+                                     std::span<const Measurement> results) {
   require_ours_or_unused(directory);
   const Run run = {.directory = directory,
                    .command = "strop bench",
@@ -71,7 +72,7 @@ void record(const std::filesystem::path& directory, std::span<const Measurement>
     const std::uint64_t id = digest(test.name, digest(test.model));
     files.push_back(result_file(directory, test, id + repetitions[id]++));
   }
-  write_files(files);
+  return files;
 }
 
 void record_if_comparing(const Measurement& result) {

@@ -2,7 +2,9 @@
 
 #include <filesystem>
 #include <span>
+#include <vector>
 
+#include "support/output.h"
 #include "target/measurement.h"
 
 namespace strop::runs {
@@ -13,9 +15,11 @@ inline constexpr const char* kRecordVariable = "STROP_RECORD";
 /// Where pytest says which test is running. A result that is recorded meanwhile takes its name.
 inline constexpr const char* kPytestVariable = "PYTEST_CURRENT_TEST";
 
-/// `bench --record`: stores the results as a run directory. In one that `record` made before, a
-/// result replaces that of the same model and target, and the others stay.
-void record(const std::filesystem::path& directory, std::span<const Measurement> results);
+/// `bench --record`: the files that store the results as a run directory, in the order in which to
+/// write them. Where it recorded before, a result replaces that of the same model and target, and
+/// the others stay.
+std::vector<OutputFile> record_files(const std::filesystem::path& directory,
+                                     std::span<const Measurement> results);
 
 /// Under `strop compare`, adds the result to the run that is being recorded. Otherwise nothing.
 /// Several processes may do so at once.

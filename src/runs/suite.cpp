@@ -11,6 +11,7 @@
 #include "runs/stored.h"
 #include "runs/test_log.h"
 #include "support/error.h"
+#include "support/output.h"
 #include "support/process.h"
 
 namespace strop::runs {
@@ -42,7 +43,7 @@ Variables dump_variables(const fs::path& directory) {
 }
 
 void move_file(const fs::path& from, const fs::path& to) {
-  create_directories(to.parent_path());
+  create_folder(to.parent_path());
   std::error_code across_file_systems;
   rename(from, to, across_file_systems);
   if (!across_file_systems) return;
@@ -80,7 +81,7 @@ void record_suite(const fs::path& directory, const Suite& suite, const Commit& c
                   const Worktree& worktree) {
   const TemporaryDirectory staging(directory.parent_path());
   Run run = {.directory = staging.path() / suite.name, .command = suite.command, .commit = commit};
-  create_directory(run.directory);
+  create_folder(run.directory);
   const Variables variables = dump_variables(run.directory);
   run.environment = capture_environment(variables);
   capture_gpus(run.environment);
@@ -96,9 +97,7 @@ void record_suite(const fs::path& directory, const Suite& suite, const Commit& c
   run.log_format = suite.log_format.value_or(detect_log_format(log));
   collect_dumps(worktree.top(), run.directory);
   write_files(describe_run(run, recipe_of(suite, commit)));
-
-  remove_all(directory);
-  rename(run.directory, directory);
+  replace_folder(directory, run.directory);
 }
 
 }  // namespace strop::runs

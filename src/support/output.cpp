@@ -18,6 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kTemporaryPrefix = ".strop-";
+
 [[noreturn]] void fail_to_write(const fs::path& path, int error_number) {
   fail("{}: cannot write it: {}. {}", path.string(), std::strerror(error_number),
        error_number == ENOSPC ? "Free some space, or choose another disk" : "Choose another path");
@@ -50,28 +52,60 @@ class PendingFile {
  public:
   PendingFile(fs::path path, const fs::path& folder) : path_(std::move(path)) {
     static std::atomic<int> serial = 0;
-    temporary_ = folder / fmt::format(".strop-{}-{}.tmp", getpid(), serial++);
+    const fs::path stem = folder / fmt::format("{}{}-{}", kTemporaryPrefix, getpid(), serial++);
+    temporary_ = stem.string() + ".tmp";
+    previous_ = stem.string() + ".old";
     file_ = Descriptor(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
     if (!file_.is_open()) fail_to_write(path_, errno);
   }
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
-  ~PendingFile() { unlink(temporary_.c_str()); }
+  ~PendingFile() {
+    unlink(temporary_.c_str());
+    if (replaces_) unlink(previous_.c_str());
+  }
 
-  void fill(std::string_view bytes) const {
+  // Some file systems report a full disk only on syncing or closing. EINVAL: this one cannot sync.
+  void fill(std::string_view bytes) {
     struct stat previous = {};
-    if (stat(path_.c_str(), &previous) == 0) fchmod(file_.get(), previous.st_mode & 0777);
+    replaces_ = stat(path_.c_str(), &previous) == 0;
+    if (replaces_) fchmod(file_.get(), previous.st_mode & 0777);
     write_all(file_.get(), bytes, path_);
+    if (fsync(file_.get()) != 0 && errno != EINVAL) fail_to_write(path_, errno);
+    if (close(file_.release()) != 0) fail_to_write(path_, errno);
   }
 
-  void publish(const fs::path& destination) const {
-    if (std::rename(temporary_.c_str(), destination.c_str()) != 0) fail_to_write(path_, errno);
+  // For `retract`. On a file system without hard links, a published file stays.
+  void keep_previous(const fs::path& destination) const {
+    if (!replaces_) return;
+    unlink(previous_.c_str());  // A killed process may have had this id.
+    if (link(destination.c_str(), previous_.c_str()) == 0) return;
+    if (errno == ENOSPC || errno == EDQUOT) fail_to_write(path_, errno);
   }
+
+  void publish(const fs::path& destination) {
+    if (std::rename(temporary_.c_str(), destination.c_str()) != 0) fail_to_write(path_, errno);
+    published_ = destination;
+  }
+
+  void retract() const {
+    if (published_.empty()) return;
+    if (replaces_) {
+      std::rename(previous_.c_str(), published_.c_str());
+    } else {
+      unlink(published_.c_str());
+    }
+  }
+
+  const fs::path& path() const { return path_; }
 
  private:
   fs::path path_;
   fs::path temporary_;
+  fs::path previous_;
+  fs::path published_;
   Descriptor file_;
+  bool replaces_ = false;
 };
 
 // Follows links, so that a link to the output stays a link.
@@ -89,6 +123,20 @@ struct OutputView {
   std::string_view bytes;
 };
 
+// Even a rename can find the disk full.
+void publish_all_or_none(std::list<PendingFile>& files) {
+  try {
+    for (PendingFile& file : files) {
+      const fs::path destination = destination_of(file.path());
+      if (&file != &files.back()) file.keep_previous(destination);
+      file.publish(destination);
+    }
+  } catch (const Error&) {
+    for (const PendingFile& file : files) file.retract();
+    throw;
+  }
+}
+
 void write_together(const std::list<OutputView>& outputs) {
   const DeferredInterrupts finish_first;
   std::list<PendingFile> pending;
@@ -100,14 +148,11 @@ void write_together(const std::list<OutputView>& outputs) {
     if (error) fail_to_write(path, error.value());
     pending.emplace_back(path, folder).fill(bytes);
   }
-  auto next = pending.begin();
+  // These cannot be taken back, so they come after the writes and before the renames.
   for (const auto& [path, bytes] : outputs) {
-    if (is_stream(path)) {
-      write_stream(path, bytes);
-    } else {
-      (next++)->publish(destination_of(path));
-    }
+    if (is_stream(path)) write_stream(path, bytes);
   }
+  publish_all_or_none(pending);
 }
 
 }  // namespace
@@ -118,6 +163,33 @@ void write_files(std::span<const OutputFile> files) {
   std::list<OutputView> outputs;
   for (const OutputFile& file : files) outputs.push_back({file.path, file.bytes});
   write_together(outputs);
+}
+
+void create_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail_to_write(folder, error.value());
+}
+
+void replace_folder(const fs::path& folder, const fs::path& replacement) {
+  if (std::rename(replacement.c_str(), folder.c_str()) == 0) return;
+  if (errno != ENOTEMPTY && errno != EEXIST) fail_to_write(folder, errno);
+#ifdef RENAME_EXCHANGE
+  if (renameat2(AT_FDCWD, replacement.c_str(), AT_FDCWD, folder.c_str(), RENAME_EXCHANGE) == 0) {
+    return;
+  }
+  if (errno != EINVAL && errno != ENOSYS) fail_to_write(folder, errno);
+#endif
+  const std::string aside = replacement.string() + ".old";
+  if (std::rename(folder.c_str(), aside.c_str()) != 0) fail_to_write(folder, errno);
+  if (std::rename(replacement.c_str(), folder.c_str()) == 0) return;
+  const int cause = errno;
+  std::rename(aside.c_str(), folder.c_str());
+  fail_to_write(folder, cause);
+}
+
+bool is_left_by_a_kill(const fs::path& file) {
+  return file.filename().string().starts_with(kTemporaryPrefix);
 }
 
 void require_writable(const fs::path& path) {
