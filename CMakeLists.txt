@@ -3,6 +3,7 @@ project(strop VERSION 0.1.0 LANGUAGES C CXX)
 
 option(STROP_XNNPACK "Build the XNNPACK provider" ON)
 option(STROP_TRACING "Build tracing and the XNNPACK profiler" ON)
+option(STROP_PYTHON "Build the Python package" OFF)
 option(STROP_TESTS "Build the C++ tests" OFF)
 option(STROP_WERROR "Treat warnings as errors" OFF)
 
@@ -15,6 +16,9 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 include(GNUInstallDirs)
 include(cmake/Library.cmake)
+if(SKBUILD)
+  include(cmake/Pip.cmake)
+endif()
 
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
@@ -22,6 +26,10 @@ find_package(Threads REQUIRED)
 strop_add_folders(src)
 add_subdirectory(bench)
 include(cmake/Install.cmake)
+
+if(STROP_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(STROP_TESTS)
   enable_testing()

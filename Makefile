@@ -2,6 +2,7 @@
 #
 #   make              the optimized program, at build/release/strop
 #   make demo         that, then the bundled examples on this CPU and on Cortex-M
+#   make wheel        the Python package, with the program in it, in build/dist
 #   make test         the checks and tests; test-full adds long sweeps and large networks
 #   make bench        strop beside its peers; bench-host has the large networks
 #
@@ -9,6 +10,7 @@
 
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/strop
 VENV := $(CACHE)/venv-peers
+WHEEL_VENV := $(CACHE)/venv-wheel
 PYTHON := PATH="$(VENV)/bin:$$PATH" $(VENV)/bin/python
 STROP := build/release/strop
 JOBS ?= $(shell nproc)
@@ -25,12 +27,12 @@ export CCACHE_NOHASHDIR := 1
 
 CONFIGURE = cmake --log-level=WARNING $(XNNPACK_FLAG) \
             -DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) --preset
-C_SOURCES = $(shell find bench examples include src tests -name '*.cpp' -o -name '*.[ch]')
-PYTHON_SOURCES = $(shell find bench examples scripts -name '*.py')
+C_SOURCES = $(shell find bench examples include python src tests -name '*.cpp' -o -name '*.[ch]')
+PYTHON_SOURCES = $(shell find bench examples python scripts -name '*.py' -o -name '*.pyi')
 PYTEST = $(PYTHON) -m pytest --quiet --numprocesses=$(JOBS)
 
-.PHONY: all demo test test-full test-neon check sanitize bench bench-host bench-tracing format clean
-.PHONY: build-tools cortex-m-tools test-tools test-build bench-build
+.PHONY: all demo wheel test test-full test-neon check sanitize bench bench-host bench-tracing format clean
+.PHONY: build-tools cortex-m-tools wheel-tools test-tools test-build bench-build
 .NOTPARALLEL:
 
 all: build-tools
@@ -40,7 +42,13 @@ all: build-tools
 demo: cortex-m-tools all
 	@scripts/demo.sh $(STROP)
 
-test: test-build check sanitize
+wheel: wheel-tools
+	@PATH="$(WHEEL_VENV)/bin:$$PATH" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
+	  scripts/build-wheel.sh build/dist $(XNNPACK_FLAG) $(WARNINGS)
+
+# With the flags of the tested build, the wheel's objects come from ccache.
+test: WARNINGS := -DSTROP_WERROR=ON
+test: test-build wheel check sanitize
 	ctest --test-dir build/release --parallel $(JOBS) --output-on-failure
 	$(PYTEST) $(if $(STROP_TEST_FULL),,-m "not full")
 
@@ -92,12 +100,17 @@ build-tools:
 cortex-m-tools:
 	@scripts/install-packages.sh build cortex-m
 
-test-tools: cortex-m-tools build-tools
+wheel-tools: build-tools
+	@scripts/install-packages.sh python
+	@scripts/make-venv.sh $(WHEEL_VENV) python/requirements.txt
+
+test-tools: cortex-m-tools wheel-tools
 	@scripts/install-packages.sh test
 	@scripts/make-venv.sh $(VENV) tests/requirements.txt
 
 test-build: test-tools
-	@$(CONFIGURE) release -DSTROP_TESTS=ON -DSTROP_WERROR=ON >/dev/null
+	@$(CONFIGURE) release -DSTROP_TESTS=ON -DSTROP_WERROR=ON -DSTROP_PYTHON=ON \
+	              -DPython_EXECUTABLE=$(WHEEL_VENV)/bin/python >/dev/null
 	cmake --build build/release --parallel $(JOBS)
 
 bench-build: test-tools all

@@ -1,6 +1,13 @@
 #!/usr/bin/env bash
 # Installs whatever is missing of the named lists in scripts/packages/.
+# With --check before the names, it only says what is missing, and fails if anything is.
 set -euo pipefail
+
+only_check=false
+if [[ ${1-} == --check ]]; then
+  only_check=true
+  shift
+fi
 
 lists=()
 for name in "$@"; do lists+=("$(dirname "$0")/packages/$name.txt"); done
@@ -17,6 +24,11 @@ for package in "${wanted[@]}"; do
   [[ $status == installed* ]] || missing+=("$package")
 done
 ((${#missing[@]} > 0)) || exit 0
+
+if $only_check; then
+  echo "Building strop needs more packages. Run: sudo apt-get install ${missing[*]}" >&2
+  exit 2
+fi
 
 as_root=()
 if ((EUID != 0)); then

@@ -2,12 +2,12 @@ import os
 from pathlib import Path
 
 import pytest
-from testing.command import ROOT, Strop
+from testing.command import ROOT, built_program
 
 
 @pytest.fixture(scope="session")
 def strop():
-    return Strop(Path(os.environ.get("STROP", ROOT / "build/release/strop")).resolve())
+    return built_program()
 
 
 @pytest.fixture(scope="session")

@@ -17,10 +17,7 @@ std::unique_ptr<Target> make_target(const std::string& name, const BuildOptions&
           join(names, ", "));
   if (name == kEthosU55) return npu::make_ethos_u55_target();
   if (name != kHost) return cortex_m::make_target(cortex_m_options(name, options));
-
-  cpu::HostOptions host = options.host;
-  host.goal = options.goal;
-  return cpu::make_target(host);
+  return cpu::make_target(host_options(options));
 }
 
 Deployment deploy(const Model& model, const std::string& target, const IoOptions& io) {
@@ -41,6 +38,12 @@ std::vector<std::string> all_target_names() {
   std::vector<std::string> names = runnable_target_names();
   names.emplace_back(kEthosU55);
   return names;
+}
+
+cpu::HostOptions host_options(const BuildOptions& options) {
+  cpu::HostOptions host = options.host;
+  host.goal = options.goal;
+  return host;
 }
 
 cortex_m::Options cortex_m_options(const std::string& target, const BuildOptions& options) {

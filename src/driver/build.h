@@ -31,6 +31,7 @@ struct BuildOptions {
   std::optional<double> clock_mhz;
 };
 
+cpu::HostOptions host_options(const BuildOptions& options);
 cortex_m::Options cortex_m_options(const std::string& target, const BuildOptions& options);
 
 /// A model, which must outlive this, on its way to a target.

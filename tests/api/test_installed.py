@@ -2,17 +2,10 @@
 
 import os
 import shutil
-import subprocess
 
 import pytest
-from testing.command import ROOT
+from testing.command import ROOT, output_of
 from testing.examples import INT8_MODEL
-
-
-def output_of(*command, **options):
-    result = subprocess.run(command, capture_output=True, text=True, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout + result.stderr
 
 
 @pytest.fixture(scope="module")

@@ -57,3 +57,14 @@ class Strop:
             self("run", model, *flags, "--output", folder, *arguments)
             count = len(list(folder.glob("output_*.npy")))
             return [np.load(folder / f"output_{index}.npy") for index in range(count)]
+
+
+def built_program():
+    return Strop(Path(os.environ.get("STROP", ROOT / "build/release/strop")).resolve())
+
+
+def output_of(*command, **options):
+    """What any other program prints. It must succeed."""
+    result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout + result.stderr

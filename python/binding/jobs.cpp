@@ -1,0 +1,168 @@
+// The command line's jobs, on a model that is in memory.
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+#include "binding/arrays.h"
+#include "binding/errors.h"
+#include "binding/parts.h"
+#include "driver/arrays.h"
+#include "driver/bench.h"
+#include "driver/bench_files.h"
+#include "driver/compile.h"
+#include "driver/convert.h"
+#include "driver/diff.h"
+#include "driver/run.h"
+#include "driver/settings.h"
+#include "report/bench.h"
+#include "report/compile.h"
+#include "report/convert.h"
+#include "report/diff/report.h"
+#include "support/error.h"
+#include "support/output_paths.h"
+#include "support/text.h"
+
+namespace strop::python {
+namespace {
+
+using Path = std::filesystem::path;
+using OptionalPath = std::optional<Path>;
+
+constexpr bool kNoColour = false;
+
+struct Outcome {
+  Outcome(bool is_ok, std::string_view plain, std::string data, std::string_view page = {})
+      : ok(is_ok), text(valid_utf8(plain)), json(std::move(data)), html(valid_utf8(page)) {}
+
+  bool ok;  ///< The command would exit with 0.
+  std::string text;
+  std::string json;
+  std::string html;
+};
+
+// The driver takes an empty path for a file that was not asked for.
+std::string output_path(const OptionalPath& path) {
+  require(!path || !path->empty(), "an output path is empty. Name a file");
+  return path.value_or(Path()).string();
+}
+
+void make_settings(driver::BuildSettings* settings, std::string optimize, std::string io,
+                   bool channels_last, std::string max_ram, std::string max_flash,
+                   std::optional<double> max_ms, std::optional<double> clock_mhz, int threads,
+                   std::vector<std::string> prefer, bool force, bool tune) {
+  new (settings) driver::BuildSettings{
+      .optimize = std::move(optimize),
+      .io = {std::move(io), channels_last},
+      .host = {.threads = threads, .prefer = std::move(prefer), .force = force, .tune = tune},
+      .max_ram = std::move(max_ram),
+      .max_flash = std::move(max_flash),
+      .max_ms = max_ms,
+      .clock_mhz = clock_mhz};
+}
+
+nb::tuple run_job(const driver::Model& model, const std::string& target, const nb::list& arrays,
+                  bool frames) {
+  const driver::RunOptions options = {named_arrays("input", arrays), frames};
+  return arrays_of(without_gil([&] {
+    // The command would take seeded inputs, but here they were forgotten.
+    if (options.inputs.empty()) driver::single_call(model, {});
+    return driver::run({model, target, {}}, options).outputs;
+  }));
+}
+
+Outcome bench_job(const driver::Model& model, const Path& source,
+                  const std::vector<std::string>& targets, const driver::BuildSettings& settings,
+                  const nb::list& arrays, const OptionalPath& json, const OptionalPath& html,
+                  const OptionalPath& etdump, const OptionalPath& trace,
+                  const OptionalPath& record) {
+  const driver::NamedArrays inputs = named_arrays("input", arrays);
+  const driver::BenchFiles files = {output_path(json), output_path(html), output_path(etdump),
+                                    output_path(trace), output_path(record)};
+  return without_gil([&] {
+    const driver::BuildOptions options = settings.parse(targets);
+    files.check({source.string()});
+    const std::vector<Measurement> results = driver::bench({&model, 1}, targets, options, inputs);
+    files.write(results);
+    return Outcome(std::ranges::all_of(results, driver::is_acceptable),
+                   report::bench_text(results, kNoColour), report::bench_json(results),
+                   report::bench_html(results));
+  });
+}
+
+Outcome compile_job(const driver::Model& model, const std::string& target, const Path& directory,
+                    const std::string& name, bool with_benchmark,
+                    const driver::BuildSettings& settings) {
+  return without_gil([&] {
+    const Compiled compiled = driver::compile(
+        model, {target, output_path(directory), name, with_benchmark}, settings.parse({target}));
+    // The files are written all the same, and a script may never look at the report.
+    for (const BudgetCheck& budget : compiled.budgets) {
+      if (!budget.is_met()) warn(model.name + ": " + report::budget_text(budget));
+    }
+    return Outcome(std::ranges::all_of(compiled.budgets, &BudgetCheck::is_met),
+                   report::compile_text(compiled, kNoColour), report::compile_json(compiled));
+  });
+}
+
+Outcome convert_job(const driver::Model& model, const Path& source, const Path& output,
+                    const std::string& npu, const driver::BuildSettings& settings) {
+  return without_gil([&] {
+    check_output_paths({output_path(output)}, {source.string()});
+    const Converted converted = driver::convert(model, npu, settings.io.parse());
+    write_file(output, converted.tflite);
+    return Outcome(true, report::convert_text(converted, output.string(), kNoColour),
+                   report::convert_json(converted, model.name, model.quantization()));
+  });
+}
+
+Outcome diff_job(const Path& before, const Path& after, bool exact, bool hide_environment) {
+  const diff::Options options = {
+      .temporaries = exact ? diff::Temporaries::Exact : diff::Temporaries::Renamable,
+      .hide_environment = hide_environment};
+  return without_gil([&] {
+    const diff::Comparison comparison = driver::diff_runs(before, after, options);
+    driver::require_complete(comparison);
+    std::ranges::for_each(comparison.warnings, warn);
+    return Outcome(!comparison.differs(), report::diff_text(comparison, true, kNoColour),
+                   report::diff_json(comparison), report::diff_html(comparison, {}));
+  });
+}
+
+std::optional<Outcome> quantization_of(const driver::Model& model) {
+  const auto quantization = model.quantization();
+  if (!quantization) return std::nullopt;
+  return Outcome(true, report::quantization_text(*quantization, kNoColour),
+                 report::quantization_json(*quantization));
+}
+
+}  // namespace
+
+void bind_jobs(nb::module_& module) {
+  using namespace nb::literals;
+  const driver::BuildSettings usual;
+  nb::class_<driver::BuildSettings>(module, "Settings")
+      .def("__init__", make_settings, "optimize"_a = usual.optimize, "io"_a = "",
+           "channels_last"_a = false, "max_ram"_a = "", "max_flash"_a = "", "max_ms"_a = nb::none(),
+           "clock_mhz"_a = nb::none(), "threads"_a = usual.host.threads, "prefer"_a = nb::tuple(),
+           "force"_a = false, "tune"_a = false);
+  nb::class_<Outcome>(module, "Outcome")
+      .def_ro("ok", &Outcome::ok)
+      .def_ro("text", &Outcome::text)
+      .def_ro("json", &Outcome::json)
+      .def_ro("html", &Outcome::html);
+
+  module.def("run", run_job);
+  module.def("bench", bench_job, "model"_a, "source"_a, "targets"_a, "settings"_a, "inputs"_a,
+             "json"_a.none(), "html"_a.none(), "etdump"_a.none(), "trace"_a.none(),
+             "record"_a.none());
+  module.def("compile", compile_job);
+  module.def("convert", convert_job);
+  module.def("diff", diff_job);
+  module.def("quantization", quantization_of);
+}
+
+}  // namespace strop::python

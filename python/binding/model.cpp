@@ -1,0 +1,85 @@
+#include "driver/model.h"
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "binding/arrays.h"
+#include "binding/errors.h"
+#include "binding/parts.h"
+#include "driver/unsupported.h"
+#include "ir/limits.h"
+#include "support/text.h"
+
+namespace strop::python {
+namespace {
+
+using Shapes = std::map<std::string, Shape>;
+
+driver::Model load(const std::filesystem::path& name, const std::optional<nb::bytes>& contents,
+                   const Shapes& shapes, const nb::dict& constants) {
+  driver::ModelOptions options = {.shapes = shapes};
+  for (const auto [key, array] : constants) {
+    const auto input = nb::cast<std::string>(key);
+    options.constants.emplace(input, tensor_of("the constant '" + input + "'", array));
+  }
+  const std::optional<std::string_view> bytes =
+      contents ? std::optional(std::string_view(contents->c_str(), contents->size()))
+               : std::nullopt;
+  return without_gil([&] {
+    // A copy, since in a notebook the file is often exported again while the model lives.
+    const MappedFile file =
+        bytes ? MappedFile::copy_of(*bytes) : MappedFile(name, FileAccess::Copy);
+    driver::Model model = driver::load_model(name.string(), file, options);
+    driver::refuse_unsupported(model.name, model.unsupported);
+    return model;
+  });
+}
+
+driver::Model quantize(const driver::Model& model, const nb::list& samples) {
+  const driver::NamedArrays calibration = named_arrays("the samples of input", samples);
+  return without_gil([&] { return driver::quantized(model, calibration); });
+}
+
+nb::tuple describe(const std::string& name, const TensorType& type) {
+  std::optional<float> scale;
+  std::optional<std::int32_t> zero_point;
+  if (type.is_quantized()) {
+    scale = type.quantization->scale();
+    zero_point = type.quantization->zero_point();
+  }
+  return nb::make_tuple(valid_utf8(name), type.shape, std::string(name_of(type.dtype)), scale,
+                        zero_point);
+}
+
+nb::list inputs_of(const driver::Model& model) {
+  nb::list inputs;
+  for (const Value* input : model.as_read.inputs()) {
+    inputs.append(describe(input->name(), input->type()));
+  }
+  return inputs;
+}
+
+nb::list outputs_of(const driver::Model& model) {
+  nb::list outputs;
+  for (const GraphOutput& output : model.as_read.outputs()) {
+    outputs.append(describe(output.name, output.value->type()));
+  }
+  return outputs;
+}
+
+}  // namespace
+
+void bind_model(nb::module_& module) {
+  module.attr("MAX_TENSOR_BYTES") = limits::kMaxTensorBytes;
+  nb::class_<driver::Model>(module, "Model")
+      .def_prop_ro("name", [](const driver::Model& model) { return printable(model.name); })
+      .def("inputs", inputs_of)
+      .def("outputs", outputs_of)
+      .def("quantize", quantize);
+  module.def("load", load, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+}
+
+}  // namespace strop::python

@@ -1,0 +1,62 @@
+"""From what users hold to the arrays that the core takes.
+
+NumPy is imported on first use, so that the `strop` command starts without it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from strop import _core, _torch
+
+if TYPE_CHECKING:
+    import numpy
+    from numpy.typing import ArrayLike, NDArray
+
+Array: TypeAlias = "NDArray[Any]"
+Input: TypeAlias = "ArrayLike | Mapping[str, ArrayLike]"
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """An input or an output. If it is quantized, real = scale * (stored - zero_point)."""
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: numpy.dtype[Any]
+    scale: float | None
+    zero_point: int | None
+
+
+def tensor_infos(descriptions: Iterable[_core.Description]) -> tuple[TensorInfo, ...]:
+    import numpy
+
+    return tuple(
+        TensorInfo(name, tuple(shape), numpy.dtype(dtype), scale, zero_point)
+        for name, shape, dtype, scale, zero_point in descriptions
+    )
+
+
+def as_array(value: object) -> Array:
+    import numpy
+
+    if not isinstance(value, numpy.ndarray) and _torch.is_tensor(value):
+        value = _torch.as_array(value)
+    return numpy.asarray(value, order="C")
+
+
+def call_arrays(values: Sequence[object], inputs: Sequence[TensorInfo]) -> list[Array]:
+    """One call's arrays, from values in the model's order or from one mapping by name."""
+    if len(values) == 1 and isinstance(named := values[0], Mapping):
+        names = [info.name for info in inputs]
+        if set(named) != set(names):
+            raise _core.Error(f"the model's inputs are {names}, but got {list(named)}")
+        values = [named[name] for name in names]
+    return [as_array(value) for value in values]
+
+
+def sample_arrays(sample: object, inputs: Sequence[TensorInfo]) -> list[Array]:
+    """The same from one value, which for several inputs is a tuple, a list or a mapping."""
+    return call_arrays(sample if isinstance(sample, tuple | list) else [sample], inputs)

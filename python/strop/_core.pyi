@@ -1,0 +1,84 @@
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+_Path: TypeAlias = str | PathLike[str]
+_Array: TypeAlias = NDArray[Any]
+Description: TypeAlias = tuple[str, list[int], str, float | None, int | None]
+
+VERSION: str
+MAX_TENSOR_BYTES: int
+
+class Error(Exception): ...
+
+class Model:
+    @property
+    def name(self) -> str: ...
+    def inputs(self) -> list[Description]: ...
+    def outputs(self) -> list[Description]: ...
+    def quantize(self, samples: list[_Array], /) -> Model: ...
+
+class Session:
+    def run(self, inputs: list[_Array], /) -> tuple[_Array, ...]: ...
+    def reset(self) -> None: ...
+
+class Settings:
+    def __init__(
+        self,
+        optimize: str = ...,
+        io: str = ...,
+        channels_last: bool = ...,
+        max_ram: str = ...,
+        max_flash: str = ...,
+        max_ms: float | None = ...,
+        clock_mhz: float | None = ...,
+        threads: int = ...,
+        prefer: Sequence[str] = ...,
+        force: bool = ...,
+        tune: bool = ...,
+    ) -> None: ...
+
+class Outcome:
+    ok: bool
+    text: str
+    json: str
+    html: str
+
+def main(arguments: list[bytes], /) -> int: ...
+def load(
+    name: _Path,
+    contents: bytes | None,
+    shapes: dict[str, Sequence[int]],
+    constants: dict[str, _Array],
+    /,
+) -> Model: ...
+def make_session(model: Model, settings: Settings, /) -> Session: ...
+def run(model: Model, target: str, inputs: list[_Array], frames: bool, /) -> tuple[_Array, ...]: ...
+def bench(
+    model: Model,
+    source: _Path,
+    targets: Sequence[str],
+    settings: Settings,
+    inputs: list[_Array],
+    json: _Path | None,
+    html: _Path | None,
+    etdump: _Path | None,
+    trace: _Path | None,
+    record: _Path | None,
+) -> Outcome: ...
+def compile(
+    model: Model,
+    target: str,
+    directory: _Path,
+    name: str,
+    with_benchmark: bool,
+    settings: Settings,
+    /,
+) -> Outcome: ...
+def convert(
+    model: Model, source: _Path, output: _Path, npu: str, settings: Settings, /
+) -> Outcome: ...
+def diff(before: _Path, after: _Path, exact: bool, hide_environment: bool, /) -> Outcome: ...
+def quantization(model: Model, /) -> Outcome | None: ...

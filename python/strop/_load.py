@@ -1,0 +1,56 @@
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from strop import _core, _torch
+from strop._arrays import as_array
+from strop._model import Model
+from strop._options import Path
+
+if TYPE_CHECKING:
+    import torch
+    from numpy.typing import ArrayLike
+
+
+def load(
+    source: Path | bytes | torch.export.ExportedProgram | torch.nn.Module,
+    example_inputs: object = None,
+    *,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    constants: Mapping[str, ArrayLike] | None = None,
+) -> Model:
+    """Reads and optimizes a model, or raises `Error` with every operator that is unsupported.
+
+    Args:
+        source: A `.pt2`, TFLite or ONNX file, by its path or its bytes; a program from
+            `torch.export`; or a module.
+        example_inputs: What to export a module with: a tensor, a tuple of positional arguments,
+            or a dictionary of keyword arguments.
+        shapes: Pins dynamic inputs, by name.
+        constants: Makes inputs constants, by name.
+    """
+    name, contents = _name_and_contents(source, example_inputs)
+    arrays = {key: as_array(value) for key, value in (constants or {}).items()}
+    core = _core.load(name, contents, dict(shapes or {}), arrays)
+    return Model(core, os.path.realpath(name) if contents is None else "")
+
+
+def _name_and_contents(source: object, example_inputs: object) -> tuple[Path, bytes | None]:
+    if _torch.is_module(source):
+        if example_inputs is None:
+            raise TypeError("a module needs example inputs: strop.load(module, (x,))")
+        return type(source).__name__, _torch.serialize(_torch.export(source, example_inputs))
+    if example_inputs is not None:
+        raise TypeError("only a torch.nn.Module takes example inputs; `shapes` pins dynamic ones")
+    if isinstance(source, str | os.PathLike):
+        return source, None
+    if isinstance(source, bytes | bytearray | memoryview):
+        return "<bytes>", bytes(source)
+    if _torch.is_program(source):
+        return _torch.name_of(source), _torch.serialize(source)
+    raise TypeError(
+        f"cannot load a {type(source).__name__}. Give a path, a file's bytes, a program from "
+        "torch.export, or a torch.nn.Module"
+    )
