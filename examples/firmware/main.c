@@ -55,10 +55,13 @@ static const char* feel_a_shake(void) {
   return gesture_names[top_class(gestures_output(arena, 0))];
 }
 
+static void print(const char* text) { fputs(text, stdout); }
+
 int main(void) {
+  const int self_test_failed = shapes_benchmark(arena, print);
   const char* seen = look_at_a_circle();
   const char* felt = feel_a_shake();
-  const int right = strcmp(seen, "circle") == 0 && strcmp(felt, "shake") == 0;
+  const int right = !self_test_failed && strcmp(seen, "circle") == 0 && strcmp(felt, "shake") == 0;
   printf("saw a %s, felt a %s: %s\n", seen, felt, right ? "PASS" : "FAIL");
   return right ? 0 : 1;
 }

@@ -51,11 +51,19 @@ def test_a_program_embeds_the_library(prefix, tmp_path):
     assert [event.name for event in Inspector(str(profile)).event_blocks[0].events][1:] == names[1:]
 
 
-def test_firmware_with_two_models(prefix, tmp_path):
+def test_firmware_with_two_models(strop, prefix, tmp_path):
     examples = shutil.copytree(ROOT / "examples", tmp_path / "examples")
     build = tmp_path / "build"
     build_project(examples / "firmware", build, prefix, "--toolchain", "cortex-m4.cmake")
-    assert "PASS" in output_of("cmake", "--build", build, "--target", "run", timeout=120)
+    log = tmp_path / "serial.txt"
+    log.write_text(output_of("cmake", "--build", build, "--target", "run", timeout=120))
+    assert "felt a shake: PASS" in log.read_text()
+
+    # This board's counter ticks every 40 ns, and an instruction takes it 32.
+    from_board = strop.json("bench", "--from-log", log)
+    counted = strop.json("bench", INT8_MODEL, "--target", "cortex-m4")["instructions"]
+    assert from_board["verified"]
+    assert from_board["estimated_cycles"] == pytest.approx(counted * 32 / 40, rel=0.05)
 
     assert "Compiling the model" not in output_of("cmake", "--build", build)
     (examples / INT8_MODEL.relative_to(ROOT / "examples")).touch()

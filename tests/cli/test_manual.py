@@ -1,41 +1,141 @@
-"""The manual's commands work, and its links lead somewhere."""
+"""Every example in the manual works as it is written, and its links and paths lead somewhere."""
 
+import os
 import re
-import shlex
+import shutil
 import subprocess
 
 import pytest
-from testing.command import ROOT
+from testing.command import ROOT, output_of
 
-PAGES = sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("docs/*.md"))
+PAGES = [
+    "README.md",
+    "examples/README.md",
+    *sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("docs/*.md")),
+]
+
+# Lines that run elsewhere, by how they start.
+NOT_RUN_HERE = (
+    "make",  # These tests run under it, and `test_the_demo` has the demo's script.
+    "export PATH=",  # The fixture does the same.
+    "pip install",  # tests/python/test_wheel.py.
+    "strop compare --build 'pip install .'",  # Needs nvFuser; tests/diff/test_compare.py stands in.
+)
+
+C_SURROUNDINGS = """
+#include <stdio.h>
+#include <string.h>
+#include "shapes.h"
+static const int8_t image[SHAPES_INPUT_0_BYTES];
+static void uart_write(const char *text, size_t size) {{ fwrite(text, 1, size, stdout); }}
+{definitions}
+int main(void) {{
+{statements}
+  return scores == NULL || failed;
+}}
+"""
+
+
+def blocks_of(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```$", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture
-def checkout(tmp_path):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+def checkout(strop, tmp_path, monkeypatch):
+    """The current folder: a built clone, on a branch one commit ahead of main."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (tmp_path / "docs").mkdir()
+    monkeypatch.chdir(tmp_path)
+    commit = [
+        "-c",
+        "user.name=A",
+        "-c",
+        "user.email=a@example.org",
+        "commit",
+        "--allow-empty",
+        "-m.",
+    ]
+    for step in (["init", "-bmain"], ["add", "."], commit, ["switch", "-cwork"], commit):
+        output_of("git", *step)
+    output_of("git", "update-ref", "refs/remotes/origin/main", "main")
+
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build/release").symlink_to(strop.program.parent)
+    monkeypatch.setenv("PATH", str(strop.program.parent), prepend=os.pathsep)
+    monkeypatch.setenv("GITHUB_BASE_REF", "main")
     return tmp_path
 
 
-def commands_on_examples(page):
-    text = (ROOT / page).read_text().replace("\\\n", " ")
-    return re.findall(r"^strop (.*\bexamples/.*)$", text, re.MULTILINE)
+def run_line(line):
+    shell = ["bash", "-o", "pipefail", "-c", line]
+    result = subprocess.run(shell, capture_output=True, text=True, timeout=600, check=False)
+    assert result.returncode == line.endswith("# exits with 1"), line + result.stderr
+    return result.stdout
 
 
-@pytest.mark.parametrize("page", [p for p in ["README.md", *PAGES] if commands_on_examples(p)])
-def test_commands_on_the_bundled_examples(strop, checkout, page):
-    for command in commands_on_examples(page):
-        strop(*shlex.split(command, comments=True), cwd=checkout)
+def check_transcript(text):
+    """Its figures depend on the compiler's version, so only its words are compared."""
+    command, printed = text.removeprefix("$ ").split("\n", 1)
+    assert re.findall("[a-z]+", run_line(command)) == re.findall("[a-z]+", printed)
 
 
-@pytest.mark.parametrize("page", ["README.md", *PAGES])
-def test_links(page):
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", (ROOT / page).read_text()):
-        assert ((ROOT / page).parent / link).exists(), link
+def check_c(snippets):
+    """They use the model `shapes`, here in its portable form."""
+    run_line(
+        "strop compile examples/shapes.tflite --target cortex-m0plus --name shapes -o c "
+        "--with-benchmark"
+    )
+    lines = "".join(snippets).splitlines()
+    definitions = [line for line in lines if line.startswith(("#", "static"))]
+    statements = [line for line in lines if line not in definitions]
+    source = C_SURROUNDINGS.format(
+        definitions="\n".join(definitions), statements="\n".join(statements)
+    )
+    output_of("cc", "-Wall", "-Werror", "-Ic", "c/shapes.c", "-xc", "-", "-lm", input=source)
+    output_of("./a.out")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)])
+def test_examples(checkout, page):
+    variables = {}
+    for language, text in blocks_of(page):
+        if language == "sh":
+            for line in text.replace("\\\n", " ").splitlines():
+                if line and not line.startswith(("#", *NOT_RUN_HERE)):
+                    run_line(line)
+        elif language == "python":
+            exec(compile(text, page, "exec"), variables)
+        elif language == "console":
+            check_transcript(text)
+        elif language == "yaml":
+            run_line(" ".join(re.search(r"run: >\n((?: {10}.*\n)+)", text)[1].split()))
+            assert (checkout / re.search(r"path: ([\w.]+)", text)[1]).exists()
+        elif language == "cmake":
+            built = (ROOT / "examples/firmware/CMakeLists.txt").read_text()
+            assert set(text.splitlines()) <= set(built.splitlines())
+        else:
+            assert language in ("", "c"), f"nothing here runs {language}"
+    if snippets := [text for language, text in blocks_of(page) if language == "c"]:
+        check_c(snippets)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_and_paths(page):
+    text = (ROOT / page).read_text()
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = (ROOT / page).parent / link if link else ROOT / page
+        assert target.exists(), link
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w-]", "", t.replace(" ", "-")) for t in titles], anchor
+
+    folders = {path.name: path.parent for top in ("src", ".") for path in (ROOT / top).iterdir()}
+    for path, first in re.findall(r"`((\w+)/[\w/]*(?:/|\.(?:cpp|h|py|sh|txt)))`", text):
+        assert first not in folders or first == "build" or (folders[first] / path).exists(), path
 
 
 def test_the_demo(strop, checkout):
-    demo = [ROOT / "scripts/demo.sh", strop.program]
-    printed = subprocess.check_output(demo, cwd=checkout, text=True)
+    printed = output_of(ROOT / "scripts/demo.sh", strop.program)
     assert "counted under QEMU" in printed and "signal to noise" in printed
     written = {path.name for path in (checkout / "build/demo").iterdir()}
     assert written == {"gestures.c", "gestures.h", "gestures.html", "gestures.tflite"}

@@ -61,7 +61,7 @@ def test_bad_arrays(gestures, samples, target):
 def test_cortex_m_gives_tflite_micro_s_bytes(shapes):
     from tflite_micro.python.tflite_micro import runtime
 
-    image = np.load(INT8_MODEL.with_name("shapes_input.npy"))
+    image = np.random.default_rng(0).integers(-128, -60, shapes.inputs[0].shape, np.int8)
     peer = runtime.Interpreter.from_file(str(INT8_MODEL))
     peer.set_input(image, 0)
     peer.invoke()

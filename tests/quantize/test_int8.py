@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from testing.cases import CALIBRATED_CASES
-from testing.noise import decibels
+from testing.closeness import decibels
 from testing.tflite_builder import Micro
 from torch import nn
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from testing.noise import decibels
+from testing.closeness import decibels
 
 WEIGHTS = ("timm/resnet18.a1_in1k", "model.safetensors")
 
