@@ -24,12 +24,10 @@ NOT_RUN_HERE = (
 
 C_SURROUNDINGS = """
 #include <stdio.h>
-#include <string.h>
-#include "shapes.h"
-static const int8_t image[SHAPES_INPUT_0_BYTES];
 static void uart_write(const char *text, size_t size) {{ fwrite(text, 1, size, stdout); }}
 {definitions}
 int main(void) {{
+  static const int8_t image[SHAPES_INPUT_0_BYTES];
 {statements}
   return scores == NULL || failed;
 }}
@@ -74,9 +72,10 @@ def run_line(line):
 
 
 def check_transcript(text):
-    """Its figures depend on the compiler's version, so only its words are compared."""
-    command, printed = text.removeprefix("$ ").split("\n", 1)
-    assert re.findall("[a-z]+", run_line(command)) == re.findall("[a-z]+", printed)
+    """It shows how the output starts. Figures vary with the compiler, so only words must match."""
+    command, shown = text.removeprefix("$ ").split("\n", 1)
+    words = re.findall("[a-z]+", shown)
+    assert re.findall("[a-z]+", run_line(command))[: len(words)] == words
 
 
 def check_c(snippets):
