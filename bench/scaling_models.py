@@ -1,4 +1,4 @@
-"""Networks of any length in four shapes, written as .pt2, .onnx and .tflite without an exporter.
+"""Networks of any length in several shapes, written as .pt2, .onnx and .tflite without an exporter.
 
 Tensors are 8 by 8 by 8, so the same layers serve with channels first or last, and so little is
 computed that the cost of handling the graph shows.
@@ -25,22 +25,34 @@ STRIP = (1, CHANNELS, CHANNELS // 2, CHANNELS * 2)
 SWAP = (0, 3, 2, 1)
 ACTIVATION_SCALE = 1 / 32
 WEIGHT_SCALE = 1 / 127
+BIAS_SCALE = WEIGHT_SCALE * ACTIVATION_SCALE
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layer:
     name: str
     kind: str
     inputs: tuple["Layer", ...] = ()
     shape: tuple[int, ...] = IMAGE  # With channels first.
-    weight: Any = None
-    bias: Any = None
+    parameters: tuple["Parameter", ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    name: str
+    real: Any
+    scale: float
+    stored_type: type
+
+    def stored(self) -> Any:
+        return np.round(self.real / self.scale).astype(self.stored_type)
 
 
 class Network:
     def __init__(self) -> None:
         self.input = Layer("x", "input")
         self.layers: list[Layer] = []
+        self.parameters: list[Parameter] = []
         self._random = np.random.default_rng(1)
 
     def add(self, kind: str, *inputs: Layer, **fields: Any) -> Layer:
@@ -53,7 +65,12 @@ class Network:
         weight = self._random.normal(0, 0.01, (CHANNELS, CHANNELS, 3, 3))
         weight[:, :, 1, 1] += gain * np.eye(CHANNELS)
         bias = self._random.normal(0.1, 0.1, CHANNELS)
-        return self.add("conv", x, weight=weight.astype(np.float32), bias=bias.astype(np.float32))
+        name = f"layer_{len(self.layers)}"
+        self.parameters += [
+            Parameter(f"{name}_weight", weight.astype(np.float32), WEIGHT_SCALE, np.int8),
+            Parameter(f"{name}_bias", bias.astype(np.float32), BIAS_SCALE, np.int32),
+        ]
+        return self.add("conv", x, parameters=tuple(self.parameters[-2:]))
 
 
 def chain(network: Network, nodes: int) -> None:
@@ -80,29 +97,36 @@ def shuffled(network: Network, nodes: int) -> None:
         x = network.add("reshape", network.add("relu", x), shape=IMAGE)
 
 
-SHAPES = {shape.__name__: shape for shape in (chain, residual, fan, shuffled)}
+def tied(network: Network, nodes: int) -> None:
+    """An unrolled loop, whose layers all read the same weights and the input."""
+    x = first = network.conv(network.input, gain=0.4)
+    while len(network.layers) < nodes:
+        x = network.add("add", network.add("conv", x, parameters=first.parameters), network.input)
 
 
-def stored_parameters(layer: Layer) -> tuple[Any, Any]:
-    """A convolution's int8 weights and int32 biases."""
-    return (
-        np.round(layer.weight / WEIGHT_SCALE).astype(np.int8),
-        np.round(layer.bias / (WEIGHT_SCALE * ACTIVATION_SCALE)).astype(np.int32),
-    )
+def redundant(network: Network, nodes: int) -> None:
+    """All of it folds into the first layer."""
+    x = network.conv(network.input)
+    while len(network.layers) < nodes:
+        x = network.add("transpose", network.add("relu", x))
+
+
+SHAPES = {shape.__name__: shape for shape in (chain, residual, fan, shuffled, tied, redundant)}
 
 
 def write_tflite(network: Network, path: Path, int8: bool = False) -> None:
     model, options = tflite_builder.Model(), tflite_builder.options
     element = (np.int8, ACTIVATION_SCALE) if int8 else (np.float32,)
     tensors = {network.input.name: model.input(IMAGE, *element)}
+    for parameter in network.parameters:
+        array = parameter.stored() if int8 else parameter.real
+        array = array.transpose(0, 2, 3, 1) if array.ndim == len(IMAGE) else array
+        tensors[parameter.name] = model.constant(array, parameter.scale if int8 else None)
     for layer in network.layers:
-        inputs = [tensors[source.name] for source in layer.inputs]
+        inputs = [tensors[source.name] for source in (*layer.inputs, *layer.parameters)]
         shape = (1, *layer.shape[2:], layer.shape[1])
         name, settings = layer.kind.upper(), (0, None)
         if layer.kind == "conv":
-            weight, bias = stored_parameters(layer) if int8 else (layer.weight, layer.bias)
-            scales = (WEIGHT_SCALE, WEIGHT_SCALE * ACTIVATION_SCALE) if int8 else (None, None)
-            inputs += map(model.constant, (weight.transpose(0, 2, 3, 1), bias), scales)
             name, settings = "CONV_2D", options("Conv2D", strideH=1, strideW=1)
         elif layer.kind == "concat":
             name, settings = "CONCATENATION", options("Concatenation", axis=3)
@@ -127,11 +151,12 @@ def write_onnx(network: Network, path: Path, int8: bool = False) -> None:
         nodes.append(onnx.helper.make_node(operator, inputs, [name], name, **attributes))
         return name
 
-    def parameter(name: str, array: Any, scale: float) -> str:
+    def stored_or_real(parameter: Parameter) -> str:
         if not int8:
-            return constant(name, array)
-        stored = [constant(name, array), constant(f"{name}.scale", np.float32(scale))]
-        return node("DequantizeLinear", stored, f"{name}.real")
+            return constant(parameter.name, parameter.real)
+        scale = constant(f"{parameter.name}.scale", np.float32(parameter.scale))
+        inputs = [constant(parameter.name, parameter.stored()), scale]
+        return node("DequantizeLinear", inputs, f"{parameter.name}.real")
 
     grid = [constant("scale", np.float32(ACTIVATION_SCALE)), constant("zero", np.int8(0))]
 
@@ -142,18 +167,15 @@ def write_onnx(network: Network, path: Path, int8: bool = False) -> None:
         return node("DequantizeLinear", [stored, *grid], f"{name}.real")
 
     values = {network.input.name: activation(network.input.name)}
+    values |= {parameter.name: stored_or_real(parameter) for parameter in network.parameters}
     attributes: dict[str, dict[str, Any]] = {
         "conv": {"pads": [1] * 4},
         "concat": {"axis": 1},
         "transpose": {"perm": SWAP},
     }
     for layer in network.layers:
-        inputs = [values[source.name] for source in layer.inputs]
-        if layer.kind == "conv":
-            weight, bias = stored_parameters(layer) if int8 else (layer.weight, layer.bias)
-            inputs.append(parameter(f"{layer.name}.weight", weight, WEIGHT_SCALE))
-            inputs.append(parameter(f"{layer.name}.bias", bias, WEIGHT_SCALE * ACTIVATION_SCALE))
-        elif layer.kind == "reshape":
+        inputs = [values[source.name] for source in (*layer.inputs, *layer.parameters)]
+        if layer.kind == "reshape":
             inputs.append(constant(f"{layer.name}.shape", layer.shape))
         result = node(layer.kind.title(), inputs, layer.name, **attributes.get(layer.kind, {}))
         values[layer.name] = activation(result)
@@ -182,11 +204,13 @@ def pt2_tensor(name: str) -> dict[str, Any]:
 
 
 def pt2_node(layer: Layer) -> dict[str, Any]:
-    inputs = [pt2_tensor(source.name) for source in layer.inputs]
+    inputs = [pt2_tensor(source.name) for source in (*layer.inputs, *layer.parameters)]
     target, arguments = f"{layer.kind}.default", {"self": inputs[0]}
     if layer.kind == "conv":
-        target, arguments = "conv2d.default", {"input": inputs[0]}
-        arguments |= {part: pt2_tensor(f"{layer.name}_{part}") for part in ("weight", "bias")}
+        target, arguments = (
+            "conv2d.default",
+            dict(zip(("input", "weight", "bias"), inputs, strict=True)),
+        )
         arguments |= {"stride": {"as_ints": [1, 1]}, "padding": {"as_ints": [1, 1]}}
     elif layer.kind == "concat":
         tensors = {"as_tensors": [{"name": source.name} for source in layer.inputs]}
@@ -207,12 +231,7 @@ def pt2_node(layer: Layer) -> dict[str, Any]:
 
 def write_pt2(network: Network, path: Path) -> None:
     """The parts of the archive that describe the model. `torch.export` would take minutes."""
-    parameters = {
-        f"{layer.name}_{part}": getattr(layer, part)
-        for layer in network.layers
-        if layer.kind == "conv"
-        for part in ("weight", "bias")
-    }
+    parameters = {parameter.name: parameter.real for parameter in network.parameters}
     metas = {name: pt2_meta(array.shape) for name, array in parameters.items()}
     given, returned = pt2_tensor(network.input.name), pt2_tensor(network.layers[-1].name)
     graph = {

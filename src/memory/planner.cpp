@@ -3,10 +3,27 @@
 #include <algorithm>
 #include <numeric>
 
+#include "memory/groups.h"
+#include "memory/sweep.h"
 #include "support/arithmetic.h"
 
 namespace strop::memory {
 namespace {
+
+// Placing a block looks at every other that is needed with it, so a graph with thousands of live
+// tensors would take quadratic time and memory. Published models have a few dozen.
+bool is_crowded(std::span<const Request> requests) {
+  constexpr std::int64_t kMostMeanConflicts = 128;
+  std::vector<int> lasts;
+  std::ranges::transform(requests, std::back_inserter(lasts), &Request::last);
+  std::ranges::sort(lasts);
+  const std::int64_t count = std::ssize(requests);
+  std::int64_t conflicts = count * (count - 1) / 2;
+  for (const Request& request : requests) {
+    conflicts -= std::ranges::lower_bound(lasts, request.first) - lasts.begin();
+  }
+  return conflicts > kMostMeanConflicts * count;
+}
 
 // For each request, the others that are needed at some same step.
 std::vector<std::vector<int>> find_conflicts(std::span<const Request> requests,
@@ -22,27 +39,11 @@ std::vector<std::vector<int>> find_conflicts(std::span<const Request> requests,
   return conflicts;
 }
 
-// Requests that share an offset.
-struct Groups {
-  std::vector<int> leader_of;
-  std::vector<std::vector<int>> members_of;  // By leader.
-};
-
-Groups find_groups(std::span<const Request> requests) {
-  Groups groups = {.members_of = std::vector<std::vector<int>>(requests.size())};
-  for (int index = 0; index < std::ssize(requests); ++index) {
-    const std::optional<int> earlier = requests[index].starts_with;
-    groups.leader_of.push_back(earlier ? groups.leader_of[*earlier] : index);
-    groups.members_of[groups.leader_of.back()].push_back(index);
-  }
-  return groups;
-}
-
 // Gives each group in turn the lowest offset that is free during the life of each of its blocks.
 Layout place_in_order(std::span<const Request> requests, std::span<const int> order,
                       const std::vector<std::vector<int>>& conflicts, std::int64_t alignment) {
   constexpr std::int64_t kUnplaced = -1;
-  const Groups groups = find_groups(requests);
+  const Groups groups(requests);
   Layout layout = {std::vector<std::int64_t>(requests.size(), kUnplaced)};
   std::vector<std::pair<std::int64_t, std::int64_t>> ruled_out;  // The offsets strictly between.
   for (const int index : order) {
@@ -75,6 +76,7 @@ Layout place_in_order(std::span<const Request> requests, std::span<const int> or
 
 // No one greedy order wins on every graph, so try three and keep the smallest arena.
 Layout plan(std::span<const Request> requests, std::int64_t alignment) {
+  if (is_crowded(requests)) return sweep(requests, alignment);
   const auto ordered_by = [&](auto key) {
     std::vector<int> order(requests.size());
     std::iota(order.begin(), order.end(), 0);

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "memory/sweep.h"
 #include "testing/random.h"
 
 namespace strop::memory {
@@ -12,18 +13,30 @@ TEST(PlannerTest, AChainNeedsOnlyItsLargestPair) {
   EXPECT_EQ(plan(chain, 4).bytes, 500);
 }
 
+std::vector<Request> random_requests(test::Random& random) {
+  std::vector<Request> requests;
+  for (std::int64_t groups = random.integer(0, 30); groups > 0; --groups) {
+    auto step = static_cast<int>(random.integer(-1, 20));
+    std::optional<int> earlier;
+    for (std::int64_t members = random.integer(1, 3); members > 0; --members) {
+      const int last = step + static_cast<int>(random.integer(0, 6));
+      requests.push_back({random.integer(1, 1000), step, last, earlier});
+      earlier = std::ssize(requests) - 1;
+      step = last + static_cast<int>(random.integer(1, 2));
+    }
+  }
+  return requests;
+}
+
 TEST(PlannerTest, LiveBlocksNeverOverlap) {
   SCOPED_TRACE(test::test_seed());
   test::Random random;
-  for (int trial = 0; trial < test::case_count(100); ++trial) {
-    std::vector<Request> requests(random.integer(0, 30));
-    for (Request& request : requests) {
-      request = {random.integer(1, 1000), static_cast<int>(random.integer(0, 20))};
-      request.last = request.first + static_cast<int>(random.integer(0, 6));
-    }
-    const auto [offsets, bytes] = plan(requests, 16);
+  for (int trial = 0; trial < test::case_count(200); ++trial) {
+    const std::vector<Request> requests = random_requests(random);
+    const auto [offsets, bytes] = (trial % 2 == 0 ? plan : sweep)(requests, 16);
     for (size_t a = 0; a < requests.size(); ++a) {
       ASSERT_EQ(offsets[a] % 16, 0);
+      ASSERT_EQ(offsets[a], offsets[requests[a].starts_with.value_or(a)]);
       ASSERT_LE(offsets[a] + requests[a].bytes, bytes);
       for (size_t b = 0; b < a; ++b) {
         ASSERT_TRUE(requests[a].last < requests[b].first || requests[b].last < requests[a].first ||
@@ -32,6 +45,17 @@ TEST(PlannerTest, LiveBlocksNeverOverlap) {
       }
     }
   }
+}
+
+// Pair by pair, these would need tens of gigabytes.
+TEST(PlannerTest, AWideFanWastesNothing) {
+  constexpr int kBranches = 100'000;
+  std::vector<Request> requests;
+  for (int branch = 0; branch < kBranches; ++branch) {
+    requests.push_back({64, branch, branch});
+    requests.push_back({16, branch + 1, kBranches, 2 * branch});
+  }
+  EXPECT_EQ(plan(requests, 16).bytes, 16 * (kBranches - 1) + 64);
 }
 
 TEST(PlannerTest, BlocksThatShareAnOffsetAvoidEachOnesNeighbours) {
