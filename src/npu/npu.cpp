@@ -15,6 +15,18 @@ namespace {
 
 namespace tflite = formats::tflite;
 
+// What each of the NPUs has. Their own rules add others, and set limits.
+// clang-format off
+constexpr auto kUsualBuiltins = std::to_array<std::string_view>({
+    "CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED", "BATCH_MATMUL",
+    "AVERAGE_POOL_2D", "MAX_POOL_2D", "MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "SOFTMAX",
+    "ADD", "SUB", "MUL", "MAXIMUM", "MINIMUM", "PRELU",
+    "ABS", "EXP", "LOG", "RSQRT", "LOGISTIC", "TANH", "HARD_SWISH", "LEAKY_RELU", "RELU", "RELU6",
+    "CONCATENATION", "PAD", "PADV2", "MIRROR_PAD", "RESHAPE", "RESIZE_BILINEAR",
+    "SLICE", "TRANSPOSE",
+});
+// clang-format on
+
 std::vector<Rules> all_rules() { return {neutron_rules(), ethos_u55_rules()}; }
 
 std::optional<Rules> rules_of(std::string_view npu) {
@@ -32,9 +44,12 @@ Objection objection_to(const tflite::WrittenOperator& op, const Rules& rules) {
     return "it works on float32, and the NPU on integers only";
   }
   const auto capability = std::ranges::find(rules.capabilities, op.builtin, &Capability::builtin);
-  if (capability == rules.capabilities.end()) return "the NPU has no such operator";
+  const bool is_listed = capability != rules.capabilities.end();
+  if (!is_listed && std::ranges::count(kUsualBuiltins, op.builtin) == 0) {
+    return "the NPU has no such operator";
+  }
   if (Objection objection = rules.check_types(op.builtin, *op.node)) return objection;
-  return capability->limits != nullptr ? capability->limits(*op.node) : std::nullopt;
+  return is_listed && capability->limits != nullptr ? capability->limits(*op.node) : std::nullopt;
 }
 
 Placement place(const tflite::WrittenOperator& op, const std::optional<Rules>& rules) {

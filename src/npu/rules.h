@@ -12,7 +12,7 @@ namespace strop::npu {
 /// Why an operator stays on the CPU, or nothing.
 using Objection = std::optional<std::string>;
 
-/// A builtin operator that an NPU has.
+/// A builtin operator that an NPU has beyond the usual ones, or has only within limits.
 struct Capability {
   std::string_view builtin;
   Objection (*limits)(const Node&) = nullptr;  ///< Null if it has none of its own.
