@@ -15,7 +15,7 @@ double int8_layer_work(const Layer& layer, StepKind kind, const Routines& routin
   constexpr double kWorkPerResult = 5;
   double per_product = 0.5;
   if (kind == StepKind::Depthwise) per_product = 1;
-  if (kind == StepKind::Quad) per_product = routines.has_byte_products() ? 0.25 : 0.75;
+  if (kind == StepKind::Quad) per_product = routines.has_byte_products ? 0.25 : 0.75;
 
   const std::int64_t channels = kind == StepKind::Depthwise ? layer.groups : layer.output_channels;
   const double idle_lanes =
@@ -137,7 +137,7 @@ StepKind choose_step_kind(const Layer& layer, const Request& request) {
   const bool is_symmetric = std::ranges::all_of(layer.node->input(1).quantization().zero_points,
                                                 [](std::int32_t zero) { return zero == 0; });
   if (!is_symmetric) return StepKind::Pair;
-  if (request.routines().has_byte_products() || request.settings().spares_memory()) {
+  if (request.routines().has_byte_products || request.settings().spares_memory()) {
     return StepKind::Quad;
   }
   if (layer.output_pixels() > 2) return StepKind::Pair;

@@ -22,13 +22,17 @@ void reduce_rows(const RowsCall& call);
 void softmax(const RowsCall& call);
 void layer_norm(const LayerNormCall& call);
 void transpose(const TransposeCall& call);
-bool has_byte_products();
 void fill_patch(const PatchCall& call);
 void int8_tile(const Int8TileCall& call);
 void int8_binary(const Int8BinaryCall& call);
 void int8_pool(const Int8PoolCall& call);
 void quantize(const ConversionCall& call);
 void dequantize(const ConversionCall& call);
+
+#if HWY_TARGET == HWY_AVX3
+std::int64_t spin_int8_with_vnni(std::int64_t rounds);
+void int8_tile_with_vnni(const Int8TileCall& call);
+#endif
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

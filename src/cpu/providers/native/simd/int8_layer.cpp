@@ -63,12 +63,6 @@ struct WholeQuadStep {
   }
 };
 
-#if HWY_TARGET == HWY_AVX3
-using QuadStep = WholeQuadStep<add_byte_products, kInt8PixelBlock>;
-#else
-using QuadStep = SplitQuadStep;
-#endif
-
 #if HWY_ARCH_X86
 using BoundedQuadStep = WholeQuadStep<add_bounded_byte_products, 2>;
 #else
@@ -201,14 +195,6 @@ void run_int8_panels(const Int8TileCall& call) {
 
 }  // namespace
 
-bool has_byte_products() {
-#if HWY_TARGET == HWY_AVX3
-  return __builtin_cpu_supports("avx512vnni");
-#else
-  return false;
-#endif
-}
-
 void int8_tile(const Int8TileCall& call) {
   if (call.kind == StepKind::Pair) {
     run_int8_panels<PairStep>(call);
@@ -216,12 +202,20 @@ void int8_tile(const Int8TileCall& call) {
     run_int8_panels<DepthwiseStep>(call);
   } else if (call.kind == StepKind::BoundedQuad) {
     run_int8_panels<BoundedQuadStep>(call);
-  } else if (has_byte_products()) {
-    run_int8_panels<QuadStep>(call);
   } else {
     run_int8_panels<SplitQuadStep>(call);
   }
 }
+
+#if HWY_TARGET == HWY_AVX3
+void int8_tile_with_vnni(const Int8TileCall& call) {
+  if (call.kind == StepKind::Quad) {
+    run_int8_panels<WholeQuadStep<add_byte_products, kInt8PixelBlock>>(call);
+  } else {
+    int8_tile(call);
+  }
+}
+#endif
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -62,7 +62,7 @@ HWY_INLINE Ints add_pair_products(Ints sums, Shorts a, Shorts b) {
 }
 
 #if HWY_TARGET == HWY_AVX3
-/// The same for four bytes, only where `has_byte_products()`. Highway has no name for it, and in
+/// The same for four bytes, only on a CPU with VNNI. Highway has no name for it, and in
 /// this form it needs no instruction set of its own.
 HWY_INLINE Ints add_byte_products(Ints sums, Ints unsigned_bytes, Ints signed_bytes) {
   asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(unsigned_bytes.raw), "v"(signed_bytes.raw));

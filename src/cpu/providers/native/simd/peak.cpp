@@ -8,46 +8,50 @@ namespace {
 // Enough independent chains to hide the multiplier's latency.
 constexpr int kChains = kRegisters * 3 / 4;
 
-template <int Products>
-std::int64_t spin_integers(std::int64_t rounds) {
-  Ints factor = splat_int(1);
-  Ints sums[kChains];
-  STROP_UNROLL for (Ints& sum : sums) sum = factor;
+// `Add(sum, factor)` takes `products` products in each lane.
+template <typename Sums, Sums (*Add)(Sums, Sums)>
+HWY_INLINE std::int64_t spin(std::int64_t rounds, Sums factor, int products) {
+  Sums sums[kChains];
+  STROP_UNROLL for (Sums& sum : sums) sum = factor;
   for (std::int64_t round = 0; round < rounds; ++round) {
-    STROP_UNROLL for (Ints& sum : sums) {
+    STROP_UNROLL for (Sums& sum : sums) {
       keep_in_register(factor);
-      if constexpr (Products == 2) {
-        sum = add_pair_products(sum, hn::BitCast(kShorts, factor), hn::BitCast(kShorts, factor));
-      } else {
-#if HWY_TARGET == HWY_AVX3
-        sum = add_byte_products(sum, factor, factor);
-#endif
-      }
+      sum = Add(sum, factor);
       keep_in_register(sum);
     }
   }
-  return rounds * kChains * Products * kLanes;
+  return rounds * kChains * products * kLanes;
 }
+
+HWY_INLINE Vector add_float_squares(Vector sum, Vector factor) {
+  return hn::MulAdd(factor, factor, sum);
+}
+
+HWY_INLINE Ints add_pair_squares(Ints sum, Ints factor) {
+  return add_pair_products(sum, hn::BitCast(kShorts, factor), hn::BitCast(kShorts, factor));
+}
+
+#if HWY_TARGET == HWY_AVX3
+HWY_INLINE Ints add_byte_squares(Ints sum, Ints factor) {
+  return add_byte_products(sum, factor, factor);
+}
+#endif
 
 }  // namespace
 
 std::int64_t spin_floats(std::int64_t rounds) {
-  Vector factor = splat(0.5F);
-  Vector sums[kChains];
-  STROP_UNROLL for (Vector& sum : sums) sum = factor;
-  for (std::int64_t round = 0; round < rounds; ++round) {
-    STROP_UNROLL for (Vector& sum : sums) {
-      keep_in_register(factor);
-      sum = hn::MulAdd(factor, factor, sum);
-      keep_in_register(sum);
-    }
-  }
-  return rounds * kChains * kLanes;
+  return spin<Vector, add_float_squares>(rounds, splat(0.5F), 1);
 }
 
 std::int64_t spin_int8(std::int64_t rounds) {
-  return has_byte_products() ? spin_integers<4>(rounds) : spin_integers<2>(rounds);
+  return spin<Ints, add_pair_squares>(rounds, splat_int(1), 2);
 }
+
+#if HWY_TARGET == HWY_AVX3
+std::int64_t spin_int8_with_vnni(std::int64_t rounds) {
+  return spin<Ints, add_byte_squares>(rounds, splat_int(1), 4);
+}
+#endif
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -2,7 +2,7 @@
 
 namespace strop::cpu::native::HWY_NAMESPACE {
 
-extern const Routines kRoutines = {
+extern constexpr Routines kRoutines = {
     .lanes = kLanes,
     .registers = kRegisters,
     .spin_floats = spin_floats,
@@ -20,7 +20,7 @@ extern const Routines kRoutines = {
     .softmax = softmax,
     .layer_norm = layer_norm,
     .transpose = transpose,
-    .has_byte_products = has_byte_products,
+    .has_byte_products = false,
     .fill_patch = fill_patch,
     .int8_tile = int8_tile,
     .int8_binary = int8_binary,
@@ -28,5 +28,15 @@ extern const Routines kRoutines = {
     .quantize = quantize,
     .dequantize = dequantize,
 };
+
+#if HWY_TARGET == HWY_AVX3
+extern constexpr Routines kRoutinesWithVnni = [] {
+  Routines routines = kRoutines;
+  routines.spin_int8 = spin_int8_with_vnni;
+  routines.has_byte_products = true;
+  routines.int8_tile = int8_tile_with_vnni;
+  return routines;
+}();
+#endif
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE

@@ -47,7 +47,7 @@ struct Routines {
   void (*transpose)(const TransposeCall&);
 
   /// Whether one instruction multiplies and adds four bytes to a lane.
-  bool (*has_byte_products)();
+  bool has_byte_products;
   void (*fill_patch)(const PatchCall&);
   void (*int8_tile)(const Int8TileCall&);
   void (*int8_binary)(const Int8BinaryCall&);
