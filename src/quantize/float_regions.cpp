@@ -25,7 +25,7 @@ bool is_logarithm(const Node& node) {
 
 // Its small values matter as much as its large ones.
 bool is_steep(const Node& node) {
-  return role_of(node) == Role::FloatOnly && (node.is<Unary>() || node.is<Binary>()) &&
+  return (node.is<Unary>() || node.is<Binary>()) && role_of(node) == Role::FloatOnly &&
          node.output().type().is_float();
 }
 

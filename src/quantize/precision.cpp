@@ -43,6 +43,7 @@ NodeSet flexible_output_nodes(const Graph& graph) {
 
 Precisions::Precisions(const Graph& graph, std::span<const UnrolledLayer> recurrent_layers,
                        const Calibration& calibration, const NodeSet& refused) {
+  for (const Node* node : graph.nodes()) roles_[node] = role_of(*node);
   NodeSet must_float = nodes_that_need_floats(graph, calibration);
   must_float.insert(refused.begin(), refused.end());
   choose_integer_nodes(graph, must_float);
@@ -68,7 +69,7 @@ void Precisions::choose_integer_nodes(const Graph& graph, const NodeSet& must_fl
   const auto is_float = [&](const Value* value) { return of(*value) == DType::Float32; };
   const auto is_computed_in_float = [&](const Value* value) {
     return value->producer() != nullptr && is_float(value) &&
-           role_of(*value->producer()) != Role::Untouched;
+           role(*value->producer()) != Role::Untouched;
   };
 
   for (const Node* node : graph.nodes()) {
@@ -78,7 +79,7 @@ void Precisions::choose_integer_nodes(const Graph& graph, const NodeSet& must_fl
         (leads_to_floats.contains(node) && std::ranges::any_of(inputs, is_float)) ||
         (leads_to_output.contains(node) && !inputs.empty() &&
          std::ranges::all_of(inputs, is_computed_in_float));
-    if (role_of(*node) == Role::Layer || (is_flexible(*node) && !lies_between_floats)) {
+    if (role(*node) == Role::Layer || (is_flexible(*node) && !lies_between_floats)) {
       nodes_[node] = DType::Int8;
     }
   }
@@ -88,7 +89,7 @@ void Precisions::choose_integer_nodes(const Graph& graph, const NodeSet& must_fl
 // which its state comes and goes. The sequences that it takes and gives are int8.
 void Precisions::widen_recurrent_layers(const Graph& graph, std::span<const UnrolledLayer> layers) {
   const auto moves_integers = [&](const Node* node) {
-    return node != nullptr && is_integer(*node) && role_of(*node) == Role::Moves;
+    return node != nullptr && is_integer(*node) && role(*node) == Role::Moves;
   };
   NodeSet joins;
   std::vector<Value*> incoming;

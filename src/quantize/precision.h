@@ -6,6 +6,7 @@
 
 #include "ir/unroll.h"
 #include "quantize/calibration.h"
+#include "quantize/roles.h"
 
 namespace strop::quantize {
 
@@ -23,6 +24,9 @@ class Precisions {
   /// What the value is first held in. Readers of another precision convert it.
   DType of(const Value& value) const;
 
+  /// As `role_of`, which looks at every input of the node each time.
+  Role role(const Node& node) const { return roles_.at(&node); }
+
   bool is_integer(const Node& node) const { return of(node) != DType::Float32; }
 
  private:
@@ -30,6 +34,7 @@ class Precisions {
   void widen_recurrent_layers(const Graph& graph, std::span<const UnrolledLayer> layers);
   void choose_states(const Graph& graph);
 
+  std::unordered_map<const Node*, Role> roles_;
   std::unordered_map<const Node*, DType> nodes_;
   std::unordered_map<const Value*, DType> states_;
 };

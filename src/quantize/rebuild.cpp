@@ -85,7 +85,7 @@ class Rebuilder {
     const Value& input = node.input(index);
     const DType dtype = precisions_.of(node);
     if (input.constant() == nullptr) {
-      const bool takes_any_form = role_of(node) == Role::Reads;
+      const bool takes_any_form = precisions_.role(node) == Role::Reads;
       return takes_any_form ? *forms_[input.id()].front() : as(input, type_in(input, dtype));
     }
     const bool is_norm_parameter = node.is<LayerNorm>() && index > 0;
@@ -94,10 +94,10 @@ class Rebuilder {
     }
     const Distribution& elements = calibration_.distribution(input);
     const Quantization quantization =
-        shares_scale(role_of(node))
+        shares_scale(precisions_.role(node))
             ? scales_.of(node.output(), dtype)
             : quantization_for({-elements.negative.peak(), elements.positive.peak()}, dtype,
-                               role_of(node) == Role::Layer && index == 1);
+                               precisions_.role(node) == Role::Layer && index == 1);
     return as(input, {dtype, input.shape(), quantization});
   }
 
@@ -135,7 +135,8 @@ class Rebuilder {
   }
 
   std::vector<Value*> inputs_for(const Node& node) {
-    if (precisions_.is_integer(node) && role_of(node) == Role::Layer && !node.is<MatMul>()) {
+    if (precisions_.is_integer(node) && precisions_.role(node) == Role::Layer &&
+        !node.is<MatMul>()) {
       return layer_inputs(node);
     }
     std::vector<Value*> inputs;
@@ -152,7 +153,7 @@ class Rebuilder {
     if (node.is<Dequantize>() && is_int8_activation(added.input(0))) {
       forms_[node.output().id()] = {&added.input(0), &added.output()};
     }
-    if (role_of(node) != Role::Untouched) rebuilt_.counterparts[&node] = &added;
+    if (precisions_.role(node) != Role::Untouched) rebuilt_.counterparts[&node] = &added;
     if (!precisions_.is_integer(node)) return;
     if (auto fixed = fixed_quantization(node, precisions_.of(node))) {
       added.output().set_quantization(std::move(fixed));

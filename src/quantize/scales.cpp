@@ -56,7 +56,7 @@ Scales::Scales(const Graph& graph, std::span<const UnrolledLayer> recurrent_laye
   std::iota(parents_.begin(), parents_.end(), 0);
   const std::vector<Node*> nodes = graph.nodes();
   for (const Node* node : nodes) {
-    if (!precisions.is_integer(*node) || !shares_scale(role_of(*node))) continue;
+    if (!precisions.is_integer(*node) || !shares_scale(precisions.role(*node))) continue;
     for (const Value* input : activations_of(*node))
       join(*input, node->output(), precisions.of(*node));
   }
@@ -121,11 +121,11 @@ void Scales::add_demand(const Value& value, DType dtype, const Node* reader) {
 }
 
 void Scales::add_source(const Value& value, DType dtype) {
-  if (dtype == DType::Float32) return;
+  if (dtype == DType::Float32 || !sources_.emplace(value.id(), dtype).second) return;
   const Node* producer = value.producer();
   std::optional<Quantization> fixed;
   if (producer != nullptr && precisions_.of(*producer) == dtype) {
-    if (shares_scale(role_of(*producer)) && !brings_own_elements(*producer)) return;
+    if (shares_scale(precisions_.role(*producer)) && !brings_own_elements(*producer)) return;
     fixed = fixed_quantization(*producer, dtype);
   } else if (producer != nullptr) {
     fixed = given_quantization(*producer, dtype);
@@ -136,7 +136,7 @@ void Scales::add_source(const Value& value, DType dtype) {
 }
 
 void Scales::add_inputs_of(const Node& node) {
-  const Role role = role_of(node);
+  const Role role = precisions_.role(node);
   const DType dtype = precisions_.of(node);
   for (const Value* input : activations_of(node)) {
     add_source(*input, dtype);

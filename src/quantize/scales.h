@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -50,6 +51,7 @@ class Scales {
   const Precisions& precisions_;
   mutable std::vector<size_t> parents_;  ///< Two for each value: as int8 and as int16.
   std::vector<Group> groups_;
+  std::set<std::pair<int, DType>> sources_;  ///< Already added, by value id.
 };
 
 }  // namespace strop::quantize
