@@ -103,14 +103,14 @@ std::string digest_literal(std::string_view text) {
   return fmt::format("{:#010x}", digest);
 }
 
-bool mentions(std::string_view code, std::string_view identifier) {
-  for (size_t start = code.find(identifier); start != std::string_view::npos;
-       start = code.find(identifier, start + 1)) {
-    const size_t end = start + identifier.size();
-    const bool starts_word = start == 0 || !is_word_character(code[start - 1]);
-    if (starts_word && (end == code.size() || !is_word_character(code[end]))) return true;
+std::unordered_set<std::string_view> words_in(std::string_view code) {
+  std::unordered_set<std::string_view> words;
+  for (const auto* end = code.begin(); end != code.end();) {
+    const auto* start = std::find_if(end, code.end(), is_word_character);
+    end = std::find_if_not(start, code.end(), is_word_character);
+    words.emplace(start, end);
   }
-  return false;
+  return words;
 }
 
 }  // namespace strop::cortex_m

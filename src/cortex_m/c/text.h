@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 namespace strop::cortex_m {
@@ -39,7 +40,7 @@ std::string integer_literal(std::int64_t value);
 /// A hexadecimal constant that changes when `text` does.
 std::string digest_literal(std::string_view text);
 
-/// Whether `identifier` occurs in `code` as a whole word.
-bool mentions(std::string_view code, std::string_view identifier);
+/// Its identifiers, keywords and numbers, as views of `code`.
+std::unordered_set<std::string_view> words_in(std::string_view code);
 
 }  // namespace strop::cortex_m

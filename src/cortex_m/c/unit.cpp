@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "support/text.h"
@@ -58,12 +57,6 @@ constexpr std::string_view kScalarMacro =
 
 )c";
 
-bool walks_word_tensors(std::string_view function) {
-  return std::ranges::any_of(
-      std::array{"float *", "int32_t *input", "int32_t *output"},
-      [&](const char* pointer) { return function.find(pointer) != std::string_view::npos; });
-}
-
 }  // namespace
 
 std::string c_type(DType dtype) {
@@ -77,7 +70,7 @@ std::string CUnit::define(std::string_view stem, std::string_view code, const Fi
                                       {"inline", "static " + macro_prefix_ + "_INLINE"},
                                       {"noinline", "static " + macro_prefix_ + "_NOINLINE"}});
   };
-  std::string& name = name_by_content_[under_name("@")];
+  std::string& name = name_by_content_[with_scalar_loops(indented(under_name("@")))];
   const bool is_new = name.empty();
   if (is_new) name = unused_name(stem);
   const std::string text = with_scalar_loops(indented(without_idle_terms(under_name(name)))) + "\n";
@@ -127,11 +120,12 @@ std::string CUnit::take_excerpt() {
 }
 
 std::string CUnit::with_scalar_loops(std::string function) {
-  if (!keeps_word_loops_scalar_ || !walks_word_tensors(function)) return function;
+  if (!keeps_word_loops_scalar_ || !may_walk_words_) return function;
+  constexpr std::string_view kLoop = " for (";
+  if (function.find(kLoop) == std::string::npos) return function;
+
   const std::string macro = macro_prefix_ + "_SCALAR";
   if (!std::exchange(has_scalar_macro_, true)) definitions_ += fmt::format(kScalarMacro, macro);
-
-  constexpr std::string_view kLoop = " for (";
   for (size_t at = function.find(kLoop); at != std::string::npos;
        at = function.find(kLoop, at + macro.size() + kLoop.size())) {
     function.insert(at, " " + macro);

@@ -39,9 +39,12 @@ class CUnit {
   /// As `array`, for data of mixed types that code walks through: little-endian `uint32_t`s.
   std::string words(std::string_view stem, std::span<const std::uint32_t> elements);
 
-  /// From now on, loops in functions over 32-bit tensors are kept from clang's vectorizer. For
-  /// Helium, clang 19 can turn a strided one into a gather that advances by the wrong amount.
+  /// From now on, loops that may walk 32-bit elements are kept from clang's vectorizer. For Helium,
+  /// clang 19 can turn a strided one into a gather that advances by the wrong amount.
   void keep_word_loops_scalar() { keeps_word_loops_scalar_ = true; }
+
+  /// Says so of the functions that follow. Until told otherwise, any may.
+  void set_may_walk_words(bool may) { may_walk_words_ = may; }
 
   /// Goes before the stems of the arrays that follow.
   void set_array_prefix(std::string prefix) { array_prefix_ = std::move(prefix); }
@@ -74,6 +77,7 @@ class CUnit {
   std::set<std::string> names_in_excerpt_;
   std::int64_t array_bytes_ = 0;
   bool keeps_word_loops_scalar_ = false;
+  bool may_walk_words_ = true;
   bool has_scalar_macro_ = false;
   std::unordered_map<std::string, std::string> name_by_content_;
   std::unordered_map<std::string, int> uses_of_stem_;

@@ -5,6 +5,16 @@
 #include "support/text.h"
 
 namespace strop::cortex_m {
+namespace {
+
+// Scratch and local arrays have no declared type, so they may hold words.
+bool may_walk_words(const Kernel& kernel, std::span<const Parameter> parameters) {
+  const auto is_wide = [](const Parameter& tensor) { return size_of(tensor.dtype) >= 4; };
+  return kernel.scratch_bytes > 0 || kernel.stack_bytes > 0 ||
+         std::ranges::any_of(parameters, is_wide);
+}
+
+}  // namespace
 
 Rows rows_of(const TensorType& type) {
   for (int axis = 0; axis + 1 < type.rank(); ++axis) {
@@ -63,12 +73,14 @@ std::vector<Parameter> parameters_of(const Kernel& kernel, const Node& node) {
 
 std::string define_kernel(CUnit& unit, std::string_view stem, const Kernel& kernel,
                           std::span<const Parameter> parameters) {
+  unit.set_may_walk_words(may_walk_words(kernel, parameters));
   const std::string body = kernel.write(unit);
+  const std::unordered_set<std::string_view> mentioned = words_in(body);
   std::vector<std::string> declarations;
   std::string unused;
   const auto declare = [&](const std::string& type, const std::string& name) {
     declarations.push_back(type + name);
-    if (!mentions(body, name)) unused += "(void)" + name + ";\n";
+    if (!mentioned.contains(name)) unused += "(void)" + name + ";\n";
   };
   for (const Parameter& parameter : parameters) {
     declare((parameter.is_input ? "const " : "") + c_type(parameter.dtype) + " *", parameter.name);
@@ -78,13 +90,15 @@ std::string define_kernel(CUnit& unit, std::string_view stem, const Kernel& kern
     declare("int ", "first_row");
     declare("int ", "rows");
   }
-  return unit.define(
-      stem, R"(
+  std::string name =
+      unit.define(stem, R"(
       $noinline void $name($parameters) {
         $unused
         $body
       })",
-      {{"parameters", join(declarations, ", ")}, {"unused", unused}, {"body", body}});
+                  {{"parameters", join(declarations, ", ")}, {"unused", unused}, {"body", body}});
+  unit.set_may_walk_words(true);
+  return name;
 }
 
 }  // namespace strop::cortex_m
