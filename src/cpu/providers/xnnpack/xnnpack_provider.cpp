@@ -24,17 +24,31 @@ void try_out(const Node& node) {
   }
 }
 
+std::int64_t groups_of(const Node& node) {
+  if (const auto* conv = node.get_if<Conv>()) return conv->groups;
+  const auto* transposed = node.get_if<ConvTranspose>();
+  return transposed != nullptr ? transposed->groups : 1;
+}
+
+bool has_avx512() {
+#if defined(__x86_64__)
+  return __builtin_cpu_supports("avx512f");
+#else
+  return false;
+#endif
+}
+
 // Its tiles take as long for fewer rows or columns than they hold.
 double padded_macs(const Node& node, bool is_depthwise) {
   constexpr std::int64_t kTileRows = 4;
-  constexpr std::int64_t kTileColumns = 16;
   if (node.macs() == 0) return 0;
+  const bool is_float_product = node.output().type().is_float() && !is_depthwise;
+  const std::int64_t tile_columns = is_float_product && has_avx512() ? 32 : 16;
   const std::int64_t channels = node.output().shape().back();
   const std::int64_t rows = node.output().type().elements() / channels;
-  const bool has_groups = node.is<Conv>() && !is_depthwise;
-  const std::int64_t columns = channels / (has_groups ? node.as<Conv>().groups : 1);
+  const std::int64_t columns = channels / (is_depthwise ? 1 : groups_of(node));
   return static_cast<double>(node.macs()) *
-         static_cast<double>(std::max(rows, kTileRows) * round_up(columns, kTileColumns)) /
+         static_cast<double>(std::max(rows, kTileRows) * round_up(columns, tile_columns)) /
          static_cast<double>(rows * columns);
 }
 
