@@ -31,7 +31,8 @@ C_SOURCES = $(shell find bench examples include python src tests -name '*.cpp' -
 PYTHON_SOURCES = $(shell find bench examples python scripts -name '*.py' -o -name '*.pyi')
 PYTEST = $(PYTHON) -m pytest --quiet --numprocesses=$(JOBS)
 
-.PHONY: all demo wheel test test-full test-neon check sanitize bench bench-host bench-tracing format clean
+.PHONY: all demo wheel test test-full test-neon check sanitize format clean
+.PHONY: bench bench-host bench-scaling bench-tracing
 .PHONY: build-tools cortex-m-tools wheel-tools test-tools test-build bench-build
 .NOTPARALLEL:
 
@@ -81,6 +82,9 @@ bench: bench-build
 
 bench-host: bench-build
 	$(PYTHON) bench/host.py
+
+bench-scaling: test-tools all
+	$(PYTHON) bench/scaling.py
 
 bench-tracing: all
 	cmake --build build/release --target bench_tracing

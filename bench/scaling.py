@@ -96,7 +96,7 @@ def main() -> int:
     }.items():
         parser.add_argument(flag, nargs="+", choices=choices, default=choices)
     parser.add_argument("--nodes", type=int, default=1_000, help="of the smaller models")
-    parser.add_argument("--runs", type=int, default=3, help="the fastest counts")
+    parser.add_argument("--runs", type=int, default=1, help="the fastest counts")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="make or reuse the models here")
     arguments = parser.parse_args()
     arguments.strop = arguments.strop.resolve()

@@ -36,6 +36,9 @@ class Layer:
     shape: tuple[int, ...] = IMAGE  # With channels first.
     parameters: tuple["Parameter", ...] = ()
 
+    def operands(self) -> list[str]:
+        return [layer.name for layer in self.inputs] + [given.name for given in self.parameters]
+
 
 @dataclass(frozen=True, eq=False)
 class Parameter:
@@ -123,7 +126,7 @@ def write_tflite(network: Network, path: Path, int8: bool = False) -> None:
         array = array.transpose(0, 2, 3, 1) if array.ndim == len(IMAGE) else array
         tensors[parameter.name] = model.constant(array, parameter.scale if int8 else None)
     for layer in network.layers:
-        inputs = [tensors[source.name] for source in (*layer.inputs, *layer.parameters)]
+        inputs = [tensors[name] for name in layer.operands()]
         shape = (1, *layer.shape[2:], layer.shape[1])
         name, settings = layer.kind.upper(), (0, None)
         if layer.kind == "conv":
@@ -174,7 +177,7 @@ def write_onnx(network: Network, path: Path, int8: bool = False) -> None:
         "transpose": {"perm": SWAP},
     }
     for layer in network.layers:
-        inputs = [values[source.name] for source in (*layer.inputs, *layer.parameters)]
+        inputs = [values[name] for name in layer.operands()]
         if layer.kind == "reshape":
             inputs.append(constant(f"{layer.name}.shape", layer.shape))
         result = node(layer.kind.title(), inputs, layer.name, **attributes.get(layer.kind, {}))
@@ -204,7 +207,7 @@ def pt2_tensor(name: str) -> dict[str, Any]:
 
 
 def pt2_node(layer: Layer) -> dict[str, Any]:
-    inputs = [pt2_tensor(source.name) for source in (*layer.inputs, *layer.parameters)]
+    inputs = [pt2_tensor(name) for name in layer.operands()]
     target, arguments = f"{layer.kind}.default", {"self": inputs[0]}
     if layer.kind == "conv":
         target, arguments = (
