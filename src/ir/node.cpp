@@ -28,9 +28,14 @@ const std::string& Node::source() const {
   return origin_.sources.empty() ? origin_.name : origin_.sources.front();
 }
 
+// The operators of one source layer lie together, so repeats are among the latest. Looking at
+// all would take quadratic time where thousands of layers fold into one.
 void Node::add_sources(const Node& absorbed) {
+  constexpr std::ptrdiff_t kLatest = 256;
+  std::vector<std::string>& sources = origin_.sources;
   for (const std::string& source : absorbed.origin_.sources) {
-    if (std::ranges::count(origin_.sources, source) == 0) origin_.sources.push_back(source);
+    const auto latest = sources.end() - std::min(kLatest, std::ssize(sources));
+    if (std::find(latest, sources.end(), source) == sources.end()) sources.push_back(source);
   }
 }
 
