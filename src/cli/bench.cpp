@@ -45,23 +45,30 @@ struct BenchArguments {
     return driver::bench(models, targets, build_options, driver::read_arrays(inputs));
   }
 
+  bool describes_a_build() const {
+    return !paths.empty() || !targets.empty() || !model.files(inputs).empty() ||
+           !model.shapes.empty() || build.optimize != BuildFlags().optimize ||
+           !build.io.type.empty() || build.io.channels_last;
+  }
+
   int run() {
     const bool reads_log = !log.empty();
     require(reads_log || !paths.empty(), "give a MODEL, or --from-log FILE");
-    require(!reads_log || (paths.empty() && targets.empty() && inputs.empty()),
-            "--from-log takes no model, --target or --input: the log tells all of those");
+    require(!reads_log || !describes_a_build(),
+            "--from-log takes no model, and no option on how to build or run one: the log tells "
+            "all of that");
     if (targets.empty()) {
       targets = reads_log ? cortex_m::target_names() : std::vector{std::string(driver::kHost)};
     }
     const driver::BuildOptions build_options = build.parse(targets);
-    std::vector<std::string> files_read = model.files(reads_log ? std::vector{log} : paths);
+    std::vector<std::string> files_read = model.files(paths);
+    if (reads_log && log != "-") files_read.push_back(log);
     files_read.insert(files_read.end(), inputs.begin(), inputs.end());
     files.check(files_read);
     const Outputs outputs(files.reports());
 
     const std::vector<Measurement> results =
-        reads_log ? std::vector{driver::bench_from_log(log, build_options)}
-                  : measure_models(build_options);
+        reads_log ? driver::bench_from_log(log, build_options) : measure_models(build_options);
     files.write(results);
     outputs.print(report::bench_text(results, outputs.colour()));
     return std::ranges::all_of(results, driver::is_acceptable) ? kExitSuccess : kExitDifference;

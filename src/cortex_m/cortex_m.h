@@ -38,7 +38,8 @@ Compiled compile(const Graph& graph, const Options& options);
 /// Builds that same C with the cross compiler, and runs it under QEMU.
 std::unique_ptr<Target> make_target(const Options& options);
 
-/// The last whole self-test in what a board printed. Fails if there is none.
-Measurement read_self_test_log(std::string_view log, std::optional<double> clock_mhz);
+/// For each model in what a board printed, its first self-test that failed, or else its last. Fails
+/// if there is none.
+std::vector<Measurement> read_self_test_log(std::string_view log, std::optional<double> clock_mhz);
 
 }  // namespace strop::cortex_m

@@ -93,13 +93,15 @@ std::vector<Measurement> bench(std::span<const Model> models, std::span<const st
   return results;
 }
 
-Measurement bench_from_log(const std::string& path, const BuildOptions& options) {
-  std::string log;
-  runs::read_text(path, log);
-  Measurement result =
+std::vector<Measurement> bench_from_log(const std::string& path, const BuildOptions& options) {
+  require(!options.budget.milliseconds || options.clock_mhz,
+          "a log counts cycles, so --max-ms needs the board's clock. Add --clock-mhz");
+  std::string log(MappedFile(path == "-" ? "/dev/stdin" : path).text());
+  runs::clean_text(log);
+  std::vector<Measurement> results =
       with_context(path, [&] { return cortex_m::read_self_test_log(log, options.clock_mhz); });
-  result.budgets = check_budgets(result, options.budget);
-  return result;
+  for (Measurement& result : results) result.budgets = check_budgets(result, options.budget);
+  return results;
 }
 
 bool is_acceptable(const Measurement& result) {

@@ -14,8 +14,8 @@ std::vector<Measurement> bench(std::span<const Model> models, std::span<const st
                                const BuildOptions& options, const NamedArrays& inputs);
 
 /// The same from what a self-test printed on a real board. Of `options`, the clock and the budget
-/// count.
-Measurement bench_from_log(const std::string& path, const BuildOptions& options);
+/// count. `path` may be a pipe, or "-" for standard input.
+std::vector<Measurement> bench_from_log(const std::string& path, const BuildOptions& options);
 
 /// Whether the result is verified, where it can be, and within its budgets.
 bool is_acceptable(const Measurement& result);

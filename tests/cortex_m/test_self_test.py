@@ -1,7 +1,9 @@
 """`compile --with-benchmark` on a board, and `bench --from-log` on what that prints."""
 
+import json
 import re
 import subprocess
+import textwrap
 
 import pytest
 from testing.command import ROOT
@@ -65,19 +67,41 @@ def test_a_log_gives_the_usual_report(strop, model, log, tmp_path):
     assert [step["name"] for step in report["steps"]] == [step["name"] for step in planned["steps"]]
     assert {step["estimated_cycles"] for step in report["steps"]} == {1000}
 
-    text = strop("bench", "--from-log", path, "--max-ms", 0.001, status=1).stdout
+    assert "needs the board's clock" in strop.error("bench", "--from-log", path, "--max-ms", 1)
+    assert "no option on how" in strop.error("bench", "--from-log", path, "--io", "float")
+    assert "assume a clock of 48 MHz" in strop("bench", "--from-log", path).stdout
+    text = strop("bench", "--from-log", path, "--max-ms=0.001", "--clock-mhz=50", status=1).stdout
     assert "counted on the board" in text
     assert "QEMU" not in text
 
 
-def test_wrong_results_fail_on_the_board_and_in_the_report(strop, folder, tmp_path):
+def test_wrong_results_fail_on_the_board_and_in_the_report(strop, folder, log, tmp_path):
     source = (folder / "net.c").read_text()
     skipping = re.sub(r"net_step_0\(\(int8_t \*\)arena\);", "", source)
     assert skipping != source
     result = run_self_test(folder, MAIN.replace('#include "net.c"', skipping))
     assert result.returncode == 1
-    (tmp_path / "log").write_text(result.stdout)
-    assert not strop.json("bench", "--from-log", tmp_path / "log", status=1)["verified"]
+    failure = result.stdout
+    for text in (failure, log + failure, failure + log):
+        (tmp_path / "log").write_text(text)
+        assert not strop.json("bench", "--from-log", tmp_path / "log", status=1)["verified"]
+    (tmp_path / "log").write_text(log + failure.replace("begin", "bgin"))
+    assert "failed, but its start is lost" in strop.error("bench", "--from-log", tmp_path / "log")
+
+
+def without_checksum(log):
+    """The log in format 1."""
+    return re.sub(r" check=\d+", "", log.replace("format=2", "format=1"))
+
+
+def test_each_model_in_a_piped_log_is_reported(strop, log):
+    other = without_checksum(log).replace("shapes.tflite", "other.pt2")
+    command = [strop.program, "bench", "--from-log", "-", "--json", "-"]
+    piped = log + other + log + log[: len(log) // 2]
+    result = subprocess.run(command, input=piped, capture_output=True, text=True, check=True)
+    models = [entry["model"] for entry in json.loads(result.stdout)["results"]]
+    assert models == ["shapes.tflite", "other.pt2"]
+    assert "never ends, and is left out" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -86,9 +110,13 @@ def test_wrong_results_fail_on_the_board_and_in_the_report(strop, folder, tmp_pa
         (lambda log: "hello\n", "holds no self-test"),
         (lambda log: log[:-5], "stops before the self-test's end"),
         (lambda log: re.sub(r"strop: step.*\n", "", log, count=1), "lines were lost"),
-        (lambda log: log.replace("cycles=1000;", "cycles=1?00;", 1), "line 2: 'cycles'"),
-        (lambda log: log.replace("format=1", "format=2"), "newer strop"),
-        (lambda log: log.replace("cycles=1000", "cycles=0"), "cycle counter stood still"),
+        (lambda log: log + log[:-5].replace("shapes", "other"), "stops before the self-test's end"),
+        (lambda log: log.replace("cycles=1000 ", "cycles=100 "), "do not match their checksum"),
+        (lambda log: log.replace("Conv", "Conw", 1), "do not match their checksum"),
+        (lambda log: "\n".join(textwrap.fill(line) for line in log.splitlines()), "wrapping"),
+        (lambda log: without_checksum(log).replace("=1000;", "=1?00;", 1), "line 2: 'cycles'"),
+        (lambda log: log.replace("format=2", "format=3"), "newer strop"),
+        (lambda log: without_checksum(log).replace("=1000", "=0"), "cycle counter stood still"),
     ],
 )
 def test_a_damaged_log_is_refused(strop, log, tmp_path, damage, message):

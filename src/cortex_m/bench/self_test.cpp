@@ -14,9 +14,10 @@ namespace strop::cortex_m {
 namespace {
 
 constexpr std::string_view kSelfTestDeclaration = R"(
-/* Runs the model on stored inputs, checks the results, and gives `print` the cycles of each step.
-   Save that text for `strop bench --from-log`. Returns 0 if the results are right. It uses the DWT's
-   cycle counter; on a core without one, define ${NAME}_CYCLES() as a 32-bit counter that counts up. */
+/* Runs the model on stored inputs, checks the results, and gives `print` the cycles of each step,
+   in pieces of lines. Save that text for `strop bench --from-log`. Returns 0 if the results are right.
+   It uses the DWT's cycle counter; on a core without one, define ${NAME}_CYCLES() as a 32-bit
+   counter that counts up. */
 int ${name}_benchmark(void *arena, void (*print)(const char *text));
 )";
 
@@ -37,20 +38,26 @@ constexpr std::string_view kReadCycles = R"(
     #endif
     })";
 
+constexpr std::string_view kPrintText = R"(
+    static void $name(void (*print)(const char *), uint32_t *sum, const char *text) {
+      print(text);
+      while (*text) *sum = *sum * ${factor}u + (unsigned char)*text++;
+    })";
+
 constexpr std::string_view kPrintNumber = R"(
-    static void $name(void (*print)(const char *), const char *before, uint32_t number) {
+    static void $name(void (*print)(const char *), uint32_t *sum, const char *before, uint32_t number) {
       char digits[11], *first = digits + sizeof digits - 1;
       *first = 0;
       do *--first = (char)('0' + number % 10); while ((number /= 10) != 0);
-      print(before);
-      print(first);
+      $print_text(print, sum, before);
+      $print_text(print, sum, first);
     })";
 
 constexpr std::string_view kSelfTest = R"(
     int $name(void *arena, void (*print)(const char *text)) {
       int8_t *const bytes = (int8_t *)arena;
-      uint32_t mismatches = 0, cycles;
-      print("$begin;\n");
+      uint32_t mismatches = 0, sum = 0, cycles;
+      $print_text(print, &sum, "$begin;\n");
 
       ${model}_reset(arena);
       $load_inputs
@@ -64,8 +71,9 @@ constexpr std::string_view kSelfTest = R"(
       $steps
       ${model}_reset(arena);
 
-      $print_number(print, "${marker}end cycles=", total);
-      $print_number(print, " mismatches=", mismatches);
+      $print_number(print, &sum, "${marker}end cycles=", total);
+      $print_number(print, &sum, " mismatches=", mismatches);
+      $print_number(print, &sum, "$checksum_key", sum);
       print(";\n");
       return mismatches != 0;
     })";
@@ -73,8 +81,8 @@ constexpr std::string_view kSelfTest = R"(
 constexpr std::string_view kTimedStep = R"(
     cycles = $now();
     ${model}_step_$index(bytes);
-    $print_number(print, "$description cycles=", $now() - cycles);
-    print(";\n");)";
+    $print_number(print, &sum, "$description cycles=", $now() - cycles);
+    $print_text(print, &sum, ";\n");)";
 
 // Short enough for any C compiler's strings, and safe in one.
 std::string log_value(std::string_view text) {
@@ -156,10 +164,15 @@ std::string add_self_test(CUnit& unit, const Program& program, const Graph& grap
   const Fields prefix = {{"NAME", macro_prefix_of(options.name)}};
   unit.set_array_prefix("self_test");
   unit.include("string.h");
-  const Fields fields = {{"model", options.name},
-                         {"marker", kLogMarker},
-                         {"now", unit.define("read_cycles", kReadCycles, prefix)},
-                         {"print_number", unit.define("print_number", kPrintNumber)}};
+  const Fields text_printer = {
+      {"print_text", unit.define("print_text", kPrintText, {{"factor", kChecksumFactor}})}};
+  const Fields fields =
+      text_printer +
+      Fields{{"model", options.name},
+             {"marker", kLogMarker},
+             {"checksum_key", kChecksumKey},
+             {"now", unit.define("read_cycles", kReadCycles, prefix)},
+             {"print_number", unit.define("print_number", kPrintNumber, text_printer)}};
 
   std::string load_inputs;
   for (size_t index = 0; index < inputs.size(); ++index) {

@@ -1,7 +1,8 @@
-#include <charconv>
 #include <map>
+#include <set>
 #include <utility>
 
+#include "cortex_m/bench/log_line.h"
 #include "cortex_m/bench/measurement.h"
 #include "cortex_m/bench/self_test.h"
 #include "support/error.h"
@@ -10,102 +11,82 @@
 namespace strop::cortex_m {
 namespace {
 
-std::string percent_decoded(std::string_view value) {
-  std::string text;
-  for (size_t at = 0; at < value.size(); ++at) {
-    unsigned char byte = value[at];
-    if (byte == '%' && at + 2 < value.size()) {
-      std::from_chars(&value[at + 1], &value[at + 1] + 2, byte, 16);
-      at += 2;
-    }
-    text += static_cast<char>(byte);
+// From a `begin` to its `end`.
+using LoggedRun = std::vector<LogLine>;
+
+// A capture may start or stop inside a run, but that must not hide a failure.
+void account_for_unfinished(std::span<const LogLine> unfinished, std::span<const LoggedRun> runs) {
+  std::set<std::string_view> tested;
+  for (const LoggedRun& run : runs) tested.insert(run.front().contents());
+  for (const LogLine& begin : unfinished) {
+    if (!begin.is_whole() && !runs.empty()) continue;
+    require(begin.is_whole(), "line {} is cut short. Capture it again, without wrapping lines",
+            begin.line_number());
+    require(tested.contains(begin.contents()),
+            "it stops before the self-test's end, in the run from line {}. Capture it again; if it "
+            "stops there again, the firmware faulted",
+            begin.line_number());
   }
-  return valid_utf8(text);
+  if (unfinished.empty()) return;
+  warn(
+      fmt::format("the self-test from line {} of the log never ends, and is left out. Unless the "
+                  "capture or the board was stopped there, the firmware faulted",
+                  unfinished.back().line_number()));
 }
 
-// One line that a self-test printed, from after the marker.
-class LogLine {
- public:
-  LogLine(std::string_view text, size_t number) : number_(number) {
-    const size_t end = text.find(';');
-    is_whole_ = end != std::string_view::npos;
-    for (const std::string_view field : split(text.substr(0, end), ' ')) {
-      const size_t equals = field.find('=');
-      if (word_.empty()) word_ = field;
-      if (equals != std::string_view::npos)
-        values_[field.substr(0, equals)] = field.substr(equals + 1);
-    }
-  }
-
-  bool is(std::string_view word) const { return is_whole_ && word_ == word; }
-  std::string text(std::string_view key) const { return percent_decoded(value(key)); }
-  std::int64_t number(std::string_view key) const { return to_number(key, value(key)); }
-
-  std::vector<std::string> texts(std::string_view key) const {
-    std::vector<std::string> items;
-    for (const std::string_view item : split(value(key), ','))
-      items.push_back(percent_decoded(item));
-    if (items.empty()) fail_on(key);
-    return items;
-  }
-
-  Shape numbers(std::string_view key) const {
-    Shape items;
-    if (value(key).empty()) return items;
-    for (const std::string_view item : split(value(key), ','))
-      items.push_back(to_number(key, item));
-    return items;
-  }
-
- private:
-  [[noreturn]] void fail_on(std::string_view key) const {
-    fail("line {}: '{}' is missing or garbled. Check the serial settings, and capture it again",
-         number_, key);
-  }
-
-  std::string_view value(std::string_view key) const {
-    const auto found = values_.find(key);
-    if (found == values_.end()) fail_on(key);
-    return found->second;
-  }
-
-  std::int64_t to_number(std::string_view key, std::string_view digits) const {
-    constexpr std::int64_t kLargest = std::int64_t{1} << 44;
-    std::int64_t result = -1;
-    const char* end = digits.data() + digits.size();
-    if (std::from_chars(digits.data(), end, result).ptr != end || result < 0 || result > kLargest)
-      fail_on(key);
-    return result;
-  }
-
-  size_t number_;
-  bool is_whole_ = false;
-  std::string_view word_;
-  std::map<std::string_view, std::string_view> values_;
-};
-
-// From its `begin` to its `end`. Whatever else the board printed is passed over.
-std::vector<LogLine> last_whole_run(std::string_view log) {
-  std::vector<LogLine> whole;
-  std::vector<LogLine> current;
+// Whatever else the board printed is passed over.
+std::vector<LoggedRun> whole_runs(std::string_view log) {
+  std::vector<LoggedRun> runs;
+  std::vector<LogLine> unfinished;
+  LoggedRun current;
   size_t number = 0;
   for (const std::string_view text : split(log, '\n')) {
     ++number;
     const size_t marker = text.rfind(kLogMarker);
     if (marker == std::string_view::npos) continue;
-    const LogLine line(text.substr(marker + kLogMarker.size()), number);
-    if (line.is("begin")) current = {line};
-    if (!current.empty() && (line.is("step") || line.is("end"))) current.push_back(line);
-    if (!current.empty() && line.is("end")) whole = std::exchange(current, {});
+    const LogLine line(text.substr(marker), number);
+    if (line.word() == "begin") {
+      if (!current.empty()) unfinished.push_back(current.front());
+      current.clear();
+      (line.is_whole() ? current : unfinished).push_back(line);
+    } else if (line.is_whole() && line.word() == "end" && current.empty()) {
+      require(line.number("mismatches") == 0,
+              "line {}: a self-test failed, but its start is lost. Capture it again", number);
+    } else if (line.is_whole() && !current.empty()) {
+      if (line.word() == "step" || line.word() == "end") current.push_back(line);
+      if (line.word() == "end") runs.push_back(std::exchange(current, {}));
+    }
   }
-  require(!whole.empty() || current.empty(),
-          "it stops before the self-test's end. Capture it again; if it stops there again, the "
-          "firmware faulted");
-  require(!whole.empty(),
+  if (!current.empty()) unfinished.push_back(current.front());
+  account_for_unfinished(unfinished, runs);
+  require(!runs.empty(),
           "it holds no self-test. Use `strop compile --with-benchmark`, call NAME_benchmark on the "
-          "board, "
-          "and save what that prints");
-  return whole;
+          "board, and save what that prints");
+  return runs;
+}
+
+std::uint32_t checksum_of(const LoggedRun& run) {
+  std::string printed;
+  for (const LogLine& line : run) printed.append(line.contents()).append(";\n");
+  std::uint32_t sum = 0;
+  for (const unsigned char byte : printed.substr(0, printed.rfind(kChecksumKey))) {
+    sum = sum * kChecksumFactor + byte;
+  }
+  return sum;
+}
+
+void require_intact(const LoggedRun& run) {
+  const std::int64_t format = run.front().number("format");
+  require(format <= kLogFormat, "its format is {}, from a newer strop. Upgrade this one", format);
+  const std::int64_t steps = run.front().number("steps");
+  require(std::ssize(run) - 2 == steps,
+          "the run from line {} holds {} of {} steps, so lines were lost or wrapped. Capture it "
+          "again",
+          run.front().line_number(), run.size() - 2, steps);
+  require(format == 1 || run.back().number("check") == checksum_of(run),
+          "lines {} to {} do not match their checksum, so bytes were lost or changed. Check the "
+          "serial settings, and capture it again",
+          run.front().line_number(), run.back().line_number());
 }
 
 Step logged_step(const LogLine& line) {
@@ -131,18 +112,9 @@ Verification logged_verification(std::int64_t mismatches) {
                                  counted(mismatches, "element"))};
 }
 
-}  // namespace
-
-Measurement read_self_test_log(std::string_view log, std::optional<double> clock_mhz) {
-  const std::vector<LogLine> lines = last_whole_run(log);
-  const LogLine& begin = lines.front();
-  const LogLine& end = lines.back();
-  require(begin.number("format") == kLogFormat,
-          "its format is {}, from a newer strop. Upgrade this one", begin.number("format"));
-  const auto steps = std::span(lines).subspan(1, lines.size() - 2);
-  require(std::ssize(steps) == begin.number("steps"),
-          "it holds {} of {} steps, so lines were lost. Capture it again", steps.size(),
-          begin.number("steps"));
+Measurement logged_measurement(const LoggedRun& run, std::optional<double> clock_mhz) {
+  const LogLine& begin = run.front();
+  const LogLine& end = run.back();
   require(end.number("cycles") > 0,
           "the board's cycle counter stood still. Define NAME_CYCLES() as one that runs, and build "
           "again");
@@ -162,9 +134,32 @@ Measurement read_self_test_log(std::string_view log, std::optional<double> clock
       .schedule = {.arena_bytes = begin.number("arena"), .weight_bytes = begin.number("weights")},
       .cost = cost,
       .verification = logged_verification(end.number("mismatches"))};
-  for (const LogLine& line : steps) measurement.schedule.steps.push_back(logged_step(line));
+  for (const LogLine& line : std::span(run).subspan(1, run.size() - 2)) {
+    measurement.schedule.steps.push_back(logged_step(line));
+  }
   measurement.trace = trace_of_cycles(measurement.schedule.steps, cost);
+  if (!clock_mhz) {
+    measurement.notes.push_back(fmt::format(
+        "The times assume a clock of {} MHz. Give the board's with --clock-mhz.", cost.clock_mhz));
+  }
   return measurement;
+}
+
+}  // namespace
+
+std::vector<Measurement> read_self_test_log(std::string_view log, std::optional<double> clock_mhz) {
+  std::vector<Measurement> results;
+  std::map<std::string_view, size_t> place_by_build;
+  for (const LoggedRun& run : whole_runs(log)) {
+    require_intact(run);
+    const auto [entry, is_new] = place_by_build.emplace(run.front().contents(), results.size());
+    if (is_new) {
+      results.push_back(logged_measurement(run, clock_mhz));
+    } else if (Measurement& earlier = results[entry->second]; earlier.verification->passed) {
+      earlier = logged_measurement(run, clock_mhz);
+    }
+  }
+  return results;
 }
 
 }  // namespace strop::cortex_m
