@@ -9,11 +9,14 @@ namespace {
 
 // Where nothing matches, `-o default` lets the shell complete file names.
 constexpr std::string_view kBashScript = R"(_strop() {{
-  local word=${{COMP_WORDS[COMP_CWORD]}} flags= choices=
+  local word=${{COMP_WORDS[COMP_CWORD]}} before=${{COMP_WORDS[COMP_CWORD - 1]}} flags= choices=
+  # Bash makes three words of --flag=value.
+  [[ $before == = ]] && before=${{COMP_WORDS[COMP_CWORD - 2]}}
+  [[ $word == = ]] && word=
   if ((COMP_CWORD == 1)); then
     choices='{commands}'
   else
-    case "${{COMP_WORDS[1]}} ${{COMP_WORDS[COMP_CWORD - 1]}}" in
+    case "${{COMP_WORDS[1]}} $before" in
 {choices}    esac
     case "${{COMP_WORDS[1]}}" in
 {flags}    esac

@@ -1,8 +1,11 @@
 #include "driver/doctor.h"
 
+#include <fmt/core.h>
+
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "report/common/terminal.h"
+#include "support/text.h"
 
 namespace strop::cli {
 namespace {
@@ -25,8 +28,14 @@ struct DoctorArguments {
       table.add_row({"", "", {program.how_to_get, Style::Accent}});
     }
     const Outputs outputs({});
-    outputs.print(table.render(outputs.colour()));
-    outputs.print("\nThe host target, inspect, compile, convert and diff need none of these.\n");
+    outputs.print(table.render(outputs.colour()) + "\n");
+    // One of each instruction set that may have its own compiler.
+    for (const std::string target : {"cortex-m4", "cortex-m55"}) {
+      const std::optional<std::string> failure = driver::why_trial_fails(target);
+      outputs.print(fmt::format("A trial run on {} {}\n", target,
+                                failure ? "fails: " + printable_lines(*failure) : "works."));
+    }
+    outputs.print("The host target, inspect, compile, convert and diff need no outside program.\n");
     return kExitSuccess;
   }
 };

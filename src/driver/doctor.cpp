@@ -1,5 +1,10 @@
 #include "driver/doctor.h"
 
+#include "cortex_m/cortex_m.h"
+#include "driver/arrays.h"
+#include "ir/builder.h"
+#include "ir/ops/unary.h"
+#include "support/error.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -23,6 +28,21 @@ std::vector<OutsideProgram> find_outside_programs() {
     if (answer.succeeded()) program.version = trim(split(answer.output, '\n').front());
   }
   return programs;
+}
+
+std::optional<std::string> why_trial_fails(const std::string& target) {
+  Graph graph;
+  Value& input = graph.add_input("x", {DType::Float32, {4}});
+  graph.add_output("y", Builder(graph).add(Unary{Unary::Kind::Tanh}, {&input}));
+  const std::vector<Tensors> calls = seeded_calls(graph, 1);
+  try {
+    cortex_m::make_target({.target = target})
+        ->build(std::move(graph))
+        ->run(calls, Capture::Outputs);
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error.what();
+  }
 }
 
 }  // namespace strop::driver

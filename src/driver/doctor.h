@@ -18,4 +18,7 @@ struct OutsideProgram {
 
 std::vector<OutsideProgram> find_outside_programs();
 
+/// Builds a tiny model for `target` and runs it. Returns what went wrong, if anything did.
+std::optional<std::string> why_trial_fails(const std::string& target);
+
 }  // namespace strop::driver

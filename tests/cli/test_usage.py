@@ -64,9 +64,12 @@ def test_completion_in_real_bash(strop):
     assert complete("be") == ["bench"]
     assert complete("bench", "--max-r") == ["--max-ram"]
     assert complete("compile", "--target", "cortex-m5") == ["cortex-m55"]
+    assert complete("compile", "--target", "=", "cortex-m5") == ["cortex-m55"]
+    assert complete("compile", "--io", "=") == ["int8", "float"]
 
 
 def test_doctor_says_how_to_get_what_is_missing(strop, tmp_path):
-    assert re.search(r"qemu-system-arm +found +QEMU", strop("doctor").stdout)
+    assert re.search(r"qemu-system-arm +found +QEMU(.|\n)*m55 works", strop("doctor").stdout)
+    assert "m4 fails: STROP_ARM_CC" in strop("doctor", env={"STROP_ARM_CC": "absent"}).stdout
     bare = strop("doctor", env={"PATH": str(tmp_path)}).stdout
     assert "found" not in bare and "apt-get install qemu-system-arm" in bare
