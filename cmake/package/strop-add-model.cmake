@@ -1,21 +1,36 @@
 # strop_add_model(<target> <model> CORE <cortex-m4|...> [NAME <prefix>]
-#                 [CALIBRATE <samples.npy>...] [OPTIONS <argument of `strop compile`>...])
+#                 [CALIBRATE <samples.npy>...] [OPTIONS <argument of `strop compile`>...]
+#                 [DEPENDS <file or target>...])
 #
 # Compiles the model into <target>, which can then include "<prefix>.h". The C is generated again
-# whenever the model, its samples, the options or strop change. NAME defaults to the file's stem.
+# whenever the model, the options, a file that they name, or strop change. NAME defaults to the
+# file's stem. Paths are relative to the current source folder.
 function(strop_add_model target model)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "CORE;NAME" "CALIBRATE;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "CORE;NAME" "CALIBRATE;OPTIONS;DEPENDS")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT arg_CORE)
     message(FATAL_ERROR "Usage: strop_add_model(<target> <model> CORE <core> [NAME <prefix>] "
-                        "[CALIBRATE <samples>...] [OPTIONS <argument>...])")
+                        "[CALIBRATE <samples>...] [OPTIONS <argument>...] [DEPENDS <file>...])")
   endif()
   get_filename_component(model "${model}" ABSOLUTE)
   if(NOT arg_NAME)
     get_filename_component(stem "${model}" NAME_WLE)
     string(MAKE_C_IDENTIFIER "${stem}" arg_NAME)
   endif()
+  set(generator "${target}_strop_${arg_NAME}")
+  if(NOT arg_NAME MATCHES "^[A-Za-z][A-Za-z0-9_]*$" OR TARGET ${generator})
+    message(FATAL_ERROR "${model}: its name in C would be '${arg_NAME}'. Give it a NAME that starts "
+                        "with a letter, and that no other model of ${target} has.")
+  endif()
 
-  set(inputs "${model}")
+  # PyTorch's ONNX exporter puts the weights in <model>.data.
+  set(inputs "${model}" ${arg_DEPENDS})
+  foreach(option IN LISTS arg_OPTIONS ITEMS "${model}.data")
+    string(REGEX REPLACE "^.*=" "" value "${option}")
+    get_filename_component(file "${value}" ABSOLUTE)
+    if(EXISTS "${file}" AND NOT IS_DIRECTORY "${file}")
+      list(APPEND inputs "${file}")
+    endif()
+  endforeach()
   foreach(samples IN LISTS arg_CALIBRATE)
     get_filename_component(samples "${samples}" ABSOLUTE)
     list(APPEND inputs "${samples}")
@@ -29,8 +44,14 @@ function(strop_add_model target model)
     COMMAND strop::program compile "${model}" --target ${arg_CORE} --name ${arg_NAME}
             -o "${folder}" ${arg_OPTIONS}
     DEPENDS ${inputs} strop::program
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Compiling the model ${arg_NAME} for ${arg_CORE}"
     VERBATIM)
+
+  # A target from another folder sees neither the rule nor that its files are generated.
+  add_custom_target(${generator} DEPENDS ${files})
+  add_dependencies(${target} ${generator})
+  set_source_files_properties(${files} TARGET_DIRECTORY ${target} PROPERTIES GENERATED TRUE)
   target_sources(${target} PRIVATE ${files})
   target_include_directories(${target} PUBLIC "${folder}")
 endfunction()

@@ -68,3 +68,41 @@ def test_firmware_with_two_models(strop, prefix, tmp_path):
     assert "Compiling the model" not in output_of("cmake", "--build", build)
     (examples / INT8_MODEL.relative_to(ROOT / "examples")).touch()
     assert output_of("cmake", "--build", build).count("Compiling the model") == 1
+
+
+@pytest.fixture
+def project(prefix, tmp_path):
+    """Builds a library whose models are added, by the given calls, in another folder."""
+    models = shutil.copytree(ROOT / "examples", tmp_path / "my models")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.18)\nproject(user C)\nfind_package(strop REQUIRED)\n"
+        'add_library(user user.c)\nadd_subdirectory("my models")\n'
+    )
+    (tmp_path / "user.c").write_text('#include "gestures.h"\n')
+
+    def build(calls, generator="Ninja"):
+        (models / "CMakeLists.txt").write_text(calls)
+        flags = [f"-G{generator}", f"-Dstrop_DIR={prefix}/lib/cmake/strop"]
+        output_of("cmake", "-S", tmp_path, "-B", tmp_path / "build", *flags)
+        return output_of("cmake", "--build", tmp_path / "build")
+
+    return build
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_a_file_among_the_options_is_a_dependency(project, tmp_path, generator):
+    samples = tmp_path / "my models/gestures_calibration.npy"
+    call = (
+        f"strop_add_model(user gestures.pt2 CORE cortex-m0plus OPTIONS --calibrate {samples.name})"
+    )
+    assert "Compiling the model" in project(call, generator)
+    assert "Compiling the model" not in project(call, generator)
+    samples.touch()
+    assert "Compiling the model" in project(call, generator)
+
+
+@pytest.mark.parametrize("other", ["2024.tflite", "old/gestures.tflite"])
+def test_a_name_that_will_not_do(project, other):
+    calls = (f"strop_add_model(user {path} CORE cortex-m4)\n" for path in ("gestures.pt2", other))
+    with pytest.raises(AssertionError, match=r"Give\s+it\s+a\s+NAME"):
+        project("".join(calls))
