@@ -37,7 +37,6 @@ function(strop_use_xnnpack_prefix prefix)
     "${prefix}/lib/libcpuinfo.so.0")
   target_include_directories(strop::xnnpack_internal INTERFACE "${prefix}/internal")
   install(FILES "${prefix}/lib/libcpuinfo.so.0" DESTINATION "${CMAKE_INSTALL_LIBDIR}/strop")
-  install(FILES "${prefix}/lib/libcpuinfo.so.0" DESTINATION strop COMPONENT python EXCLUDE_FROM_ALL)
 endfunction()
 
 if(STROP_XNNPACK_SOURCE_DIR)

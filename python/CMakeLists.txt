@@ -26,4 +26,6 @@ foreach(module IN LISTS modules)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/strop/${module}" "${package}/${module}" SYMBOLIC)
 endforeach()
 
-install(TARGETS strop_python LIBRARY DESTINATION strop COMPONENT python EXCLUDE_FROM_ALL)
+if(SKBUILD)
+  include(Wheel.cmake)
+endif()

@@ -5,7 +5,7 @@
 set -euo pipefail
 
 prefix=$(realpath -m "${1:?usage: build-xnnpack.sh PREFIX}")
-[[ -e $prefix/complete ]] && exit 0
+[[ -e $prefix/complete && -d $prefix/licenses ]] && exit 0
 
 # The Debian mirror that this machine gets its own release from.
 find_mirror() {
@@ -55,10 +55,12 @@ unpack() {
   tar -xf fxdiv_*.orig.tar.xz -C fxdiv --strip-components=1
   for package in libcpuinfo*.deb; do dpkg-deb -x "$package" cpuinfo; done
   rm -rf "$prefix"
-  mkdir -p "$prefix/lib" "$prefix/internal"
+  mkdir -p "$prefix/lib" "$prefix/internal" "$prefix/licenses"
   cp -a cpuinfo/usr/include "$prefix/"
   cp -a cpuinfo/usr/lib/*/libcpuinfo.so* "$prefix/lib/"
   cp -a xnnpack/src/xnnpack "$prefix/internal/"
+  for name in xnnpack pthreadpool fxdiv; do cp "$name/LICENSE" "$prefix/licenses/$name"; done
+  cp cpuinfo/usr/share/doc/libcpuinfo0/copyright "$prefix/licenses/cpuinfo"
 }
 
 build() {

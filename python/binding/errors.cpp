@@ -1,4 +1,4 @@
-#include "binding/errors.h"
+#include "binding/parts.h"
 
 #include "strop/error.h"
 #include "support/interrupt.h"
@@ -11,7 +11,9 @@ void translate_exception(const std::exception_ptr& thrown, void* error_class) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Interrupted&) {
-    if (PyErr_CheckSignals() == 0) PyErr_SetNone(PyExc_KeyboardInterrupt);
+    if (PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0) return;
+    PyErr_SetString(static_cast<PyObject*>(error_class),
+                    "SIGINT, SIGTERM or SIGHUP ended the job. Run it again");
   } catch (const std::runtime_error& error) {
     PyErr_SetString(static_cast<PyObject*>(error_class), printable_lines(error.what()).c_str());
   }
@@ -26,15 +28,6 @@ void bind_errors(nb::module_& module) {
   if (error_class == nullptr) throw nb::python_error();
   module.attr("Error") = nb::handle(error_class);
   nb::register_exception_translator(translate_exception, error_class);
-}
-
-void issue_warnings(std::span<const std::string> messages) {
-  constexpr int kUsersFrame = 2;
-  for (const std::string& message : messages) {
-    if (PyErr_WarnEx(PyExc_UserWarning, message.c_str(), kUsersFrame) != 0) {
-      throw nb::python_error();
-    }
-  }
 }
 
 }  // namespace strop::python

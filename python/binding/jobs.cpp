@@ -3,12 +3,13 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
 
 #include "binding/arrays.h"
-#include "binding/errors.h"
+#include "binding/gil.h"
 #include "binding/parts.h"
 #include "driver/arrays.h"
 #include "driver/bench.h"
@@ -16,6 +17,7 @@
 #include "driver/compile.h"
 #include "driver/convert.h"
 #include "driver/diff.h"
+#include "driver/etdump_request.h"
 #include "driver/run.h"
 #include "driver/settings.h"
 #include "report/bench.h"
@@ -34,15 +36,13 @@ using OptionalPath = std::optional<Path>;
 
 constexpr bool kNoColour = false;
 
-struct Outcome {
-  Outcome(bool is_ok, std::string_view plain, std::string data, std::string_view page = {})
-      : ok(is_ok), text(valid_utf8(plain)), json(std::move(data)), html(valid_utf8(page)) {}
+/// Whether the command would exit with 0, its text, its JSON, and its page if it has one.
+using Outcome = std::tuple<bool, std::string, std::string, std::optional<std::string>>;
 
-  bool ok;  ///< The command would exit with 0.
-  std::string text;
-  std::string json;
-  std::string html;
-};
+Outcome outcome(bool is_ok, std::string_view text, std::string json, std::string_view html = {}) {
+  return {is_ok, valid_utf8(text), std::move(json),
+          html.empty() ? std::nullopt : std::optional(valid_utf8(html))};
+}
 
 // The driver takes an empty path for a file that was not asked for.
 std::string output_path(const OptionalPath& path) {
@@ -80,14 +80,15 @@ Outcome bench_job(const driver::Model& model, const Path& source,
                   const OptionalPath& etdump, const OptionalPath& trace,
                   const OptionalPath& record) {
   const driver::NamedArrays inputs = named_arrays("input", arrays);
-  const driver::BenchFiles files = {output_path(json), output_path(html), output_path(etdump),
+  const driver::BenchFiles files = {output_path(json), output_path(html),
+                                    etdump ? output_path(etdump) : driver::requested_etdump(),
                                     output_path(trace), output_path(record)};
   return without_gil([&] {
     const driver::BuildOptions options = settings.parse(targets);
     files.check({source.string()});
     const std::vector<Measurement> results = driver::bench({&model, 1}, targets, options, inputs);
     files.write(results);
-    return Outcome(std::ranges::all_of(results, driver::is_acceptable),
+    return outcome(std::ranges::all_of(results, driver::is_acceptable),
                    report::bench_text(results, kNoColour), report::bench_json(results),
                    report::bench_html(results));
   });
@@ -103,7 +104,7 @@ Outcome compile_job(const driver::Model& model, const std::string& target, const
     for (const BudgetCheck& budget : compiled.budgets) {
       if (!budget.is_met()) warn(model.name + ": " + report::budget_text(budget));
     }
-    return Outcome(std::ranges::all_of(compiled.budgets, &BudgetCheck::is_met),
+    return outcome(std::ranges::all_of(compiled.budgets, &BudgetCheck::is_met),
                    report::compile_text(compiled, kNoColour), report::compile_json(compiled));
   });
 }
@@ -114,7 +115,7 @@ Outcome convert_job(const driver::Model& model, const Path& source, const Path& 
     check_output_paths({output_path(output)}, {source.string()});
     const Converted converted = driver::convert(model, npu, settings.io.parse());
     write_file(output, converted.tflite);
-    return Outcome(true, report::convert_text(converted, output.string(), kNoColour),
+    return outcome(true, report::convert_text(converted, output.string(), kNoColour),
                    report::convert_json(converted, model.name, model.quantization()));
   });
 }
@@ -127,7 +128,7 @@ Outcome diff_job(const Path& before, const Path& after, bool exact, bool hide_en
     const diff::Comparison comparison = driver::diff_runs(before, after, options);
     driver::require_complete(comparison);
     std::ranges::for_each(comparison.warnings, warn);
-    return Outcome(!comparison.differs(), report::diff_text(comparison, true, kNoColour),
+    return outcome(!comparison.differs(), report::diff_text(comparison, true, kNoColour),
                    report::diff_json(comparison), report::diff_html(comparison, {}));
   });
 }
@@ -135,7 +136,7 @@ Outcome diff_job(const Path& before, const Path& after, bool exact, bool hide_en
 std::optional<Outcome> quantization_of(const driver::Model& model) {
   const auto quantization = model.quantization();
   if (!quantization) return std::nullopt;
-  return Outcome(true, report::quantization_text(*quantization, kNoColour),
+  return outcome(true, report::quantization_text(*quantization, kNoColour),
                  report::quantization_json(*quantization));
 }
 
@@ -149,11 +150,6 @@ void bind_jobs(nb::module_& module) {
            "channels_last"_a = false, "max_ram"_a = "", "max_flash"_a = "", "max_ms"_a = nb::none(),
            "clock_mhz"_a = nb::none(), "threads"_a = usual.host.threads, "prefer"_a = nb::tuple(),
            "force"_a = false, "tune"_a = false);
-  nb::class_<Outcome>(module, "Outcome")
-      .def_ro("ok", &Outcome::ok)
-      .def_ro("text", &Outcome::text)
-      .def_ro("json", &Outcome::json)
-      .def_ro("html", &Outcome::html);
 
   module.def("run", run_job);
   module.def("bench", bench_job, "model"_a, "source"_a, "targets"_a, "settings"_a, "inputs"_a,

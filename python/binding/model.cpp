@@ -7,7 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "binding/arrays.h"
-#include "binding/errors.h"
+#include "binding/gil.h"
 #include "binding/parts.h"
 #include "driver/unsupported.h"
 #include "ir/limits.h"

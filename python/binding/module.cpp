@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "binding/errors.h"
 #include "binding/parts.h"
 #include "cli/main.h"
 

@@ -8,6 +8,7 @@ namespace strop::python {
 
 namespace nb = nanobind;
 
+void bind_errors(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_session(nb::module_& module);
 void bind_jobs(nb::module_& module);

@@ -5,7 +5,7 @@
 
 #include "api/environment_profile.h"
 #include "binding/arrays.h"
-#include "binding/errors.h"
+#include "binding/gil.h"
 #include "binding/parts.h"
 #include "cpu/plan.h"
 #include "driver/arrays.h"
@@ -20,11 +20,10 @@ class HostSession {
  public:
   HostSession(const driver::Model& model, const cpu::HostOptions& options)
       : model_(model),
-        profile_(profile_if_requested(model.name)),
-        plan_(with_context(
-            model.name,
-            [&] { return std::make_unique<cpu::Plan>(model.optimized.clone(), options); })),
-        threads_process_(options.threads > 1 ? getpid() : 0) {
+        has_threads_(options.threads > 1),
+        profile_(profile_if_requested(model.name)) {
+    with_context(model.name,
+                 [&] { plan_ = std::make_unique<cpu::Plan>(model.optimized.clone(), options); });
     if (profile_ != nullptr) plan_->attach(profile_.get());
   }
   HostSession(const HostSession&) = delete;
@@ -32,33 +31,38 @@ class HostSession {
 
   ~HostSession() {
     // Ending the plan would wait for threads that this process does not have.
-    if (has_lost_its_threads()) std::ignore = plan_.release();
+    if (has_threads_ && getpid() != process_) std::ignore = plan_.release();
   }
 
   Tensors run(const driver::NamedArrays& inputs) {
-    require(
-        !has_lost_its_threads(),
-        "{}: this session's threads stayed in the parent process. Make a new session after fork",
-        model_.name);
     const Tensors call = driver::single_call(model_, inputs);
-    const std::scoped_lock lock(mutex_);
+    const std::unique_lock turn = wait_for_turn();
     return with_context(model_.name, [&] { return plan_->run(call); });
   }
 
   void reset() {
-    const std::scoped_lock lock(mutex_);
+    const std::unique_lock turn = wait_for_turn();
     plan_->reset();
   }
 
  private:
-  bool has_lost_its_threads() const {
-    return threads_process_ != 0 && threads_process_ != getpid();
+  // After a fork, neither the plan's threads nor one that held the lock will ever answer.
+  std::unique_lock<std::mutex> wait_for_turn() {
+    std::unique_lock lock(mutex_, std::try_to_lock);
+    const bool needs_other_threads = has_threads_ || !lock.owns_lock();
+    require(
+        !needs_other_threads || getpid() == process_,
+        "{}: this session's threads stayed in the parent process. Make a new session after fork",
+        model_.name);
+    if (!lock.owns_lock()) lock.lock();
+    return lock;
   }
 
   const driver::Model& model_;
+  bool has_threads_;
+  pid_t process_ = getpid();
   std::unique_ptr<Tracer> profile_;
   std::unique_ptr<cpu::Plan> plan_;
-  pid_t threads_process_;  ///< 0 if the plan has no threads of its own.
   std::mutex mutex_;
 };
 
@@ -79,7 +83,7 @@ nb::tuple run_session(HostSession& session, const nb::list& arrays) {
 void bind_session(nb::module_& module) {
   nb::class_<HostSession>(module, "Session")
       .def("run", run_session)
-      .def("reset", &HostSession::reset, nb::call_guard<nb::gil_scoped_release>());
+      .def("reset", [](HostSession& session) { run_without_gil([&] { session.reset(); }); });
   module.def("make_session", make_session, nb::keep_alive<0, 1>());
 }
 

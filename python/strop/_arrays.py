@@ -1,22 +1,16 @@
-"""From what users hold to the arrays that the core takes.
-
-NumPy is imported on first use, so that the `strop` command starts without it.
-"""
-
-from __future__ import annotations
+"""From what users hold to the arrays that the core takes."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
+
+import numpy
+from numpy.typing import ArrayLike, NDArray
 
 from strop import _core, _torch
 
-if TYPE_CHECKING:
-    import numpy
-    from numpy.typing import ArrayLike, NDArray
-
-Array: TypeAlias = "NDArray[Any]"
-Input: TypeAlias = "ArrayLike | Mapping[str, ArrayLike]"
+Array: TypeAlias = NDArray[Any]
+Input: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 
 
 @dataclass(frozen=True)
@@ -30,9 +24,7 @@ class TensorInfo:
     zero_point: int | None
 
 
-def tensor_infos(descriptions: Iterable[_core.Description]) -> tuple[TensorInfo, ...]:
-    import numpy
-
+def tensor_infos(descriptions: Iterable[tuple[Any, ...]]) -> tuple[TensorInfo, ...]:
     return tuple(
         TensorInfo(name, tuple(shape), numpy.dtype(dtype), scale, zero_point)
         for name, shape, dtype, scale, zero_point in descriptions
@@ -40,8 +32,6 @@ def tensor_infos(descriptions: Iterable[_core.Description]) -> tuple[TensorInfo,
 
 
 def as_array(value: object) -> Array:
-    import numpy
-
     if not isinstance(value, numpy.ndarray) and _torch.is_tensor(value):
         value = _torch.as_array(value)
     return numpy.asarray(value, order="C")

@@ -1,14 +1,20 @@
 """From an iterable of samples to what `--calibrate` takes: a stack for each input."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+
+import numpy
 
 from strop import _core
 from strop._arrays import Array, TensorInfo, sample_arrays
 
 
 def stack_samples(samples: Iterable[object], inputs: Sequence[TensorInfo]) -> list[Array]:
-    import numpy
-
+    if isinstance(samples, str | PathLike | Mapping):
+        raise TypeError(
+            f"samples must be an iterable of inputs, not a {type(samples).__name__}. Give an array "
+            "with the samples on its first axis, or for several inputs zip(*arrays)"
+        )
     parts: list[list[Array]] = [[] for _ in inputs]
     sizes = [0] * len(inputs)
     for number, sample in enumerate(samples):
@@ -36,10 +42,13 @@ def stack_samples(samples: Iterable[object], inputs: Sequence[TensorInfo]) -> li
 def _as_stack(array: Array, info: TensorInfo, number: int) -> Array:
     if array.shape == info.shape:
         return array[None]
-    is_batch = array.size > 0 and array.ndim > 0 and (1, *array.shape[1:]) == info.shape
-    if not is_batch:
-        raise _core.Error(
-            f"sample {number}: its shape is {list(array.shape)}, but the input '{info.name}' is "
-            f"{list(info.shape)}. Give it in that shape"
-        )
-    return array[:, None]
+    if (1, *array.shape) == info.shape:
+        return array[None, None]
+    is_batch = array.size > 0 and array.ndim > 0 and array.shape[1:] == info.shape[1:]
+    if is_batch and info.shape[:1] == (1,):
+        return array[:, None]
+    raise _core.Error(
+        f"sample {number}: its shape is {list(array.shape)}, but the input '{info.name}' is "
+        f"{list(info.shape)}. Give it in that shape"
+        + (", or drop a loader's last batch with drop_last=True" if is_batch else "")
+    )

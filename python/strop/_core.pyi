@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 _Path: TypeAlias = str | PathLike[str]
 _Array: TypeAlias = NDArray[Any]
 Description: TypeAlias = tuple[str, list[int], str, float | None, int | None]
+Outcome: TypeAlias = tuple[bool, str, str, str | None]
 
 VERSION: str
 MAX_TENSOR_BYTES: int
@@ -40,17 +41,11 @@ class Settings:
         tune: bool = ...,
     ) -> None: ...
 
-class Outcome:
-    ok: bool
-    text: str
-    json: str
-    html: str
-
 def main(arguments: list[bytes], /) -> int: ...
 def load(
     name: _Path,
     contents: bytes | None,
-    shapes: dict[str, Sequence[int]],
+    shapes: dict[str, list[int]],
     constants: dict[str, _Array],
     /,
 ) -> Model: ...

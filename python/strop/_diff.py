@@ -1,6 +1,6 @@
 from strop import _core
-from strop._options import Path
-from strop._report import Report
+from strop._options import Path, as_path
+from strop._report import Report, report_of
 
 
 def diff(before: Path, after: Path, *, exact: bool = False, hide_env: bool = False) -> Report:
@@ -12,4 +12,5 @@ def diff(before: Path, after: Path, *, exact: bool = False, hide_env: bool = Fal
         exact: Count renumbered temporaries as differences.
         hide_env: Leave environment variables out of the report.
     """
-    return Report(_core.diff(before, after, exact, hide_env))
+    runs = as_path("before", before), as_path("after", after)
+    return report_of(_core.diff(*runs, bool(exact), bool(hide_env)))

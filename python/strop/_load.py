@@ -1,21 +1,24 @@
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from numpy.typing import ArrayLike
 
 from strop import _core, _torch
 from strop._arrays import as_array
 from strop._model import Model
-from strop._options import Path
+from strop._options import Path, as_shape, as_text
 
 if TYPE_CHECKING:
     import torch
-    from numpy.typing import ArrayLike
+
+    TorchModel: TypeAlias = torch.export.ExportedProgram | torch.nn.Module
+else:
+    TorchModel = Any
 
 
 def load(
-    source: Path | bytes | torch.export.ExportedProgram | torch.nn.Module,
+    source: Path | bytes | TorchModel,
     example_inputs: object = None,
     *,
     shapes: Mapping[str, Sequence[int]] | None = None,
@@ -27,14 +30,21 @@ def load(
         source: A `.pt2`, TFLite or ONNX file, by its path or its bytes; a program from
             `torch.export`; or a module.
         example_inputs: What to export a module with: a tensor, a tuple of positional arguments,
-            or a dictionary of keyword arguments.
+            or a dictionary of keyword arguments. Those that are no tensors become constants.
         shapes: Pins dynamic inputs, by name.
         constants: Makes inputs constants, by name.
     """
     name, contents = _name_and_contents(source, example_inputs)
-    arrays = {key: as_array(value) for key, value in (constants or {}).items()}
-    core = _core.load(name, contents, dict(shapes or {}), arrays)
-    return Model(core, os.path.realpath(name) if contents is None else "")
+    sizes = {
+        as_text("a key of shapes", key): as_shape(f"shapes[{key!r}]", shape)
+        for key, shape in (shapes or {}).items()
+    }
+    arrays = {
+        as_text("a key of constants", key): as_array(value)
+        for key, value in (constants or {}).items()
+    }
+    source_file = os.path.realpath(name) if contents is None else ""
+    return Model(_core.load(name, contents, sizes, arrays), source_file)
 
 
 def _name_and_contents(source: object, example_inputs: object) -> tuple[Path, bytes | None]:

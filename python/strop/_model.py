@@ -1,12 +1,22 @@
-from __future__ import annotations
-
 from collections.abc import Iterable
+from typing import NoReturn
 
 from strop import _core
 from strop._arrays import Array, Input, TensorInfo, call_arrays, sample_arrays, tensor_infos
 from strop._calibration import stack_samples
-from strop._options import Goal, IoType, Path, Preferences, Size, preference_list, size_text
-from strop._report import Report
+from strop._options import (
+    Goal,
+    IoType,
+    Names,
+    Path,
+    Size,
+    as_names,
+    as_path,
+    as_text,
+    optional_paths,
+    settings_of,
+)
+from strop._report import Report, report_of
 
 
 class Model:
@@ -20,7 +30,10 @@ class Model:
         outputs: The same.
     """
 
-    def __init__(self, core: _core.Model, source: Path) -> None:
+    def __init__(self, core: _core.Model, source: Path = "") -> None:
+        """Not for users: call `strop.load`."""
+        if not isinstance(core, _core.Model):
+            raise TypeError("a Model comes from strop.load")
         self.name: str = core.name
         self.inputs: tuple[TensorInfo, ...] = tensor_infos(core.inputs())
         self.outputs: tuple[TensorInfo, ...] = tensor_infos(core.outputs())
@@ -34,6 +47,15 @@ class Model:
 
         return f"<strop.Model {self.name} ({listed(self.inputs)}) -> ({listed(self.outputs)})>"
 
+    def __copy__(self) -> "Model":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Model":
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Model cannot be pickled. Call strop.load in the other process")
+
     def run(self, *inputs: Input, target: str = "host", frames: bool = False) -> tuple[Array, ...]:
         """One inference from the initial state, without the GIL. A `Session` keeps the state.
 
@@ -45,7 +67,7 @@ class Model:
         """
         arrays = call_arrays(inputs, self.inputs)
         if target != "host" or frames:
-            return _core.run(self._core, target, arrays, frames)
+            return _core.run(self._core, as_text("target", target), arrays, bool(frames))
         try:
             session = self._idle_sessions.pop()
             session.reset()
@@ -55,11 +77,11 @@ class Model:
         self._idle_sessions.append(session)
         return outputs
 
-    def quantize(self, samples: Iterable[object]) -> Model:
+    def quantize(self, samples: Iterable[object]) -> "Model":
         """The model in int8, calibrated on a few dozen real inputs. It still runs on floats.
 
         Each sample is an array; for several inputs, a tuple or a mapping by name. Where an input's
-        batch size is 1, a sample may be a larger batch.
+        batch size is 1, a sample may also lack that axis, or be a larger batch.
         """
         return Model(self._core.quantize(stack_samples(samples, self.inputs)), self._source)
 
@@ -67,12 +89,13 @@ class Model:
     def quantization(self) -> Report | None:
         """What `quantize` cost in accuracy, layer by layer, if this model came from it."""
         outcome = _core.quantization(self._core)
-        return None if outcome is None else Report(outcome)
+        return None if outcome is None else report_of(outcome)
 
     def bench(
         self,
-        *targets: str,
-        inputs: object = (),
+        target: Names = "host",
+        *,
+        inputs: object = None,
         optimize: Goal = "balanced",
         io: IoType | None = None,
         channels_last: bool = False,
@@ -81,7 +104,7 @@ class Model:
         max_ms: float | None = None,
         clock_mhz: float | None = None,
         threads: int = 1,
-        prefer: Preferences = (),
+        prefer: Names = (),
         force: bool = False,
         tune: bool = False,
         json: Path | None = None,
@@ -90,28 +113,30 @@ class Model:
         trace: Path | None = None,
         record: Path | None = None,
     ) -> Report:
-        """Builds for each target, by default the host, verifies, and measures every layer.
+        """Builds for a target or for each of a list, verifies, and measures every layer.
 
         The report is `ok` if every result is verified and within its budgets. `inputs` is one
         sample, as for `quantize`; without it they are calibration samples, or seeded.
         """
-        settings = _core.Settings(
+        settings = settings_of(
             optimize=optimize,
-            io=io or "",
+            io=io,
             channels_last=channels_last,
-            max_ram=size_text(max_ram),
-            max_flash=size_text(max_flash),
+            max_ram=max_ram,
+            max_flash=max_flash,
             max_ms=max_ms,
             clock_mhz=clock_mhz,
             threads=threads,
-            prefer=preference_list(prefer),
+            prefer=prefer,
             force=force,
             tune=tune,
         )
-        arrays = sample_arrays(inputs, self.inputs)
-        files = (json, html, etdump, trace, record)
-        targets = targets or ("host",)
-        return Report(_core.bench(self._core, self._source, targets, settings, arrays, *files))
+        arrays = [] if inputs is None else sample_arrays(inputs, self.inputs)
+        files = optional_paths(json=json, html=html, etdump=etdump, trace=trace, record=record)
+        targets = as_names("target", target)
+        if not targets:
+            raise _core.Error("the list of targets is empty. Name one, such as 'host'")
+        return report_of(_core.bench(self._core, self._source, targets, settings, arrays, **files))
 
     def compile(
         self,
@@ -130,14 +155,15 @@ class Model:
 
         If no plan meets the budgets, it writes the smallest, warns, and the report is not `ok`.
         """
-        settings = _core.Settings(
+        settings = settings_of(
             optimize=optimize,
-            io=io or "",
+            io=io,
             channels_last=channels_last,
-            max_ram=size_text(max_ram),
-            max_flash=size_text(max_flash),
+            max_ram=max_ram,
+            max_flash=max_flash,
         )
-        return Report(_core.compile(self._core, target, directory, name, with_benchmark, settings))
+        where = as_text("target", target), as_path("directory", directory), as_text("name", name)
+        return report_of(_core.compile(self._core, *where, bool(with_benchmark), settings))
 
     def convert(
         self,
@@ -148,5 +174,6 @@ class Model:
         channels_last: bool = False,
     ) -> Report:
         """Writes a TFLite file, shaped for the compiler of `npu` if one is named."""
-        settings = _core.Settings(io=io or "", channels_last=channels_last)
-        return Report(_core.convert(self._core, self._source, path, npu or "", settings))
+        settings = settings_of(io=io, channels_last=channels_last)
+        output, npu = as_path("path", path), as_text("npu", npu or "")
+        return report_of(_core.convert(self._core, self._source, output, npu, settings))

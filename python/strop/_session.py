@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from strop import _core
 from strop._arrays import Array, Input, call_arrays
-from strop._options import Goal, Preferences, preference_list
-
-if TYPE_CHECKING:
-    from strop._model import Model
+from strop._model import Model
+from strop._options import Goal, Names, settings_of
 
 
 class Session:
@@ -23,16 +17,14 @@ class Session:
         *,
         threads: int = 1,
         optimize: Goal = "balanced",
-        prefer: Preferences = (),
+        prefer: Names = (),
         force: bool = False,
         tune: bool = False,
     ) -> None:
-        settings = _core.Settings(
-            threads=threads,
-            optimize=optimize,
-            prefer=preference_list(prefer),
-            force=force,
-            tune=tune,
+        if not isinstance(model, Model):
+            raise TypeError("a session takes a model: strop.Session(strop.load(path))")
+        settings = settings_of(
+            threads=threads, optimize=optimize, prefer=prefer, force=force, tune=tune
         )
         self._inputs = model.inputs
         self._core = _core.make_session(model._core, settings)

@@ -1,8 +1,12 @@
 """All that knows PyTorch. It is never imported here: whoever holds its objects has done so."""
 
+import inspect
 import io
 import sys
+from collections.abc import Mapping
 from typing import Any
+
+import numpy
 
 
 def is_tensor(value: object) -> bool:
@@ -25,16 +29,27 @@ def as_array(tensor: Any) -> Any:
 
 def export(module: Any, example_inputs: object) -> Any:
     torch = sys.modules["torch"]
+    if not isinstance(example_inputs, Mapping):
+        values = example_inputs if isinstance(example_inputs, tuple | list) else [example_inputs]
+        return torch.export.export(module, _as_distinct_tensors(tuple(values)))
 
-    def as_argument(value: Any) -> Any:
-        is_array = hasattr(value, "__array__") and not is_tensor(value)
-        return torch.tensor(value) if is_array else value
+    # The model's inputs take the order of the keywords, which should be that of `forward`.
+    parameters = inspect.signature(module.forward).parameters
+    ordered = {name: example_inputs[name] for name in parameters if name in example_inputs}
+    return torch.export.export(module, (), _as_distinct_tensors({**ordered, **example_inputs}))
 
-    if isinstance(example_inputs, dict):
-        named = {name: as_argument(value) for name, value in example_inputs.items()}
-        return torch.export.export(module, (), named)
-    values = example_inputs if isinstance(example_inputs, tuple | list) else [example_inputs]
-    return torch.export.export(module, tuple(map(as_argument, values)))
+
+def _as_distinct_tensors(arguments: Any) -> Any:
+    """Copies each, since `torch.export` takes one tensor that is given twice for one input."""
+    torch = sys.modules["torch"]
+
+    def copied(value: Any) -> Any:
+        if isinstance(value, numpy.ndarray):
+            tensor = torch.tensor(value.copy())
+            return tensor.float() if tensor.is_floating_point() else tensor
+        return value.detach().clone() if is_tensor(value) else value
+
+    return torch.utils._pytree.tree_map(copied, arguments)
 
 
 def serialize(program: Any) -> bytes:

@@ -4,6 +4,7 @@
 #include "cpu/measure.h"
 #include "cpu/plan.h"
 #include "reference/reference.h"
+#include "support/interrupt.h"
 
 namespace strop::cpu {
 namespace {
@@ -18,6 +19,7 @@ class HostExecutable final : public Executable {
     plan_.reset();
     std::vector<Tensors> results;
     for (const Tensors& inputs : calls) {
+      poll_interrupt();
       Tensors& outputs = results.emplace_back(plan_.run(inputs));
       if (capture == Capture::Outputs) continue;
       for (Tensor& logits : plan_.logits()) outputs.push_back(std::move(logits));

@@ -156,7 +156,9 @@ Json to_json(const Measurement& result) {
 }
 
 std::string quantization_json(const QuantizationReport& report) {
-  return json_text(to_json(report));
+  Json json = {{"format", kReportFormat}};
+  json.update(to_json(report));
+  return json_text(json);
 }
 
 std::string bench_json(std::span<const Measurement> results) {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <csignal>
 #include <mutex>
+#include <utility>
 
 namespace strop {
 namespace {
@@ -14,6 +15,8 @@ std::atomic<int> pending_signal = 0;
 std::mutex deferral_mutex;
 int deferral_count = 0;
 std::array<struct sigaction, kInterruptSignals.size()> previous_actions;
+
+thread_local const std::function<bool()>* current_poll = nullptr;
 
 }  // namespace
 
@@ -42,5 +45,14 @@ DeferredInterrupts::~DeferredInterrupts() {
 }
 
 bool interrupt_is_pending() { return pending_signal != 0; }
+
+InterruptPoll::InterruptPoll(std::function<bool()> should_stop)
+    : should_stop_(std::move(should_stop)), outer_(std::exchange(current_poll, &should_stop_)) {}
+
+InterruptPoll::~InterruptPoll() { current_poll = outer_; }
+
+void poll_interrupt() {
+  if (current_poll != nullptr && (*current_poll)()) throw Interrupted();
+}
 
 }  // namespace strop

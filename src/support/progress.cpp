@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "support/interrupt.h"
 #include "support/text.h"
 
 namespace strop {
@@ -20,6 +21,11 @@ bool is_capable_terminal(std::FILE* stream) {
          (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 
+void write_status(std::string_view activity) {
+  // Wrapping is off while the line is written, so a long one can still be erased.
+  if (progress_enabled) fmt::print(stderr, "\r\x1b[K\x1b[?7l{}\x1b[?7h", printable(activity));
+}
+
 }  // namespace
 
 bool wants_colour(std::FILE* stream) {
@@ -30,8 +36,8 @@ bool wants_colour(std::FILE* stream) {
 void enable_progress() { progress_enabled = is_capable_terminal(stderr); }
 
 void show_progress(std::string_view activity) {
-  // Wrapping is off while the line is written, so a long one can still be erased.
-  if (progress_enabled) fmt::print(stderr, "\r\x1b[K\x1b[?7l{}\x1b[?7h", printable(activity));
+  poll_interrupt();
+  write_status(activity);
 }
 
 void show_progress(std::string_view activity, size_t done, size_t total) {
@@ -40,6 +46,6 @@ void show_progress(std::string_view activity, size_t done, size_t total) {
   show_progress(fmt::format("[{:<{}}] {}", std::string(filled, '#'), kWidth, activity));
 }
 
-void clear_progress() { show_progress(""); }
+void clear_progress() { write_status(""); }
 
 }  // namespace strop

@@ -1,12 +1,15 @@
 """Quantizing, benchmarking, compiling, converting and diffing give what the command gives."""
 
+import copy
 import itertools
 import json
 import os
+import pickle
 import shutil
 import signal
 import threading
 import time
+import typing
 
 import numpy as np
 import pytest
@@ -36,6 +39,7 @@ def through_one_buffer(samples):
 ITERABLES = {
     "tuples": lambda samples: ((sample,) for sample in samples),
     "batches": lambda samples: DataLoader(torch.tensor(samples[:, 0]), batch_size=5),
+    "no batch axis": lambda samples: samples[:, 0],
     "one buffer": through_one_buffer,
 }
 
@@ -43,7 +47,7 @@ ITERABLES = {
 @pytest.mark.parametrize("form", ITERABLES)
 def test_quantizing_from_an_iterable(command, gestures, samples, form):
     report = gestures.quantize(ITERABLES[form](samples)).quantization
-    assert report.data == command.json("inspect", *CALIBRATED)["quantization"]
+    assert report.data == {"format": 1} | command.json("inspect", *CALIBRATED)["quantization"]
     assert "signal to noise" in str(report)
 
 
@@ -59,7 +63,7 @@ def test_bad_samples(gestures, int8, samples, monkeypatch):
     for model, given, cause in [
         (gestures, [], "no samples"),
         (gestures, [(samples[0], 3)], "sample 0 has 2 arrays.*labels"),
-        (gestures, [samples[0], samples[0][0]], r"sample 1: its shape is \[3, 128\]"),
+        (gestures, [samples[0], samples[0].T], r"sample 1: its shape is \[128, 3, 1\]"),
         (gestures, [samples[0], samples[0] * np.nan], "sample 1 holds NaN"),
         (gestures, itertools.cycle(samples), "limit of 1 MiB"),
         (int8, samples, "quantized already"),
@@ -77,7 +81,36 @@ def test_bench(command, shapes, tmp_path):
         report.data == json.loads(printed.stdout) == json.loads((tmp_path / "r.json").read_text())
     )
     assert f"{report}\n" == printed.stderr
-    assert not shapes.bench(max_ms=1e-6)
+    assert report.results == [report.data]
+    assert pickle.loads(pickle.dumps(report)) == report
+    assert not copy.deepcopy(shapes).bench(max_ms=1e-6).ok
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda model: model.bench(threads="2"), "threads must be a 32-bit integer, not '2'"),
+        (lambda model: model.bench(threads=2**31), "threads must be a 32-bit integer"),
+        (lambda model: model.bench([4]), "target must be a string or a list"),
+        (lambda model: model.bench(html=True), "html must be a path"),
+        (lambda model: model.quantize("samples.npy"), "iterable of inputs, not a str"),
+        (lambda model: strop.load(INT8_MODEL, shapes={"x": "1,5"}), "must be a tuple of sizes"),
+        (lambda model: strop.diff(model, model), "before must be a path"),
+        (lambda model: strop.Model(INT8_MODEL), "comes from strop.load"),
+        (lambda model: strop.Session(INT8_MODEL), "takes a model"),
+        (lambda model: bool(strop.Report(False, "", {}, None)), "Ask for report.ok"),
+        (pickle.dumps, "Call strop.load in the other process"),
+    ],
+)
+def test_misuse_is_explained(shapes, call, message):
+    with pytest.raises(TypeError, match=message):
+        call(shapes)
+
+
+def test_the_annotations_resolve():
+    methods = [strop.Model.run, strop.Model.quantize, strop.Model.bench, strop.Session.run]
+    for annotated in [strop.load, strop.diff, strop.TensorInfo, strop.Report, *methods]:
+        assert typing.get_type_hints(annotated)
 
 
 @pytest.mark.parametrize(
@@ -153,7 +186,11 @@ def test_a_report_shows_itself_in_a_notebook(browser, int8, tmp_path):
     assert browser.console_errors() == []
 
 
-def test_ctrl_c_while_firmware_is_built(shapes, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("handler", "raised"),
+    [(signal.default_int_handler, KeyboardInterrupt), (lambda *_: None, strop.Error)],
+)
+def test_ctrl_c_while_firmware_is_built(shapes, tmp_path, monkeypatch, handler, raised):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
 
     def interrupt():
@@ -161,9 +198,9 @@ def test_ctrl_c_while_firmware_is_built(shapes, tmp_path, monkeypatch):
             time.sleep(0.001)
         os.kill(os.getpid(), signal.SIGINT)
 
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    previous = signal.signal(signal.SIGINT, handler)
     threading.Thread(target=interrupt, daemon=True).start()
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(raised):
         shapes.bench("cortex-m4", json=tmp_path / "report.json")
     signal.signal(signal.SIGINT, previous)
     assert list(tmp_path.iterdir()) == []

@@ -32,7 +32,7 @@ GAIN = torch.tensor([1.5])
 
 @pytest.mark.parametrize(
     "examples",
-    [(SIGNAL, GAIN), [SIGNAL.numpy(), GAIN.numpy()], {"signal": SIGNAL, "gain": GAIN}],
+    [(SIGNAL, GAIN), [SIGNAL.double().numpy(), GAIN.numpy()], {"gain": GAIN, "signal": SIGNAL}],
     ids=["tensors", "arrays", "keywords"],
 )
 def test_a_module(examples):
@@ -44,6 +44,15 @@ def test_a_module(examples):
     assert_matches(model.run({"gain": GAIN, "signal": -SIGNAL}), module(-SIGNAL, GAIN))
     with pytest.raises(strop.Error, match=r"\['signal', 'gain'\], but got \['signal'\]"):
         model.run({"signal": SIGNAL})
+
+
+def test_one_example_for_several_inputs():
+    module = Function(lambda _, x, pair: x - 2 * pair[0] + 4 * pair[1])
+    examples = (GAIN, (GAIN, GAIN))
+    a, b, c = torch.eye(3)[:, :1] + 1
+    assert_matches(strop.load(module, examples).run(a, b, c), module(a, (b, c)))
+    with pytest.warns(UserWarning, match="never reads its input.*with a clone"):
+        strop.load(torch.export.export(module, examples))
 
 
 def test_a_program_with_a_pinned_shape_and_a_constant():

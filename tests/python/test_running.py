@@ -2,15 +2,19 @@
 
 import gc
 import os
+import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from testing.closeness import assert_agree
+from testing.command import output_of
 from testing.examples import INT8_MODEL, TORCH_MODEL
+from testing.pytorch import Function
 from torch import nn
 
 import strop
@@ -122,19 +126,75 @@ def test_the_gil_is_released(gestures, samples):
         other.join()
 
 
-def test_after_fork(gestures, samples):
-    alone, threaded = (strop.Session(gestures, threads=count) for count in (1, 2))
-    expected = alone.run(samples[0])
+def passes_in_a_forked_child(check):
     child = os.fork()
     if child == 0:
         status = 1
         try:
-            assert_agree(alone.run(samples[0]), expected)
-            with pytest.raises(strop.Error, match="Make a new session after fork"):
-                threaded.run(samples[0])
-            del threaded
-            gc.collect()
+            signal.alarm(60)
+            check()
             status = 0
         finally:
             os._exit(status)
-    assert os.waitpid(child, 0)[1] == 0
+    return os.waitpid(child, 0)[1] == 0
+
+
+def test_after_fork(gestures, samples):
+    sessions = [strop.Session(gestures, threads=count) for count in (1, 2)]
+    expected = sessions[0].run(samples[0])
+
+    def check():
+        assert_agree(sessions[0].run(samples[0]), expected)
+        with pytest.raises(strop.Error, match="Make a new session after fork"):
+            sessions[1].run(samples[0])
+        sessions.clear()
+        gc.collect()
+
+    assert passes_in_a_forked_child(check)
+
+
+def test_fork_while_another_thread_runs_the_session(gestures, samples):
+    session = strop.Session(gestures, prefer="reference")
+    stop = threading.Event()
+
+    def keep_running():
+        while not stop.is_set():
+            session.run(samples[0])
+
+    def is_refused():
+        with pytest.raises(strop.Error, match="Make a new session after fork"):
+            session.run(samples[0])
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(keep_running)
+        caught_it_running = any(passes_in_a_forked_child(is_refused) for _ in range(200))
+        stop.set()
+    assert caught_it_running
+
+
+def test_exit_while_a_daemon_thread_runs():
+    script = """
+import sys, threading, time, numpy, strop
+model = strop.load(sys.argv[1])
+def keep_running():
+    while True:
+        model.run(numpy.zeros(model.inputs[0].shape))
+threading.Thread(target=keep_running, daemon=True).start()
+time.sleep(0.1)
+"""
+    environment = os.environ | {"PYTHONPATH": str(Path(strop.__file__).parents[1])}
+    assert output_of(sys.executable, "-c", script, TORCH_MODEL, env=environment) == ""
+
+
+def test_a_signal_s_handler_ends_a_long_job():
+    """Left to finish, the job would take many minutes."""
+    model = strop.load(Function(lambda _, x: (x * torch.arange(1e6)).sin().sum()), torch.ones(1))
+
+    def give_up(*_):
+        raise TimeoutError
+
+    previous = signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(1)
+    with pytest.raises(TimeoutError):
+        model.run(np.ones((100_000, 1), np.float32), frames=True)
+    signal.signal(signal.SIGALRM, previous)

@@ -51,6 +51,11 @@ def test_installing_the_wheel(command, wheel, tmp_path):
     # The same cycles mean that QEMU took the plugin from the wheel too.
     assert check_the_command(tmp_path) == command.json("bench", INT8_MODEL, "--target", "cortex-m4")
 
+    activated = os.environ | {"PATH": f"{tmp_path}/bin:/usr/bin"}
+    firmware = ["-S", ROOT / "examples/firmware", "--toolchain", "cortex-m4.cmake", "-GNinja"]
+    output_of("cmake", *firmware, "-B", tmp_path / "firmware", env=activated)
+    assert "PASS" in output_of("cmake", "--build", tmp_path / "firmware", "--target", "run")
+
     python = tmp_path / "bin/python"
     imports = output_of(python, "-X", "importtime", "-m", "strop", "--version")
     assert "strop._core" in imports and "numpy" not in imports
@@ -77,6 +82,8 @@ def test_the_wheel_is_self_contained(wheel, tmp_path):
     assert f'is consistent with the following platform tag: "{platform}"' in verdict
 
     zipfile.ZipFile(wheel).extractall(tmp_path)
+    notices = {path.name for path in tmp_path.glob("*.dist-info/licenses/*")}
+    assert {"xnnpack", "cpuinfo", "nanobind", "libssl3"} <= notices
     (core,) = tmp_path.glob("strop/_core*.so")
     assert output_of("nm", "--dynamic", "--defined-only", "-j", core).split() == ["PyInit__core"]
     assert not re.search("xnn_|pthreadpool", output_of("nm", "--dynamic", *tmp_path.rglob("*.so*")))

@@ -1,5 +1,6 @@
 #include "formats/pt2/reader.h"
 
+#include <algorithm>
 #include <set>
 
 #include "formats/common/inputs.h"
@@ -166,6 +167,23 @@ class Reading {
   std::map<std::string, std::int64_t> symbol_sizes_;
 };
 
+// One example tensor that is given for two arguments makes the export read one of them for both.
+void warn_of_merged_inputs(const Graph& graph) {
+  const auto is_read = [](const Value* input) {
+    return !input->consumers().empty() || input->is_result();
+  };
+  const auto unread = std::ranges::find_if_not(graph.inputs(), is_read);
+  if (unread == graph.inputs().end() || !graph.nodes<Unsupported>().empty()) return;
+  const auto twin = std::ranges::find_if(graph.inputs(), [&](const Value* input) {
+    return is_read(input) && input->type() == (*unread)->type();
+  });
+  if (twin == graph.inputs().end()) return;
+  warn(fmt::format(
+      "the model never reads its input '{}'. If it was exported with one example tensor for that "
+      "and for '{}', PyTorch merged the two: export it again with a clone",
+      (*unread)->name(), (*twin)->name()));
+}
+
 }  // namespace
 
 bool is_pytorch(std::string_view bytes) {
@@ -187,8 +205,10 @@ Graph read(const MappedFile& file, const ReadOptions& options) {
 
   // A plain export does not say which buffers it writes to. That shows only on reading it, by
   // which time they were taken for constants.
-  if (reading.written() == states) return graph;
-  return Reading(program, weights, reading.written()).run(options);
+  if (reading.written() != states)
+    graph = Reading(program, weights, reading.written()).run(options);
+  warn_of_merged_inputs(graph);
+  return graph;
 }
 
 std::vector<std::string> operator_names() { return aten_operators().names(); }

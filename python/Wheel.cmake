@@ -1,0 +1,24 @@
+# What goes into the wheel beside the Python files.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME python)
+install(TARGETS strop_python LIBRARY DESTINATION strop)
+
+install(FILES strop-program.cmake ../cmake/package/strop-config.cmake
+              ../cmake/package/strop-add-model.cmake
+              "${PROJECT_BINARY_DIR}/strop-config-version.cmake"
+        DESTINATION "${SKBUILD_DATA_DIR}/share/cmake/strop")
+
+# The notices of the libraries that are compiled into the module, or that auditwheel copies.
+set(notices "${SKBUILD_METADATA_DIR}/licenses")
+file(GLOB nanobind_notice "${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE")
+install(FILES ${nanobind_notice} DESTINATION "${notices}/nanobind")
+foreach(package libbz2-1.0 libcli11-dev libdeflate-dev libflatbuffers-dev libfmt-dev libhwy-dev
+                libonnx-dev libprotobuf-dev libsimdjson-dev libssl3 libxxhash-dev libzip-dev
+                nlohmann-json3-dev)
+  install(FILES "/usr/share/doc/${package}/copyright" DESTINATION "${notices}/${package}" OPTIONAL)
+endforeach()
+install(FILES /usr/share/common-licenses/Apache-2.0 DESTINATION "${notices}" OPTIONAL)
+
+if(STROP_XNNPACK AND NOT STROP_XNNPACK_SOURCE_DIR)
+  install(FILES "${STROP_XNNPACK_PREFIX}/lib/libcpuinfo.so.0" DESTINATION strop)
+  install(DIRECTORY "${STROP_XNNPACK_PREFIX}/licenses/" DESTINATION "${notices}")
+endif()
