@@ -51,13 +51,4 @@ std::int64_t sweep_flash_bytes(const Patch& patch);
 std::string write_sweep(CUnit& unit, const ConvLayer& layer, const Patch& patch,
                         std::span<const Tile> tiles, const std::string& weights);
 
-/// The body of a kernel that calls `pixel(taps, output[, weights])` for each output pixel, with a
-/// pointer to the input pixel of each tap. One in the padding points to `channels` times `padding`.
-std::string write_tap_sweep(CUnit& unit, const Sliding& sliding, std::int64_t channels,
-                            std::int32_t padding, const std::string& pixel,
-                            const std::string& weights);
-
-/// A kernel with the costs of those loops.
-Kernel tap_sweep_kernel(const Sliding& sliding, std::int64_t channels);
-
 }  // namespace strop::cortex_m

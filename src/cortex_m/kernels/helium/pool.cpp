@@ -1,7 +1,7 @@
 #include "cortex_m/c/assembly.h"
 #include "cortex_m/kernels/helium/makers.h"
 #include "cortex_m/kernels/int8_pool.h"
-#include "cortex_m/kernels/sweep.h"
+#include "cortex_m/kernels/tap_sweep.h"
 #include "support/arithmetic.h"
 
 namespace strop::cortex_m::helium {

@@ -7,6 +7,7 @@
 #include "cortex_m/kernels/plain/dot.h"
 #include "cortex_m/kernels/plain/plain.h"
 #include "cortex_m/kernels/sweep.h"
+#include "cortex_m/kernels/tap_sweep.h"
 #include "cortex_m/kernels/word_stream.h"
 #include "support/arithmetic.h"
 

@@ -3,7 +3,7 @@
 #include "cortex_m/kernels/arithmetic.h"
 #include "cortex_m/kernels/int8_pool.h"
 #include "cortex_m/kernels/plain/plain.h"
-#include "cortex_m/kernels/sweep.h"
+#include "cortex_m/kernels/tap_sweep.h"
 
 namespace strop::cortex_m {
 namespace {

@@ -3,7 +3,7 @@
 #include "cortex_m/kernels/smlad/channel_groups.h"
 #include "cortex_m/kernels/smlad/scaling.h"
 #include "cortex_m/kernels/smlad/smlad.h"
-#include "cortex_m/kernels/sweep.h"
+#include "cortex_m/kernels/tap_sweep.h"
 #include "cortex_m/kernels/word_stream.h"
 
 namespace strop::cortex_m {

@@ -1,7 +1,7 @@
 #include "cortex_m/kernels/int8_pool.h"
 #include "cortex_m/kernels/smlad/channel_groups.h"
 #include "cortex_m/kernels/smlad/smlad.h"
-#include "cortex_m/kernels/sweep.h"
+#include "cortex_m/kernels/tap_sweep.h"
 
 namespace strop::cortex_m {
 namespace {
