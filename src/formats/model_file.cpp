@@ -5,6 +5,9 @@
 #include "formats/onnx/reader.h"
 #include "formats/pt2/reader.h"
 #include "formats/tflite/reader.h"
+#include "ir/allowance.h"
+#include "ir/demands.h"
+#include "ir/limits.h"
 #include "ir/verify.h"
 #include "support/error.h"
 
@@ -36,6 +39,14 @@ constexpr auto kLookalikes = std::to_array<Lookalike>({
     {"<", "it is a web page or XML, not a model. Download the raw file"},
 });
 
+Graph read_within_allowance(const Format& format, const MappedFile& file,
+                            const ReadOptions& options) {
+  std::int64_t given_bytes = std::ssize(file.bytes());
+  for (const auto& [name, tensor] : options.constants) given_bytes += std::ssize(tensor.bytes());
+  const Allowance allowance(limits::kReadingAllowance + limits::kMaxGrowthFactor * given_bytes);
+  return format.read(file, options);
+}
+
 }  // namespace
 
 Graph read_model(const MappedFile& file, const ReadOptions& options) {
@@ -43,8 +54,9 @@ Graph read_model(const MappedFile& file, const ReadOptions& options) {
   require(!bytes.empty(), "the file is empty. Export or download the model again");
   for (const Format& format : kFormats) {
     if (!format.recognizes(bytes)) continue;
-    Graph graph = format.read(file, options);
+    Graph graph = read_within_allowance(format, file, options);
     verify(graph);
+    check_demands(graph);
     return graph;
   }
   for (const auto& [start, advice] : kLookalikes) require(!bytes.starts_with(start), "{}", advice);

@@ -2,11 +2,27 @@
 
 #include <algorithm>
 
+#include "ir/allowance.h"
 #include "ir/limits.h"
 #include "support/error.h"
-#include "support/text.h"
 
 namespace strop {
+namespace {
+
+// Names and lists count because a file can store one once, and have every node point to it.
+std::int64_t footprint_of(const TensorType& type) {
+  const size_t channels = type.is_quantized() ? type.quantization->scales.size() : 0;
+  return sizeof(TensorType) + channels * (sizeof(float) + sizeof(std::int32_t));
+}
+
+std::int64_t footprint_of(const Origin& origin, std::span<Value* const> inputs) {
+  std::int64_t bytes = sizeof(Node) + origin.name.size();
+  for (const std::string& source : origin.sources) bytes += std::ssize(source);
+  for (const Value* input : inputs) bytes += footprint_of(input->type());
+  return bytes;
+}
+
+}  // namespace
 
 Graph Graph::clone() const {
   Graph copy;
@@ -44,6 +60,7 @@ Value& Graph::add_constant(Tensor tensor, std::string name) {
 }
 
 void Graph::add_output(std::string name, Value& value) {
+  Allowance::spend(std::ssize(name));
   outputs_.push_back({std::move(name), nullptr});
   rebind_result(outputs_.back().value, value);
 }
@@ -60,10 +77,8 @@ void Graph::set_next_state(size_t index, Value& next) {
 }
 
 Node& Graph::add_node(Op op, std::span<Value* const> inputs, Origin origin, Node* position) {
-  if (nodes_.size() >= limits::kMaxNodes) {
-    fail("the model has more than {} operators, which is the limit",
-         with_commas(limits::kMaxNodes));
-  }
+  limits::check_node_count(nodes_.size() + 1);
+  Allowance::spend(footprint_of(origin, inputs));
   std::vector<TensorType> input_types;
   input_types.reserve(inputs.size());
   for (const Value* input : inputs) input_types.push_back(input->type());
@@ -148,6 +163,7 @@ std::int64_t Graph::macs() const {
 
 Value& Graph::add_value(std::string name, TensorType type) {
   validate(type);
+  Allowance::spend(sizeof(Value) + name.size() + footprint_of(type));
   const auto id = static_cast<int>(values_.size());
   return *values_.emplace_back(std::make_unique<Value>(id, std::move(name), std::move(type)));
 }

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "ir/limits.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace strop {
 
@@ -14,7 +16,8 @@ std::int64_t element_count(std::span<const std::int64_t> shape) {
     if (size < 0) fail("the shape [{}] has a negative size", fmt::join(shape, ","));
     empty |= size == 0;
     if (size > 0 && __builtin_mul_overflow(product, size, &product)) {
-      fail("the shape [{}] has too many elements", fmt::join(shape, ","));
+      limits::exceed("the shape [{}] is over the limit of {}. Use a smaller input or batch",
+                     fmt::join(shape, ","), format_bytes(limits::kMaxTensorBytes));
     }
   }
   return empty ? 0 : product;

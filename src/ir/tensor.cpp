@@ -5,6 +5,7 @@
 #include <cstring>
 #include <new>
 
+#include "ir/allowance.h"
 #include "support/error.h"
 
 namespace strop {
@@ -12,6 +13,7 @@ namespace {
 
 // calloc gets large blocks as untouched zero pages, which cost nothing until they are written.
 std::shared_ptr<const std::byte> allocate_zeros(size_t size) {
+  Allowance::spend(static_cast<std::int64_t>(size));
   size_t space = size + 2 * Tensor::kAlignment;
   void* start = std::calloc(space, 1);
   if (start == nullptr) throw std::bad_alloc();
@@ -50,6 +52,8 @@ Tensor Tensor::view_of(TensorType type, std::span<const std::byte> bytes,
     return copy_of(std::move(type), bytes);
   }
   require_size(type, bytes.size());
+  // Many tensors can point to the same bytes, and a target will copy each.
+  Allowance::spend(std::ssize(bytes));
   return {std::move(type), std::shared_ptr<const std::byte>(owner, bytes.data())};
 }
 
@@ -67,6 +71,7 @@ Tensor Tensor::with_type(TensorType type) const {
 }
 
 std::vector<float> Tensor::to_floats() const {
+  Allowance::spend(type_.elements() * size_of(DType::Float32));
   return visit_dtype(dtype(), [&]<typename T>(T) {
     const std::span<const T> stored = values<T>();
     std::vector<float> reals(stored.begin(), stored.end());
@@ -85,6 +90,7 @@ std::vector<float> Tensor::to_floats() const {
 
 std::vector<std::int64_t> Tensor::to_integers() const {
   require(!type_.is_float(), "expected integers, but got a float32 tensor");
+  Allowance::spend(type_.elements() * size_of(DType::Int64));
   return visit_dtype(dtype(), [&]<typename T>(T) {
     return std::vector<std::int64_t>(values<T>().begin(), values<T>().end());
   });

@@ -37,14 +37,14 @@ void validate_quantization(const TensorType& type) {
 }  // namespace
 
 void validate(const TensorType& type) {
-  require(type.shape.size() <= limits::kMaxRank, "a tensor has rank {}; the limit is {}",
-          type.rank(), limits::kMaxRank);
+  limits::check_rank(type.shape.size());
   // An empty tensor is held to the limit by its other sizes, which loops still run over.
   Shape filled = type.shape;
   std::ranges::replace(filled, 0, 1);
   if (element_count(filled) > limits::kMaxTensorBytes / size_of(type.dtype)) {
-    fail("a {}{} tensor is over the limit of {}. Use a smaller input or batch", name_of(type.dtype),
-         to_string(type.shape), format_bytes(limits::kMaxTensorBytes));
+    limits::exceed("a {}{} tensor is over the limit of {}. Use a smaller input or batch",
+                   name_of(type.dtype), to_string(type.shape),
+                   format_bytes(limits::kMaxTensorBytes));
   }
   if (type.is_quantized()) validate_quantization(type);
 }

@@ -1,6 +1,7 @@
 #include "ir/unroll.h"
 
 #include "ir/builder.h"
+#include "ir/limits.h"
 #include "ir/ops/binary.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
@@ -50,12 +51,15 @@ class StepBuilder {
   void scan(bool reverse, Step step) {
     Value& sequence = layer_.input(0);
     const Shape& shape = sequence.shape();
+    limits::check_node_count(shape[0]);
     std::vector<Value*> results(shape[0]);
     for (std::int64_t i = 0; i < shape[0]; ++i) {
       const std::int64_t time = reverse ? shape[0] - 1 - i : i;
       Value& x = builder_.reshape(builder_.slice(sequence, 0, time, 1), {shape[1], shape[2]});
       unrolled_.steps.emplace_back();
       results[time] = &step(x);
+      const size_t to_come = unrolled_.steps.back().size() * (shape[0] - 1 - i);
+      limits::check_node_count(builder_.graph().node_count() + to_come);
     }
     Value& rows = builder_.concat(results, 0);
     Value& sequence_out = builder_.reshape(rows, layer_.output().shape());

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/demands.h"
 #include "ir/ops/conversion.h"
 #include "ir/ops/movement.h"
 #include "passes/layout/layout.h"
@@ -62,11 +63,28 @@ void replace_by_results(Graph& graph, const Node& node) {
   }
 }
 
-void fold_where(Graph& graph, bool (*is_wanted)(const Node&)) {
+std::vector<const Node*> nodes_to_fold(const Graph& graph, bool (*is_wanted)(const Node&)) {
   const std::set<const Node*> weight_makers = nodes_that_make_weights(graph);
+  std::vector<const Node*> nodes;
+  std::set<const Node*> chosen;
+  const auto is_known = [&](const Value* value) {
+    return value->constant() != nullptr || chosen.contains(value->producer());
+  };
+  FoldingDemands demands;
   for (const Node* node : graph.nodes()) {
-    if (!std::ranges::all_of(node->inputs(), &Value::constant) || !is_wanted(*node)) continue;
+    if (!std::ranges::all_of(node->inputs(), is_known) || !is_wanted(*node)) continue;
     if (growth_of(*node) > kMaxGrowth && !weight_makers.contains(node)) continue;
+    nodes.push_back(node);
+    chosen.insert(node);
+    demands.add(*node);
+  }
+  demands.check();
+  return nodes;
+}
+
+void fold_where(Graph& graph, bool (*is_wanted)(const Node&)) {
+  for (const Node* node : nodes_to_fold(graph, is_wanted)) {
+    if (!std::ranges::all_of(node->inputs(), &Value::constant)) continue;
     if (!reference::why_unsupported(*node)) replace_by_results(graph, *node);
   }
   graph.remove_dead_nodes();

@@ -20,6 +20,7 @@ constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 constexpr std::string_view kUtf16LittleEndianMark = "\xFF\xFE";
 constexpr std::string_view kUtf16BigEndianMark = "\xFE\xFF";
 constexpr char kEscape = '\x1B';
+constexpr std::int64_t kMaxFileBytes = std::int64_t{4} << 30;
 
 void append_utf8(std::string& text, char32_t code) {
   const int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
@@ -91,6 +92,9 @@ void read_text(const std::filesystem::path& path, std::string& text) {
     fail("{}: cannot read it: {}", path.string(), std::strerror(errno));
   }
   if (!S_ISREG(status.st_mode)) fail("{}: this is not a regular file", path.string());
+  require(status.st_size <= kMaxFileBytes,
+          "{}: it takes {}; the limit is {}. Record fewer tests in one run", path.string(),
+          format_bytes(status.st_size), format_bytes(kMaxFileBytes));
 
   text.resize(status.st_size);
   for (size_t filled = 0; filled < text.size();) {

@@ -15,10 +15,29 @@ std::string encode_document(Json document) {
   return document.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+// Before parsing, which makes a hundred bytes of each bracket.
+void check_nesting(const std::filesystem::path& path, std::string_view text) {
+  constexpr int kMaxNesting = 64;
+  std::int64_t depth = 0;
+  bool is_quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '\\') ++at;
+    if (letter == '"') is_quoted = !is_quoted;
+    if (is_quoted) continue;
+    if (letter == ']' || letter == '}') --depth;
+    if ((letter == '[' || letter == '{') && ++depth > kMaxNesting) {
+      fail("{}: it nests more than {} deep, which is the limit. Record the run again",
+           path.string(), kMaxNesting);
+    }
+  }
+}
+
 template <typename Decode>
 auto read_document(const std::filesystem::path& path, Decode decode) {
   std::string text;
   read_text(path, text);
+  check_nesting(path, text);
   try {
     const Json document = Json::parse(text);
     const auto format = document.at("format").get<double>();

@@ -62,7 +62,7 @@ TEST(GraphTest, RefusesATensorPastTheLimitWithoutAllocatingIt) {
   Graph graph;
   EXPECT_TRUE(test::fails_with(
       "over the limit", [&] { graph.add_input("x", {DType::Float32, {1 << 20, 1 << 20}}); }));
-  EXPECT_TRUE(test::fails_with("too many elements", [&] {
+  EXPECT_TRUE(test::fails_with("over the limit of 512.0 MiB", [&] {
     graph.add_input("x", {DType::Int8, {1LL << 40, 0, 1LL << 40}});
   }));
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <bit>
-#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -9,10 +8,11 @@ namespace strop::formats {
 
 /// IEEE binary16: a sign, 5 bits of exponent and 10 of fraction.
 inline float from_float16(std::uint16_t bits) {
-  const int exponent = (bits >> 10) & 0x1F;
-  const auto fraction = static_cast<float>(bits & 0x3FF);
-  float magnitude = std::ldexp(1024 + fraction, exponent - 25);
-  if (exponent == 0) magnitude = std::ldexp(fraction, -24);
+  const std::uint32_t exponent = (bits >> 10) & 0x1F;
+  const std::uint32_t fraction = bits & 0x3FF;
+  constexpr std::uint32_t kBiasDifference = 127 - 15;
+  auto magnitude = std::bit_cast<float>((exponent + kBiasDifference) << 23 | fraction << 13);
+  if (exponent == 0) magnitude = static_cast<float>(fraction) * 0x1p-24F;
   if (exponent == 0x1F) {
     magnitude = fraction == 0 ? std::numeric_limits<float>::infinity()
                               : std::numeric_limits<float>::quiet_NaN();

@@ -6,7 +6,6 @@
 
 #include "formats/common/half_float.h"
 #include "formats/lowering/refusal.h"
-#include "ir/limits.h"
 
 namespace strop::formats {
 namespace {
@@ -35,6 +34,13 @@ Tensor tensor_of_numbers(const TensorType& type, std::span<const Number> numbers
     });
   });
   return tensor;
+}
+
+void require_representable(double number, DType dtype) {
+  if (dtype == DType::Float32 || dtype == DType::Bool) return;
+  const auto [min, max] = range_of(dtype);
+  require(number >= static_cast<double>(min) && number < static_cast<double>(max) + 1,
+          "{} does not fit {}", number, name_of(dtype));
 }
 
 }  // namespace
@@ -86,13 +92,7 @@ Tensor decode(const StoredType& type, const Shape& shape, std::span<const std::b
 }
 
 Tensor tensor_of_reals(const TensorType& type, std::span<const double> numbers) {
-  if (!type.is_float() && type.dtype != DType::Bool) {
-    const auto [min, max] = range_of(type.dtype);
-    for (const double number : numbers) {
-      require(number >= static_cast<double>(min) && number < static_cast<double>(max) + 1,
-              "{} does not fit {}", number, name_of(type.dtype));
-    }
-  }
+  for (const double number : numbers) require_representable(number, type.dtype);
   return tensor_of_numbers(type, numbers);
 }
 
@@ -102,11 +102,19 @@ Tensor tensor_of_integers(const TensorType& type, std::span<const std::int64_t> 
 
 Tensor arithmetic_range(double start, double end, double step, DType dtype) {
   const double count = std::max(std::ceil((end - start) / step), 0.0);
-  require(count * sizeof(double) <= limits::kMaxTensorBytes,
-          "the range from {} to {} in steps of {} is too long", start, end, step);
-  std::vector<double> numbers(static_cast<size_t>(count));
-  for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = start + static_cast<double>(i) * step;
-  return tensor_of_reals({dtype, {std::ssize(numbers)}}, numbers);
+  constexpr double kLargestCount = 0x1p62;
+  require(count <= kLargestCount && dtype != DType::Bool,
+          "there is no {} range from {} to {} in steps of {}", name_of(dtype), start, end, step);
+  Tensor range({dtype, {static_cast<std::int64_t>(count)}});
+  if (count == 0) return range;
+  const auto number = [&](double index) { return start + index * step; };
+  require_representable(number(0), dtype);
+  require_representable(number(count - 1), dtype);
+  visit_dtype(dtype, [&]<typename T>(T) {
+    double index = 0;
+    for (T& element : range.mutable_values<T>()) element = static_cast<T>(number(index++));
+  });
+  return range;
 }
 
 }  // namespace strop::formats

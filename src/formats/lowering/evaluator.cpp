@@ -1,30 +1,47 @@
 #include "formats/lowering/evaluator.h"
 
 #include <algorithm>
+#include <unordered_set>
 
-#include "ir/limits.h"
 #include "ir/ops/unsupported.h"
 #include "reference/reference.h"
-#include "support/text.h"
 
 namespace strop::formats {
+namespace {
+
+// The nodes that `value` depends on, producers first, up to those in `done`. There is no recursion,
+// since a chain may be as long as the model.
+template <typename Map>
+std::vector<const Node*> ancestors_not_in(const Map& done, const Value& value) {
+  std::vector<const Node*> order;
+  std::unordered_set<const Node*> seen;
+  std::vector<std::pair<const Node*, size_t>> path;  // Each with the next input to follow.
+  const auto follow = [&](const Node* node) {
+    if (node != nullptr && !done.contains(node) && seen.insert(node).second)
+      path.emplace_back(node, 0);
+  };
+  follow(value.producer());
+  while (!path.empty()) {
+    auto& [node, next] = path.back();
+    if (next < node->inputs().size()) {
+      follow(node->input(next++).producer());
+    } else {
+      order.push_back(node);
+      path.pop_back();
+    }
+  }
+  return order;
+}
+
+}  // namespace
 
 const Tensor* Evaluator::find(const Value& value) {
-  // Depth first, without recursion: a chain may be as long as the model.
-  std::vector<const Value*> pending = {&value};
-  while (!pending.empty()) {
-    const Value& next = *pending.back();
-    if (is_settled(next)) {
-      pending.pop_back();
-      continue;
-    }
-    const size_t waiting = pending.size();
-    for (const Value* input : next.producer()->inputs()) {
-      if (!is_settled(*input)) pending.push_back(input);
-    }
-    if (pending.size() == waiting) settle(*next.producer());
-  }
-  return settled(value);
+  if (!is_known(value)) return nullptr;
+  const std::vector<const Node*> nodes = ancestors_not_in(results_, value);
+  for (const Node* node : nodes) demands_.add(*node);
+  demands_.check();
+  for (const Node* node : nodes) evaluate(*node);
+  return result_of(value);
 }
 
 const Tensor& Evaluator::get(const Value& value, std::string_view what) {
@@ -37,31 +54,29 @@ const Tensor& Evaluator::get(const Value& value, std::string_view what) {
   return *tensor;
 }
 
-bool Evaluator::is_settled(const Value& value) const {
-  return value.producer() == nullptr || results_.contains(&value);
+bool Evaluator::is_known(const Value& value) {
+  const auto verdict = [&](const Value* each) {
+    return each->producer() != nullptr ? is_known_.at(each->producer())
+                                       : each->constant() != nullptr;
+  };
+  for (const Node* node : ancestors_not_in(is_known_, value)) {
+    is_known_.emplace(node,
+                      !node->is<Unsupported>() && std::ranges::all_of(node->inputs(), verdict));
+  }
+  return verdict(&value);
 }
 
-const Tensor* Evaluator::settled(const Value& value) const {
-  if (value.producer() == nullptr) return value.constant();
-  const std::optional<Tensor>& result = results_.at(&value);
-  return result ? &*result : nullptr;
+const Tensor* Evaluator::result_of(const Value& value) const {
+  const Node* node = value.producer();
+  if (node == nullptr) return value.constant();
+  return &results_.at(node)[std::ranges::find(node->outputs(), &value) - node->outputs().begin()];
 }
 
-void Evaluator::settle(const Node& node) {
-  const auto is_known = [&](const Value* input) { return settled(*input) != nullptr; };
-  for (const Value* output : node.outputs()) results_.emplace(output, std::nullopt);
-  if (node.is<Unsupported>() || !std::ranges::all_of(node.inputs(), is_known)) return;
+void Evaluator::evaluate(const Node& node) {
   if (const auto reason = reference::why_unsupported(node)) refuse("{}", *reason);
-
-  for (const Value* output : node.outputs()) bytes_held_ += output->type().bytes();
-  require(bytes_held_ <= 2 * limits::kMaxTensorBytes,
-          "working out the model's shapes takes more than {}, which is the limit",
-          format_bytes(2 * limits::kMaxTensorBytes));
-
   Tensors inputs;
-  for (const Value* input : node.inputs()) inputs.push_back(*settled(*input));
-  Tensors outputs = reference::evaluate(node, inputs);
-  for (size_t i = 0; i < outputs.size(); ++i) results_[&node.output(i)] = std::move(outputs[i]);
+  for (const Value* input : node.inputs()) inputs.push_back(*result_of(*input));
+  results_.emplace(&node, reference::evaluate(node, inputs));
 }
 
 }  // namespace strop::formats

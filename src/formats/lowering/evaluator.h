@@ -1,10 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <string_view>
 #include <unordered_map>
 
 #include "formats/lowering/refusal.h"
+#include "ir/demands.h"
 #include "ir/graph.h"
 
 namespace strop::formats {
@@ -16,7 +16,7 @@ class NotKnown : public Refusal {
 };
 
 /// Works out values that depend on constants alone, such as shape arithmetic, when a reader needs
-/// their elements. It leaves the graph as it is, and visits each node once.
+/// their elements. It leaves the graph as it is; each node is computed at most once.
 class Evaluator {
  public:
   /// Null if the value depends on an input, a state or an unsupported operator.
@@ -26,12 +26,13 @@ class Evaluator {
   const Tensor& get(const Value& value, std::string_view what);
 
  private:
-  bool is_settled(const Value& value) const;
-  const Tensor* settled(const Value& value) const;
-  void settle(const Node& node);
+  bool is_known(const Value& value);
+  const Tensor* result_of(const Value& value) const;
+  void evaluate(const Node& node);
 
-  std::unordered_map<const Value*, std::optional<Tensor>> results_;
-  std::int64_t bytes_held_ = 0;
+  std::unordered_map<const Node*, bool> is_known_;
+  std::unordered_map<const Node*, Tensors> results_;
+  FoldingDemands demands_;
 };
 
 }  // namespace strop::formats

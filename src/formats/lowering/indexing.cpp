@@ -88,6 +88,7 @@ Terms split_into(Term x, std::int64_t axis, const Shape& sizes) {
 
 Terms split_every(Term x, std::int64_t axis, std::int64_t size) {
   require(size > 0, "it splits into parts of {} elements", size);
+  limits::check_node_count(x.size(axis) / size);
   Terms parts;
   for (std::int64_t start = 0; start < x.size(axis); start += bounded(size)) {
     parts.push_back(x.slice(axis, start, std::min(size, x.size(axis) - start)));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/allowance.h"
 #include "ir/limits.h"
 #include "ir/ops/matmul.h"
 #include "support/error.h"
@@ -59,6 +60,7 @@ Tensor filter_matrix(const Filter& filter, const Resize::Axis& samples, std::int
   const double width = filter.antialias ? std::max(samples.step, 1.0) : 1;
   const double reach = width * (filter.kind == Filter::Kind::Cubic ? 2 : 1);
   Tensor matrix({DType::Float32, {samples.size, input_size}});
+  Allowance::spend(samples.size * std::llround(2 * reach));  // Taps beyond the input take time too.
   for (std::int64_t i = 0; i < samples.size; ++i) {
     const std::span row = matrix.mutable_values<float>().subspan(i * input_size, input_size);
     const double centre = position_of(samples, i);
@@ -92,6 +94,7 @@ std::int64_t whole_size(double size) {
 Term resize_nearest(Term data, const Sampling& sampling, Rounding rounding) {
   for (const int axis : resampled_axes(data, sampling)) {
     const auto last = static_cast<double>(data.size(axis) - 1);
+    Allowance::spend(sampling[axis].size * size_of(DType::Int64));
     std::vector<std::int64_t> indices;
     for (std::int64_t i = 0; i < sampling[axis].size; ++i) {
       const double nearest = round_position(position_of(sampling[axis], i), rounding);

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "formats/lowering/indexing.h"
+#include "ir/allowance.h"
 #include "support/error.h"
 
 namespace strop::formats {
@@ -63,6 +64,7 @@ Term scatter(Term x, std::span<const std::int64_t> positions, Term updates) {
     return replace_box(x, *box, updates.reshape(box->sizes), 0);
   }
 
+  Allowance::spend(x.elements() * size_of(DType::Int64));
   std::vector<std::int64_t> sources(x.elements());
   std::iota(sources.begin(), sources.end(), 0);
   std::int64_t next_update = x.elements();

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr std::int64_t kHeaderAlignment = 64;
+constexpr size_t kMaxHeaderBytes = 64 << 10;
 
 std::string_view take(std::string_view& file, size_t count) {
   require(file.size() >= count, "it ends inside its header. Save it again");
@@ -67,6 +68,9 @@ NpyHeader take_npy_header(std::string_view& file) {
   const int version = static_cast<unsigned char>(take(file, 2).front());
   require(version >= 1 && version <= 3, "it has .npy version {}; 1 to 3 are supported", version);
   const size_t length = little_endian(take(file, version == 1 ? 2 : 4));
+  require(length <= kMaxHeaderBytes,
+          "its header takes {}; the limit is {}. Save a plain array with numpy.save",
+          format_bytes(length), format_bytes(kMaxHeaderBytes));
   const std::string_view dictionary = take(file, length);
   return {parse_element_code(value_of(dictionary, "descr")),
           value_of(dictionary, "fortran_order").starts_with("True"),

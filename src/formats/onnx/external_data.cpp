@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/allowance.h"
+#include "ir/limits.h"
 #include "support/error.h"
 
 namespace strop::formats::onnx {
@@ -17,7 +19,9 @@ bool lies_below(const fs::path& file, const fs::path& folder) {
 
 const MappedFile& ExternalData::open(const std::string& location) {
   const fs::path path = resolve(location);
-  return files_.try_emplace(path, path, access_).first->second;
+  const auto [entry, is_new] = files_.try_emplace(path, path, access_);
+  if (is_new) Allowance::raise(limits::kMaxGrowthFactor * std::ssize(entry->second.bytes()));
+  return entry->second;
 }
 
 fs::path ExternalData::resolve(const std::string& location) const {

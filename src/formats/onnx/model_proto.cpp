@@ -1,12 +1,12 @@
 #include <onnx.pb.h>
 
 #include <charconv>
-#include <limits>
 #include <set>
 
 #include "formats/common/inputs.h"
 #include "formats/lowering/refusal.h"
 #include "formats/onnx/model.h"
+#include "formats/onnx/outline.h"
 
 namespace strop::formats::onnx {
 namespace {
@@ -164,9 +164,9 @@ class ProtoParser {
 }  // namespace
 
 OnnxModel parse_model(std::string_view bytes, ExternalData external) {
+  check_outline(bytes);
   const auto source = std::make_shared<proto::ModelProto>();
-  const bool is_whole = bytes.size() <= std::numeric_limits<int>::max() &&
-                        source->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
+  const bool is_whole = source->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
                         source->has_graph() && source->opset_import_size() > 0;
   require(is_whole, "the ONNX model is damaged or cut short. Export or download it again");
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <new>
 
 #include "support/error.h"
 
@@ -111,16 +112,20 @@ bool Json::flag() const { return element_as<bool>(element_, "true or false"); }
 
 JsonDocument::JsonDocument(std::string_view text) {
   const auto parse = [&](std::string_view json) {
-    const simdjson::error_code error = parser_.allocate(json.size(), kMaxNesting);
-    return error != simdjson::SUCCESS ? error : parser_.parse(json.data(), json.size()).get(root_);
+    simdjson::error_code error = parser_.allocate(json.size(), kMaxNesting);
+    if (error == simdjson::SUCCESS) error = parser_.parse(json.data(), json.size()).get(root_);
+    if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+    return error;
   };
   if (text.empty()) fail_as_malformed("it is empty");
   if (parse(text) == simdjson::SUCCESS) return;
 
   // Few models have a bare word, so only now is it worth looking for them.
   const simdjson::error_code error = parse(with_bare_words_quoted(text));
-  require(error != simdjson::DEPTH_ERROR, "it nests more than {} deep, which is the limit",
-          kMaxNesting);
+  require(
+      error != simdjson::DEPTH_ERROR,
+      "it nests more than {} deep, which is the limit. Export the model with fewer nested blocks",
+      kMaxNesting);
   if (error != simdjson::SUCCESS) fail_as_malformed("it is not JSON");
 }
 

@@ -34,12 +34,13 @@ TensorMeta parse_meta(Json json) {
 
   constexpr std::int64_t kFarthest = 2 * limits::kMaxTensorBytes;
   const auto is_sane = [](std::int64_t step) { return step >= 0 && step <= kFarthest; };
+  limits::check_rank(meta.sizes.size());
   element_count(meta.sizes);
-  require(meta.sizes.size() <= limits::kMaxRank, "a tensor has rank {}; the limit is {}",
-          meta.sizes.size(), limits::kMaxRank);
-  require(meta.strides.size() == meta.sizes.size() && is_sane(meta.offset) &&
-              std::ranges::all_of(meta.strides, is_sane) &&
-              std::ranges::all_of(meta.sizes, is_sane),
+  const bool is_in_range = is_sane(meta.offset) && std::ranges::all_of(meta.strides, is_sane) &&
+                           std::ranges::all_of(meta.sizes, is_sane);
+  // Where the tensor's size is the cause, that makes the better message.
+  if (!is_in_range) validate({meta.type.dtype.value_or(DType::UInt8), meta.sizes});
+  require(meta.strides.size() == meta.sizes.size() && is_in_range,
           "a tensor's sizes {} or strides {} are out of range", to_string(meta.sizes),
           to_string(meta.strides));
   return meta;
@@ -112,7 +113,9 @@ FxNode parse_node(Json json) {
 
 FxGraph parse_graph(Json json) {
   FxGraph graph = {parse_flattened(json["inputs"]), parse_flattened(json["outputs"])};
-  for (const Json node : json["nodes"].items()) graph.nodes.push_back(parse_node(node));
+  const std::vector<Json> nodes = json["nodes"].items();
+  limits::check_node_count(nodes.size());
+  for (const Json node : nodes) graph.nodes.push_back(parse_node(node));
   for (const auto& [name, meta] : json["tensor_values"].members()) {
     graph.tensors.emplace(name, parse_meta(meta));
   }

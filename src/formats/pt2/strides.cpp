@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "ir/allowance.h"
 #include "support/error.h"
 
 namespace strop::formats::pt2 {
@@ -57,7 +58,9 @@ std::vector<std::int64_t> storage_positions(const Shape& sizes, const Shape& str
   };
   require_inside(strides.size() == sizes.size() && offset >= 0 && offset < storage_size);
 
+  Allowance::spend(element_count(sizes) * size_of(DType::Int64));
   std::vector<std::int64_t> positions = {offset};
+  positions.reserve(element_count(sizes));
   for (size_t axis = sizes.size(); axis-- > 0;) {
     require_inside(sizes[axis] == 1 || (strides[axis] >= 0 && strides[axis] < storage_size));
     const size_t inner = positions.size();

@@ -1,10 +1,11 @@
 #include "formats/pt2/weights.h"
 
-#include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "formats/lowering/refusal.h"
 #include "formats/pt2/strides.h"
+#include "ir/allowance.h"
 
 namespace strop::formats::pt2 {
 namespace {
@@ -24,9 +25,11 @@ Tensor tensor_in(const Archive::Entry& storage, const TensorMeta& meta) {
     return decode(meta.type, meta.sizes, bytes, storage.owner);
   }
 
-  std::vector<std::byte> gathered;
-  for (const std::int64_t at : storage_positions(meta.sizes, meta.strides, meta.offset, stored)) {
-    std::ranges::copy(storage.bytes.subspan(at * size, size), std::back_inserter(gathered));
+  const std::vector positions = storage_positions(meta.sizes, meta.strides, meta.offset, stored);
+  Allowance::spend(std::ssize(positions) * size);
+  std::vector<std::byte> gathered(positions.size() * size);
+  for (size_t i = 0; i < positions.size(); ++i) {
+    std::memcpy(&gathered[i * size], &storage.bytes[positions[i] * size], size);
   }
   return decode(meta.type, meta.sizes, gathered);
 }

@@ -1,11 +1,12 @@
 #include "formats/tflite/reader.h"
-#include <utility>
 
 #include <algorithm>
+#include <utility>
 
 #include "formats/common/inputs.h"
 #include "formats/tflite/read/sources.h"
 #include "formats/tflite/read/translations.h"
+#include "ir/limits.h"
 #include "ir/ops/unsupported.h"
 #include "support/error.h"
 
@@ -88,12 +89,16 @@ Origin origin_of(const Scope& scope, const fb::Operator& stored, size_t position
 }
 
 void read_operator(Scope& scope, Graph& graph, const fb::Operator& stored, size_t position) {
-  const Operation op(scope, stored, graph, origin_of(scope, stored, position));
+  const Origin origin = origin_of(scope, stored, position);
+  const Operation op(scope, stored, graph, origin);
   const std::string name = name_of(scope.file.code_of(stored));
   const auto translation = all_translations().find(name);
   if (translation == all_translations().end()) return add_unsupported(op, name, "");
   try {
     translation->second(op);
+  } catch (const limits::Exceeded& error) {
+    fail("{} '{}': {}", name, origin.sources.empty() ? origin.name : origin.sources.front(),
+         error.what());
   } catch (const Error& error) {
     add_unsupported(op, name, error.what());
   }
@@ -124,6 +129,7 @@ Graph read(const MappedFile& file, const ReadOptions& options) {
   Graph graph;
   read_inputs(scope, graph, options);
   if (const auto* operators = scope.subgraph.operators()) {
+    limits::check_node_count(operators->size());
     for (size_t i = 0; i < operators->size(); ++i)
       read_operator(scope, graph, *operators->Get(i), i);
   }

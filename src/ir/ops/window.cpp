@@ -11,8 +11,9 @@ namespace strop {
 namespace {
 
 void require_within(std::string_view what, std::int64_t value, std::int64_t min) {
-  require(value >= min && value <= limits::kMaxWindowValue, "its {} is {}, outside {} to {}", what,
-          value, min, limits::kMaxWindowValue);
+  if (value >= min && value <= limits::kMaxWindowValue) return;
+  limits::exceed("its {} is {}; the limits are {} and {}. Export it with one between them", what,
+                 value, min, with_commas(limits::kMaxWindowValue));
 }
 
 void require_valid(const WindowAxis& axis, std::int64_t taps, std::int64_t min_padding) {

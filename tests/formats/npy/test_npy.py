@@ -46,3 +46,11 @@ def test_truncated_files(strop, identity, tmp_path, kept, message):
     error = strop.error("run", identity, "--input", path)
     assert "x.npy" in error
     assert message in error
+
+
+def test_every_float16_is_widened_exactly(strop, tmp_path):
+    values = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    model = Model()
+    model.outputs.append(model.input(values.shape, np.float32))
+    (output,) = strop.infer(model.save(tmp_path / "identity.tflite"), [values])
+    np.testing.assert_array_equal(output, values.astype(np.float32))

@@ -2,6 +2,7 @@
 #include "formats/lowering/spatial.h"
 #include "formats/onnx/operators/operators.h"
 #include "ir/limits.h"
+#include "support/text.h"
 
 namespace strop::formats::onnx {
 namespace {
@@ -24,8 +25,9 @@ Shape per_axis(Call& call, std::string_view name, size_t count, std::int64_t fal
   require(values.size() == count, "its {} {} should have {} elements", name, to_string(values),
           count);
   for (const std::int64_t value : values) {
-    require(value >= 0 && value <= limits::kMaxWindowValue, "its {} {} are out of range", name,
-            to_string(values));
+    require(value >= 0 && value <= limits::kMaxWindowValue,
+            "its {} are {}; the limit for each is {}. Export it with positive ones below that",
+            name, to_string(values), with_commas(limits::kMaxWindowValue));
   }
   return values;
 }

@@ -2,6 +2,7 @@
 
 #include "formats/lowering/resampling.h"
 #include "formats/pt2/operators/operators.h"
+#include "ir/allowance.h"
 
 namespace strop::formats::pt2 {
 namespace {
@@ -35,6 +36,7 @@ Sampling stretched(Call& call, Term x) {
 std::vector<std::int64_t> nearest_indices(const Resize::Axis& samples, std::int64_t from,
                                           float shift) {
   const auto last = static_cast<float>(from - 1);
+  Allowance::spend(samples.size * size_of(DType::Int64));
   std::vector<std::int64_t> indices;
   for (std::int64_t i = 0; i < samples.size; ++i) {
     const float position = (static_cast<float>(i) + shift) * static_cast<float>(samples.step);

@@ -1,8 +1,8 @@
 #include "formats/tflite/read/file.h"
-#include <utility>
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "formats/common/half_float.h"
 #include "formats/tflite/correspondence.h"
@@ -62,15 +62,15 @@ void require_byte_count(std::span<const std::byte> bytes, const TensorType& type
           to_string(type.shape), needed, bytes.size());
 }
 
-Tensor widen_floats(std::span<const std::byte> bytes, const TensorType& type,
-                    float (*widen)(std::uint16_t)) {
+template <float (*kWiden)(std::uint16_t)>
+Tensor widen_floats(std::span<const std::byte> bytes, const TensorType& type) {
   require_byte_count(bytes, type, 2 * type.elements());
   Tensor tensor(type);
   const std::span<float> reals = tensor.mutable_values<float>();
   for (size_t i = 0; i < reals.size(); ++i) {
     std::uint16_t bits = 0;
     std::memcpy(&bits, &bytes[2 * i], sizeof(bits));
-    reals[i] = widen(bits);
+    reals[i] = kWiden(bits);
   }
   return tensor;
 }
@@ -121,6 +121,7 @@ std::optional<Tensor> File::constant(const fb::Tensor& tensor) const {
   const std::span<const std::byte> bytes = buffer(tensor.buffer());
   if (bytes.empty()) return std::nullopt;
   const TensorType type = type_of(tensor);
+  Allowance::spend(std::ssize(bytes));  // Any number of tensors can share a buffer.
   if (tensor.sparsity() == nullptr) return decode(bytes, tensor.type(), type);
   const bool is_narrow = type.is_float() && tensor.type() != fb::ElementType::FLOAT32;
   const std::int64_t count = std::ssize(bytes) / (is_narrow ? 2 : size_of(type.dtype));
@@ -130,8 +131,8 @@ std::optional<Tensor> File::constant(const fb::Tensor& tensor) const {
 Tensor File::decode(std::span<const std::byte> bytes, fb::ElementType stored,
                     const TensorType& type) const {
   switch (stored) {
-    case fb::ElementType::FLOAT16: return widen_floats(bytes, type, from_float16);
-    case fb::ElementType::BFLOAT16: return widen_floats(bytes, type, from_bfloat16);
+    case fb::ElementType::FLOAT16: return widen_floats<from_float16>(bytes, type);
+    case fb::ElementType::BFLOAT16: return widen_floats<from_bfloat16>(bytes, type);
     case fb::ElementType::INT4: return widen_int4(bytes, type);
     case fb::ElementType::BOOL: return normalize_bools(bytes, type);
     default: return Tensor::view_of(type, bytes, bytes_.owner());

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/allowance.h"
 #include "ir/tensor.h"
 #include "support/mapped_file.h"
 #include "tflite_generated.h"
@@ -14,6 +15,7 @@ namespace strop::formats::tflite {
 template <typename T>
 std::vector<std::int64_t> integers_of(const flatbuffers::Vector<T>* vector) {
   if (vector == nullptr) return {};
+  Allowance::spend(vector->size() * sizeof(std::int64_t));  // Any number of tables can share it.
   // The verifier vouches for an alignment of 4 only.
   std::vector<T> elements(vector->size());
   if (!elements.empty()) std::memcpy(elements.data(), vector->Data(), elements.size() * sizeof(T));

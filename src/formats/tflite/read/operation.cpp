@@ -1,6 +1,7 @@
 #include "formats/tflite/read/operation.h"
 
 #include "formats/tflite/correspondence.h"
+#include "ir/allowance.h"
 #include "reference/reference.h"
 #include "support/error.h"
 
@@ -22,6 +23,7 @@ std::optional<Tensor> evaluated(const Value& value, int depth) {
   for (const Value* input : node->inputs()) {
     std::optional<Tensor> operand = evaluated(*input, depth - 1);
     if (!operand) return std::nullopt;
+    Allowance::spend(operand->type().bytes());
     operands.push_back(std::move(*operand));
   }
   if (reference::why_unsupported(*node)) return std::nullopt;

@@ -1,5 +1,6 @@
 #include "formats/tflite/read/scope.h"
 
+#include "ir/allowance.h"
 #include "ir/ops/conversion.h"
 #include "support/error.h"
 
@@ -30,7 +31,9 @@ TensorType as_signed(TensorType type) {
 
 std::string Scope::name(std::int64_t index) const {
   const flatbuffers::String* stored = tensor(index).name();
-  return stored != nullptr && stored->size() > 0 ? stored->str() : fmt::format("tensor_{}", index);
+  if (stored == nullptr || stored->size() == 0) return fmt::format("tensor_{}", index);
+  Allowance::spend(stored->size());
+  return stored->str();
 }
 
 Value& Scope::value(const Builder& builder, std::int64_t index) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include "formats/tflite/read/translations.h"
+#include "ir/allowance.h"
 #include "ir/ops/movement.h"
 #include "support/arithmetic.h"
 #include "support/error.h"
@@ -78,6 +79,7 @@ void read_range(const Operation& op) {
   require(step != 0, "its step is 0");
   const std::int64_t count = ceil_div(step > 0 ? span : -span, std::abs(step));
   validate({DType::Int64, {count}});
+  Allowance::spend(count * size_of(DType::Int64));
   std::vector<std::int64_t> numbers(count);
   for (std::int64_t i = 0; i < count; ++i) numbers[i] = start + i * step;
   set_integer_output(op, {count}, numbers);

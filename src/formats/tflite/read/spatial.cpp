@@ -41,13 +41,14 @@ Tensor nearest_positions(const fb::ResizeNearestNeighborOptionsT& options, std::
   const int corner = options.align_corners && output_size > 1 ? 1 : 0;
   const float step =
       static_cast<float>(input_size - corner) / static_cast<float>(output_size - corner);
-  std::vector<std::int32_t> positions;
+  Tensor result({DType::Int32, {output_size}});
+  const std::span positions = result.mutable_values<std::int32_t>();
   for (std::int64_t i = 0; i < output_size; ++i) {
     const float exact = (static_cast<float>(i) + (options.half_pixel_centers ? 0.5F : 0)) * step;
     const float nearest = options.align_corners ? std::round(exact) : std::floor(exact);
-    positions.push_back(std::min(static_cast<std::int64_t>(nearest), input_size - 1));
+    positions[i] = std::min(static_cast<std::int64_t>(nearest), input_size - 1);
   }
-  return Tensor::of({output_size}, positions);
+  return result;
 }
 
 void read_resize_nearest(const Operation& op) {

@@ -1,0 +1,332 @@
+"""A small file past each limit, in each format that it applies to. bench/limits.py times these."""
+
+import functools
+import resource
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import flatbuffers
+import numpy as np
+import onnx
+from oversized.writers import Onnx, Pt2, Tflite
+from testing.examples import INT8_MODEL
+from testing.tflite_builder import schema
+
+ADDRESS_SPACE = 1 << 30
+HALF_GIB = (8192, 16384)  # In float32.
+
+
+@dataclass(frozen=True)
+class Case:
+    what: str
+    suffix: str
+    message: str
+    write: Callable  # Takes a path. Returns strop's arguments, or nothing for `inspect`.
+
+    def __str__(self):
+        return f"{self.what}.{self.suffix}"
+
+    def prepare(self, folder):
+        path = folder / str(self)
+        return path, self.write(path) or ["inspect", path]
+
+
+CASES = []
+
+
+def run_capped(program, arguments):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
+
+    return subprocess.run(
+        [program, *arguments], capture_output=True, text=True, preexec_fn=cap, check=False
+    )
+
+
+def file_case(suffix, message):
+    def register(write):
+        CASES.append(Case(write.__name__, suffix, message, write))
+
+    return register
+
+
+def model_case(message, writers=(Tflite, Pt2, Onnx), command=None):
+    """For a function that takes a writer and returns the model's outputs."""
+
+    def write(build, writer, path):
+        model = writer()
+        model.save(path, build(model))
+        return command and [command, path, "-o", path.with_suffix(".out")]
+
+    def register(build):
+        for writer in writers:
+            CASES.append(
+                Case(
+                    build.__name__, writer.suffix, message, functools.partial(write, build, writer)
+                )
+            )
+
+    return register
+
+
+RANK = "rank 9; the limit is 8. Merge"
+TENSOR = "over the limit of 512.0 MiB. Use a smaller"
+NODES = "more than 200,000 operators, which is the limit. Use a shorter"
+UNPACKING = "which is the limit for a file of its size. Use a smaller"
+
+
+@model_case(RANK)
+def rank(model):
+    return [model.input((1,) * 9)]
+
+
+@model_case(TENSOR)
+def large_input(model):
+    return [model.input((2**20, 2**20))]
+
+
+@model_case(TENSOR)
+def large_result(model):
+    return [model.expand(model.input((1, 1)), (2**15, 2**15))]
+
+
+@model_case("of tensors at once; the limit is 4.0 GiB. Use a smaller")
+def live_tensors(model):
+    x = model.input(HALF_GIB)
+    return [model.add(x, x) for _ in range(16)]
+
+
+@model_case("10,000,000,000,000 operations, which is the limit. Use a smaller")
+def operations(model):
+    x = model.input((8192, 8192))
+    for _ in range(32):
+        x = model.linear(x, x)
+    return [x]
+
+
+@model_case("of weights between them; the limit is 16.0 GiB. Split")
+def weights_used_often(model):
+    x, weights = model.input((1, 1024)), model.stored((1024, 1024))
+    for _ in range(4200):
+        x = model.linear(x, weights)
+    return [x]
+
+
+@model_case("working out its constants takes 4.5 GiB; the limit is 2.0 GiB. Export")
+def folded_bytes(model):
+    weights = model.expand(model.stored((1, 1)), HALF_GIB)
+    for _ in range(8):
+        weights = model.add(weights, weights)
+    return [model.linear(model.input((1, HALF_GIB[1])), weights)]
+
+
+@model_case("operations, which is the limit. Export it with its constants")
+def folded_operations(model):
+    weights = model.expand(model.stored((1, 1)), (8192, 8192))
+    return [model.linear(model.input((1, 8192)), model.linear(weights, weights))]
+
+
+@model_case(NODES, [Onnx])
+def empty_nodes(model):
+    model.graph.MergeFromString(onnx.GraphProto(node=[{}]).SerializeToString() * 200_001)
+    return []
+
+
+@model_case(NODES, [Pt2])
+def empty_json_nodes(model):
+    model.nodes = [{}] * 200_001
+    return []
+
+
+@model_case(NODES, [Pt2])
+def unrolled_split(model):
+    x = model.input((10**6,))
+    return [model.operator("unbind.int", (), self=x)]
+
+
+@model_case(NODES, [Onnx])
+def unrolled_rnn(model):
+    inputs = [model.input((100_000, 1, 1)), model.stored((1, 1, 1)), model.stored((1, 1, 1))]
+    return [model.operator("RNN", inputs, None, hidden_size=1)]
+
+
+@model_case(NODES, [Onnx], command="convert")
+def unrolled_lstm(model):
+    inputs = [model.input((100_000, 1, 1)), model.stored((1, 4, 1)), model.stored((1, 4, 1))]
+    return [model.operator("LSTM", inputs, None, hidden_size=1)]
+
+
+@model_case("more than 6,400,000 tensors, names and attributes, which is the limit. Split", [Onnx])
+def records(model):
+    model.graph.node.add().MergeFromString(
+        onnx.NodeProto(input=[""]).SerializeToString() * 6_400_001
+    )
+    return []
+
+
+@model_case("nest more than 32 deep, which is the limit. Export", [Onnx])
+def nested_subgraphs(model):
+    graph = model.graph
+    for _ in range(33):
+        graph = graph.node.add(op_type="If").attribute.add(name="then_branch").g
+    graph.name = "innermost"
+    return []
+
+
+@model_case("nests more than 64 deep, which is the limit. Export", [Pt2])
+def nested_lists(model):
+    model.entries["models/model.json"] = "[" * 10**6 + "]" * 10**6
+    return []
+
+
+@model_case("unpacks to over 8 times its size, which is the limit. Use the file", [Pt2])
+def zip_bomb(model):
+    model.entries["models/model.json"] = bytes(128 << 20)
+    return []
+
+
+@model_case("16,777,216. Export")
+def stride(model):
+    return [model.subsample(model.input((1, 1, 1, 1)), 2**25)]
+
+
+@model_case(UNPACKING, [Pt2])
+def shared_storage(model):
+    return [model.stored((256, 1024)) for _ in range(2000)]
+
+
+@model_case(UNPACKING, [Tflite])
+def shared_buffer(model):
+    first = model.model.constant(np.ones((256, 1024), np.float16))
+    copies = [model.model.tensor(first.shape, np.float16) for _ in range(2000)]
+    for tensor in copies:
+        model.model.stored(tensor).buffer = model.model.stored(first).buffer
+    return copies
+
+
+@file_case("onnx", UNPACKING)
+def shared_external_data(path):
+    path.with_name("data").write_bytes(bytes(1 << 20))
+    model = Onnx()
+    for index in range(2000):
+        tensor = model.graph.initializer.add(name=f"{index}", dims=[256, 1024], data_type=1)
+        tensor.data_location = onnx.TensorProto.EXTERNAL
+        tensor.external_data.add(key="location", value="data")
+    model.save(path, [])
+
+
+@model_case(UNPACKING, [Pt2])
+def zero_strides(model):
+    return [model.stored((1024, 1024), strides=[0, 0]) for _ in range(2000)]
+
+
+@model_case(UNPACKING, [Tflite])
+def sparse_tensors(model):
+    rows = schema.DimensionMetadataT()
+    rows.format = schema.DimensionType.SPARSE_CSR
+    rows.arraySegmentsType, rows.arraySegments = 1, schema.Int32VectorT()
+    rows.arrayIndicesType, rows.arrayIndices = 1, schema.Int32VectorT()
+    rows.arraySegments.values, rows.arrayIndices.values = [0, 1], [0]
+    sparsity = schema.SparsityParametersT()
+    sparsity.traversalOrder, sparsity.dimMetadata = [0], [rows]
+    tensors = [model.stored((1,)) for _ in range(100)]
+    for tensor in map(model.model.stored, tensors):
+        tensor.shape, tensor.sparsity = [2**25], sparsity
+    return tensors
+
+
+@model_case(UNPACKING, [Onnx])
+def ranges(model):
+    bounds = [model.constant(bound) for bound in (0, 2**24, 1)]
+    return [model.operator("Range", bounds, None) for _ in range(100)]
+
+
+@model_case(UNPACKING, [Onnx])
+def fourier_bases(model):
+    signal = model.input((1, 4096, 1))
+    return [model.operator("DFT", [signal], None) for _ in range(100)]
+
+
+def write_repeated_operator(path, count, name):
+    """FlatBuffers lets every entry of a list be the same table."""
+    builder = flatbuffers.Builder()
+
+    def tables(offsets):
+        builder.StartVector(4, len(offsets), 4)
+        for offset in offsets:
+            builder.PrependUOffsetTRelative(offset)
+        return builder.EndVector()
+
+    tensor, operator, code = schema.TensorT(), schema.OperatorT(), schema.OperatorCodeT()
+    tensor.name, operator.inputs, operator.outputs = name, [0, 0], [0]
+    tensors, codes = tables([tensor.Pack(builder)]), tables([code.Pack(builder)])
+    operators, ports = (
+        tables([operator.Pack(builder)] * count),
+        builder.CreateNumpyVector(np.int32([0])),
+    )
+    schema.SubGraphStart(builder)
+    schema.SubGraphAddTensors(builder, tensors)
+    schema.SubGraphAddOperators(builder, operators)
+    schema.SubGraphAddInputs(builder, ports)
+    schema.SubGraphAddOutputs(builder, ports)
+    graphs = tables([schema.SubGraphEnd(builder)])
+    schema.ModelStart(builder)
+    schema.ModelAddVersion(builder, 3)
+    schema.ModelAddOperatorCodes(builder, codes)
+    schema.ModelAddSubgraphs(builder, graphs)
+    builder.Finish(schema.ModelEnd(builder), b"TFL3")
+    path.write_bytes(builder.Output())
+
+
+@file_case("tflite", NODES)
+def repeated_operator(path):
+    write_repeated_operator(path, 200_001, "x")
+
+
+@file_case("tflite", UNPACKING)
+def shared_name(path):
+    write_repeated_operator(path, 100_000, "x" * 100_000)
+
+
+def write_array_header(path, shape):
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_2_0(
+            file, {"descr": "<f4", "fortran_order": False, "shape": shape}
+        )
+    return ["run", INT8_MODEL, "--input", path]
+
+
+@file_case("npy", RANK)
+def array_rank(path):
+    return write_array_header(path, (1,) * 9)
+
+
+@file_case("npy", TENSOR)
+def large_array(path):
+    return write_array_header(path, (2**20, 2**20))
+
+
+@file_case("npy", "the limit is 64.0 KiB. Save a plain")
+def header(path):
+    return write_array_header(path, (1,) * 100_000)
+
+
+@file_case("run", "nests more than 64 deep, which is the limit. Record")
+def nested_manifest(path):
+    path.mkdir()
+    (path / "run.json").write_text("[" * 2**25)
+    return ["diff", path, path]
+
+
+@file_case("run", "the limit is 4.0 GiB. Record")
+def large_log(path):
+    path.mkdir()
+    with (path / "stdout").open("wb") as file:
+        file.truncate(5 << 30)
+    return ["diff", path, path]
+
+
+@file_case("pipe", "at most 256 MiB. Save it as a file")
+def endless(path):
+    path.symlink_to("/dev/zero")
