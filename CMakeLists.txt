@@ -5,6 +5,7 @@ option(STROP_XNNPACK "Build the XNNPACK provider" ON)
 option(STROP_TRACING "Build tracing and the XNNPACK profiler" ON)
 option(STROP_PYTHON "Build the Python package" OFF)
 option(STROP_TESTS "Build the C++ tests" OFF)
+option(STROP_FUZZERS "With the tests, build the fuzzers; needs Clang and its sanitizers" OFF)
 option(STROP_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

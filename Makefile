@@ -4,6 +4,7 @@
 #   make demo         that, then the bundled examples on this CPU and on Cortex-M
 #   make wheel        the Python package, with the program in it, in build/dist
 #   make test         the checks and tests; test-full adds long sweeps and large networks
+#   make fuzz         each reader's fuzzer for FUZZ_SECONDS, under ASan and UBSan
 #   make bench        strop beside its peers; bench-host has the large networks
 #
 # What is slow to make and does not depend on the checkout is kept in CACHE.
@@ -14,6 +15,7 @@ WHEEL_VENV := $(CACHE)/venv-wheel
 PYTHON := PATH="$(VENV)/bin:$$PATH" $(VENV)/bin/python
 STROP := build/release/strop
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 600
 
 ifdef XNNPACK_SOURCE_DIR
 XNNPACK_FLAG := -DSTROP_XNNPACK_SOURCE_DIR=$(abspath $(XNNPACK_SOURCE_DIR))
@@ -31,9 +33,9 @@ C_SOURCES = $(shell find bench examples include python src tests -name '*.cpp' -
 PYTHON_SOURCES = $(shell find bench examples python scripts -name '*.py' -o -name '*.pyi')
 PYTEST = $(PYTHON) -m pytest --quiet --numprocesses=$(JOBS)
 
-.PHONY: all demo wheel test test-full test-neon check sanitize format clean
+.PHONY: all demo wheel test test-full test-neon check sanitize fuzz format clean
 .PHONY: bench bench-host bench-scaling bench-tracing
-.PHONY: build-tools cortex-m-tools wheel-tools test-tools test-build bench-build
+.PHONY: build-tools cortex-m-tools wheel-tools test-tools test-build sanitize-build bench-build
 .NOTPARALLEL:
 
 all: build-tools
@@ -70,10 +72,12 @@ check: test-build
 	@$(VENV)/bin/mypy $(PYTHON_SOURCES)
 	$(PYTHON) scripts/tidy.py build/release $(CACHE)/tidy
 
-sanitize: test-tools
-	@$(CONFIGURE) sanitize >/dev/null
-	cmake --build build/sanitize --parallel $(JOBS)
+sanitize: sanitize-build
+	$(PYTHON) scripts/tidy.py build/sanitize $(CACHE)/tidy tests/fuzz
 	ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure
+
+fuzz: all sanitize-build
+	STROP_FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) -rfP --show-capture=stdout tests/fuzz/test_fuzzers.py
 
 bench: bench-build
 	$(PYTHON) bench/cortex_m.py
@@ -116,6 +120,10 @@ test-build: test-tools
 	@$(CONFIGURE) release -DSTROP_TESTS=ON -DSTROP_WERROR=ON -DSTROP_PYTHON=ON \
 	              -DPython_EXECUTABLE=$(WHEEL_VENV)/bin/python >/dev/null
 	cmake --build build/release --parallel $(JOBS)
+
+sanitize-build: test-tools
+	@$(CONFIGURE) sanitize >/dev/null
+	cmake --build build/sanitize --parallel $(JOBS)
 
 bench-build: test-tools all
 	@cmake --build build/release --target bench_host_session

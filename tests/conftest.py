@@ -2,12 +2,21 @@ import os
 from pathlib import Path
 
 import pytest
-from testing.command import ROOT, built_program
+from testing.command import ROOT, Strop, built_program
 
 
 @pytest.fixture(scope="session")
 def strop():
     return built_program()
+
+
+@pytest.fixture(scope="session")
+def sanitized():
+    """The program under ASan and UBSan. The fuzzers lie beside it."""
+    program = ROOT / "build/sanitize/strop"
+    if not program.exists():
+        pytest.skip("needs `make sanitize`")
+    return Strop(program)
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,7 @@ class Strop:
     def __init__(self, program):
         self.program = program
 
-    def __call__(self, *arguments, status=0, env=None, cwd=None):
+    def __call__(self, *arguments, status=0, env=None, cwd=None, timeout=900):
         """Runs a command and checks its exit status, unless `status` is None."""
         result = subprocess.run(
             [self.program, *map(str, arguments)],
@@ -31,7 +31,7 @@ class Strop:
             text=True,
             env=os.environ | (env or {}),
             cwd=cwd,
-            timeout=900,
+            timeout=timeout,
             check=False,
         )
         assert status in (None, result.returncode), (

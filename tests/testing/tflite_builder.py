@@ -1,5 +1,6 @@
 """Builds .tflite files and runs them in TFLite Micro, with no help from strop."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +37,7 @@ class Model:
         self._graph.operators = []
         self._buffers = [schema.BufferT()]
         self._codes = []
+        self._other_graphs = []
 
     def tensor(self, shape, dtype, scale=None, zero_point=0, axis=0, variable=False):
         stored = schema.TensorT()
@@ -89,12 +91,22 @@ class Model:
             self.stored(tensor).name = f"{name.lower()}_{tensor.index}"
         return output
 
+    @contextmanager
+    def subgraph(self):
+        """Operators added meanwhile make up another subgraph, which has the same tensors."""
+        graph = schema.SubGraphT()
+        graph.tensors, graph.operators = self._graph.tensors, []
+        self._other_graphs.append(graph)
+        main, self._graph = self._graph, graph
+        yield
+        self._graph = main
+
     def save(self, path):
         self._graph.inputs = [tensor.index for tensor in self.inputs]
         self._graph.outputs = [tensor.index for tensor in self.outputs]
         model = schema.ModelT()
         model.version = 3
-        model.subgraphs = [self._graph]
+        model.subgraphs = [self._graph, *self._other_graphs]
         model.buffers = self._buffers
         model.operatorCodes = [schema.OperatorCodeT() for _ in self._codes]
         for stored, code in zip(model.operatorCodes, self._codes, strict=True):

@@ -41,16 +41,15 @@ def test_pt2e_model_runs_in_int8_within_a_step_of_pytorch(strop, tmp_path, flow)
     assert f"scale {np.float32(step):.6g}" in products[-1]
 
 
-def test_fake_quantization_matches_pytorch(strop, tmp_path):
-    def forward(_, x):
-        scales, zero_points = torch.tensor([0.1, 0.02]), torch.tensor([3, -5], dtype=torch.int32)
-        return {
-            "uint8": torch.fake_quantize_per_tensor_affine(x, 0.013, 100, 0, 255),
-            "4 bits": torch.fake_quantize_per_tensor_affine(x, 0.1, 1, -8, 7),
-            "channels": torch.fake_quantize_per_channel_affine(
-                x, scales, zero_points, 0, -128, 127
-            ),
-        }
+def fake_quantization(_, x):
+    scales, zero_points = torch.tensor([0.1, 0.02]), torch.tensor([3, -5], dtype=torch.int32)
+    return {
+        "uint8": torch.fake_quantize_per_tensor_affine(x, 0.013, 100, 0, 255),
+        "4 bits": torch.fake_quantize_per_tensor_affine(x, 0.1, 1, -8, 7),
+        "channels": torch.fake_quantize_per_channel_affine(x, scales, zero_points, 0, -128, 127),
+    }
 
+
+def test_fake_quantization_matches_pytorch(strop, tmp_path):
     torch.manual_seed(0)
-    check_against_pytorch(strop, tmp_path, Function(forward), [torch.randn(2, 50)])
+    check_against_pytorch(strop, tmp_path, Function(fake_quantization), [torch.randn(2, 50)])

@@ -63,7 +63,8 @@ def sparse_axis(size=0, segments=None, positions=None):
     return axis
 
 
-def test_sparse_float16_weights_in_blocks(strop, tmp_path):
+def sparse_model():
+    """A model with sparse weights, and their compressed axis."""
     model = Model()
     stored = model.constant(random_array(RNG, 12, np.float16))
     sparsity = schema.SparsityParametersT()
@@ -74,6 +75,11 @@ def test_sparse_float16_weights_in_blocks(strop, tmp_path):
     dense = model.add("DENSIFY", [stored], model.tensor((4, 6), np.float16))
     weights = model.add("DEQUANTIZE", [dense], model.tensor((4, 6), np.float32))
     model.add("ADD", [model.input((4, 6), np.float32), weights], model.output((4, 6), np.float32))
+    return model, blocks
+
+
+def test_sparse_float16_weights_in_blocks(strop, tmp_path):
+    model, blocks = sparse_model()
     path = model.save(tmp_path / "model.tflite")
 
     inputs = [random_array(RNG, (4, 6), np.float32)]

@@ -135,13 +135,17 @@ def add_operand(model, operand):
     return model.constant(operand) if isinstance(operand, np.ndarray) else model.integers(operand)
 
 
-@pytest.mark.parametrize(("name", "operands", "stored", "dtype", "outputs"), CASES)
-def test_builtin(strop, tmp_path, name, operands, stored, dtype, outputs):
+def model_of(name, operands, stored, dtype, outputs):
     model = Model()
     tensors = [add_operand(model, operand) for operand in operands]
     # The shapes are left for both sides to work out.
     model.add(name, tensors, [model.output((), dtype) for _ in range(outputs)], stored)
-    path = model.save(tmp_path / "model.tflite")
+    return model
+
+
+@pytest.mark.parametrize(("name", "operands", "stored", "dtype", "outputs"), CASES)
+def test_builtin(strop, tmp_path, name, operands, stored, dtype, outputs):
+    path = model_of(name, operands, stored, dtype, outputs).save(tmp_path / "model.tflite")
     inputs = [operand.array for operand in operands if isinstance(operand, Input)]
     expected = LiteRt(path, reference=name != "GELU")(inputs)
 
