@@ -22,6 +22,9 @@ constexpr std::int64_t kFuzzingAllowance = 4 << 20;
 constexpr std::int64_t kMostOperationsFolded = 20'000'000;
 constexpr std::int64_t kMostOperationsRun = 300'000;
 
+// Where a model is said to lie, so that the files beside it can serve as its external data.
+constexpr const char* kModelPath = STROP_EXAMPLES "/shapes.tflite";
+
 std::int64_t operations_in(const Graph& graph) {
   std::int64_t count = 0;
   for (const Value* input : graph.inputs()) count += input->type().elements();
@@ -73,12 +76,12 @@ void convert_and_read_back(const driver::Model& model, Chance& chance) {
 
 std::optional<driver::Model> load_if_quick(const MappedFile& file) {
   const Allowance allowance(kFuzzingAllowance);
-  const Graph graph = formats::read_model(file);
+  const Graph graph = formats::read_model(file, {.path = kModelPath});
   to_string(graph);
   const std::vector<UnsupportedOperator> unsupported = driver::unsupported_in(graph);
   for (const UnsupportedOperator& entry : unsupported) check_message(entry.reason);
   if (!unsupported.empty() || operations_in(graph) > kMostOperationsFolded) return std::nullopt;
-  return driver::load_model("model", file, {});
+  return driver::load_model(kModelPath, file, {});
 }
 
 }  // namespace

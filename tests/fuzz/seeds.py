@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import re
 import warnings
 import zipfile
@@ -9,6 +10,7 @@ import zipfile
 import numpy as np
 import onnx
 import torch
+import torch.ao.quantization.fx._decomposed
 from cortex_m.test_self_test import MAIN, run_self_test
 from formats.onnx import test_node_cases
 from formats.onnx.test_files import model_of, random
@@ -68,6 +70,7 @@ def variables_model():
 def onnx_seeds(_folder, _strop):
 
     yield from map(onnx.ModelProto.SerializeToString, onnx_networks())
+    yield model_with_external_data().SerializeToString()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         cases = test_node_cases.collect_testcases(None)
@@ -81,6 +84,14 @@ def onnx_seeds(_folder, _strop):
                 model.graph.initializer.append(onnx.numpy_helper.from_array(array, name))
         if "expanded" not in case.name and model.ByteSize() <= LARGEST_SEED:
             yield model.SerializeToString()
+
+
+def model_with_external_data():
+    model = model_of("(float[4] x) => (float[4] y) { y = Add(x, w) }", w=random(4))
+    [weights] = model.graph.initializer
+    onnx.external_data_helper.set_external_data(weights, "gestures_input.npy", 128, 16)
+    weights.ClearField("raw_data")
+    return model
 
 
 def onnx_networks():
@@ -120,8 +131,10 @@ def onnx_networks():
 
 
 def tensor_names(tree):
+    """And those of sizes."""
     if isinstance(tree, dict):
-        yield from [tree["name"]] if set(tree) == {"name"} else tensor_names(list(tree.values()))
+        is_name = set(tree) in ({"name"}, {"as_name"})
+        yield from tree.values() if is_name else tensor_names(list(tree.values()))
     elif isinstance(tree, list):
         for item in tree:
             yield from tensor_names(item)
@@ -138,6 +151,9 @@ def program_for(program, outputs, is_loose):
             nodes.insert(0, node | {"metadata": {}})
     inputs = [s for s in module["signature"]["input_specs"] if needed & set(tensor_names(s))]
     tensors = {k: v for k, v in module["graph"]["tensor_values"].items() if k in needed}
+    for name in tensor_names(inputs):  # As `--shape` would pin them.
+        sizes = [size.get("as_expr", {"hint": size})["hint"] for size in tensors[name]["sizes"]]
+        tensors[name] = tensors[name] | {"sizes": sizes}
     any_size = {"as_expr": {"expr_str": "s", "hint": None}}
     for name in set(tensors) - set(tensor_names(inputs)) if is_loose else ():
         tensors[name] = tensors[name] | {"sizes": [any_size] * len(tensors[name]["sizes"])}
@@ -174,10 +190,28 @@ def pt2_bundles(path, is_split):
         yield {f"m/{name}": data for name, data in members.items()}
 
 
+def size_arithmetic(_, x):
+    rows, columns = x.shape
+    kept = x[: max(rows // 2, 1), : columns - columns % 3].reshape(-1)
+    return kept * math.trunc(columns / 2) + torch.sym_float(-(rows**2) + x.numel())
+
+
+def integer_layer(layers, x):
+    def rounded(y):
+        scale = (0.05, 3, -128, 127, torch.int8)
+        return quantized.dequantize_per_tensor(quantized.quantize_per_tensor(y, *scale), *scale)
+
+    quantized = torch.ops.quantized_decomposed
+    scales = (torch.tensor([0.01, 0.02]), torch.tensor([0, 0]), 0, -127, 127, torch.int8)
+    stored = quantized.quantize_per_channel(layers.conv.weight, *scales)
+    weights = quantized.dequantize_per_channel(stored, *scales)
+    return rounded(torch.conv1d(rounded(x), weights, layers.conv.bias).relu())
+
+
 def pt2_seeds(folder, _strop):
 
-    def exported(model, inputs, is_split=False):
-        return pt2_bundles(export(model.eval(), inputs, folder / "seed.pt2"), is_split)
+    def exported(model, inputs, is_split=False, **options):
+        return pt2_bundles(export(model.eval(), inputs, folder / "seed.pt2", **options), is_split)
 
     torch.manual_seed(0)
     yield from map(bundle, pt2_bundles(TORCH_MODEL, is_split=False))
@@ -187,6 +221,11 @@ def pt2_seeds(folder, _strop):
     yield from map(bundle, exported(fake_quantization, [torch.randn(2, 5)], is_split=True))
     yield from map(bundle, exported(Function(test_mutation.writes), [torch.randn(2, 4, 6)]))
     yield from map(bundle, exported(test_mutation.Streaming(), [torch.randn(1, 2, 2)]))
+    layer = Function(integer_layer, conv=torch.nn.Conv1d(2, 2, 3))
+    yield from map(bundle, exported(layer, [torch.randn(1, 2, 6)], is_split=True))
+    dynamic = {"inputs": (dict.fromkeys([0, 1], torch.export.Dim.AUTO),)}
+    sized = Function(size_arithmetic)
+    yield from map(bundle, exported(sized, [torch.randn(6, 8)], dynamic_shapes=dynamic))
 
     [members] = exported(test_files.Stored(), [torch.randn(3, 4)])
     yield bundle(members)
