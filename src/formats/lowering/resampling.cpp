@@ -11,9 +11,6 @@
 namespace strop::formats {
 namespace {
 
-// A position that is whole on paper may come out a hair to either side.
-constexpr double kPositionSlack = 1e-6;
-
 double position_of(const Resize::Axis& axis, std::int64_t index) {
   return static_cast<double>(index) * axis.step + axis.offset;
 }
@@ -34,16 +31,6 @@ Axes resampled_axes(Term data, const Sampling& sampling) {
   }
   validate({data.dtype(), shape});
   return axes;
-}
-
-double round_position(double position, Rounding rounding) {
-  switch (rounding) {
-    case Rounding::Down: return std::floor(position + kPositionSlack);
-    case Rounding::Up: return std::ceil(position - kPositionSlack);
-    case Rounding::HalfDown: return std::ceil(position - 0.5 - kPositionSlack);
-    case Rounding::HalfUp: return std::floor(position + 0.5 + kPositionSlack);
-  }
-  fail_internally("unknown rounding");
 }
 
 // The cubic is Keys' convolution kernel.
@@ -91,14 +78,14 @@ std::int64_t whole_size(double size) {
   return static_cast<std::int64_t>(size);
 }
 
-Term resize_nearest(Term data, const Sampling& sampling, Rounding rounding) {
+Term resize_nearest(Term data, const Sampling& sampling,
+                    const std::function<double(int, std::int64_t)>& choose) {
   for (const int axis : resampled_axes(data, sampling)) {
     const auto last = static_cast<double>(data.size(axis) - 1);
     Allowance::spend(sampling[axis].size * size_of(DType::Int64));
     std::vector<std::int64_t> indices;
     for (std::int64_t i = 0; i < sampling[axis].size; ++i) {
-      const double nearest = round_position(position_of(sampling[axis], i), rounding);
-      indices.push_back(static_cast<std::int64_t>(std::clamp(nearest, 0.0, last)));
+      indices.push_back(static_cast<std::int64_t>(std::clamp(choose(axis, i), 0.0, last)));
     }
     data = data.gather(axis, indices);
   }

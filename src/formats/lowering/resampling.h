@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "formats/lowering/term.h"
@@ -15,9 +16,9 @@ Sampling unchanged_sampling(const Shape& shape);
 /// A scaled size, rounded down. Fails if it is out of range.
 std::int64_t whole_size(double size);
 
-enum class Rounding { Down, Up, HalfDown, HalfUp };
-
-Term resize_nearest(Term data, const Sampling& sampling, Rounding rounding);
+/// `choose(axis, i)` gives the whole position that output `i` takes, which is clamped to the input.
+Term resize_nearest(Term data, const Sampling& sampling,
+                    const std::function<double(int, std::int64_t)>& choose);
 
 struct Filter {
   enum class Kind { Linear, Cubic };

@@ -175,3 +175,19 @@ def test_malformed_models_name_the_place(strop, tmp_path):
     assert "Add 'y': the shapes [2] and [3] do not broadcast" in strop.error("inspect", path)
     path.write_bytes(path.read_bytes()[:-12])
     assert "damaged or cut short" in strop.error("inspect", path)
+
+
+@pytest.mark.parametrize(
+    "coordinates",
+    ["asymmetric", "half_pixel", "pytorch_half_pixel", "half_pixel_symmetric", "align_corners"],
+)
+@pytest.mark.parametrize("rounding", ["floor", "ceil", "round_prefer_floor", "round_prefer_ceil"])
+def test_nearest_neighbours_are_onnxruntime_s(strop, tmp_path, coordinates, rounding):
+    """Some of these sizes put a position within a float32 step of a tie."""
+    sizes = {f"s{size}": np.array([size, 121 - size]) for size in range(1, 121)}
+    attributes = f'coordinate_transformation_mode="{coordinates}", nearest_mode="{rounding}"'
+    lines = [f'r{name} = Resize<{attributes}>(x, "", "", {name})' for name in sizes]
+    lines += [f"f{name} = Flatten<axis=0>(r{name})" for name in sizes]
+    lines += [f"y = Concat<axis=1>({', '.join('f' + name for name in sizes)})"]
+    text = "(float[42,26] x) => (float[?,?] y) {" + "\n".join(lines) + "}"
+    check_against_onnxruntime(strop, saved(model_of(text, 19, **sizes), tmp_path), random(42, 26))

@@ -63,6 +63,8 @@ def test_interpolation_rounds_positions_as_pytorch_does(strop, tmp_path):
         return {
             "float32 position": F.interpolate(x[..., :2], (46, 82)),
             "float32 centre": F.interpolate(x[..., :2], (14, 61), mode="nearest-exact"),
+            "1-D centre": F.interpolate(row[..., :2], 41, mode="nearest-exact"),
+            "large centre": F.interpolate(x[..., :2], (140, 41), mode="nearest-exact"),
             "same length": F.interpolate(row, scale_factor=1.05),
             "same size cubic": F.interpolate(small, scale_factor=1.1, mode="bicubic"),
             "same size linear": F.interpolate(small, scale_factor=1.1, mode="bilinear"),

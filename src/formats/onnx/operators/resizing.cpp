@@ -80,6 +80,37 @@ Resize::Axis sample_axis(const std::string& mode, std::int64_t from, const Stret
   return Resize::Axis::align_corners(from, stretch.size);
 }
 
+// In float32, as onnxruntime finds it, where a position that is whole on paper may fall short.
+float position_for_nearest(const std::string& mode, std::int64_t from, const Resize::Axis& samples,
+                           std::int64_t index) {
+  const auto i = static_cast<float>(index);
+  const auto scale = static_cast<float>(1 / samples.step);
+  const auto input_size = static_cast<float>(from);
+  const auto size = static_cast<float>(samples.size);
+  if (mode == "asymmetric") return i / scale;
+  if (mode == "tf_half_pixel_for_nn") return (i + 0.5F) / scale;
+  if (mode == "half_pixel_symmetric") {
+    const float offset = input_size / 2 * (1 - size / (scale * input_size));
+    return static_cast<float>(offset + (i + 0.5) / scale - 0.5);
+  }
+  if (samples.size == 1 && mode != "half_pixel") return 0;
+  if (mode == "align_corners") return i * (input_size - 1) / (size - 1);
+  return (i + 0.5F) / scale - 0.5F;
+}
+
+enum class Rounding { Down, Up, HalfDown, HalfUp };
+
+double round_position(double position, Rounding rounding) {
+  constexpr double kTieSlack = 1e-6;  // onnxruntime's.
+  switch (rounding) {
+    case Rounding::Down: return std::floor(position);
+    case Rounding::Up: return std::ceil(position);
+    case Rounding::HalfDown: return std::ceil(position - 0.5 - kTieSlack);
+    case Rounding::HalfUp: return std::floor(position + 0.5 + kTieSlack);
+  }
+  fail_internally("unknown rounding");
+}
+
 Rounding rounding_of(Call& call, const Sampling& sampling) {
   if (is_early_form(call)) {
     const auto shrinks = [](const Resize::Axis& axis) { return axis.step > 1; };
@@ -94,9 +125,7 @@ Rounding rounding_of(Call& call, const Sampling& sampling) {
   return Rounding::HalfDown;
 }
 
-Sampling sampling_of(Call& call, Term x) {
-  const std::string mode = call.text("coordinate_transformation_mode",
-                                     is_early_form(call) ? "asymmetric" : "half_pixel");
+Sampling sampling_of(Call& call, Term x, const std::string& mode) {
   const Shape axes = call.integers("axes", first_axes(x.rank()));
   Shape from;
   for (const std::int64_t axis : axes) from.push_back(x.size(axis));
@@ -112,7 +141,9 @@ Sampling sampling_of(Call& call, Term x) {
 
 Term resize(Call& call) {
   const Term x = call.input();
-  const Sampling sampling = sampling_of(call, x);
+  const std::string coordinates = call.text("coordinate_transformation_mode",
+                                            is_early_form(call) ? "asymmetric" : "half_pixel");
+  const Sampling sampling = sampling_of(call, x, coordinates);
   const std::string mode = call.text("mode", "nearest");
   // Exporters write out the attributes of every mode, whichever they use.
   call.ignore({"extrapolation_value", "nearest_mode"});
@@ -121,7 +152,11 @@ Term resize(Call& call) {
                          call.flag("exclude_outside")};
   if (mode == "linear" || mode == "cubic") return resize_filtered(x, sampling, filter);
   call.expect("mode", "nearest");
-  return resize_nearest(x, sampling, rounding_of(call, sampling));
+  const Rounding rounding = rounding_of(call, sampling);
+  return resize_nearest(x, sampling, [&](int axis, std::int64_t i) {
+    return round_position(position_for_nearest(coordinates, x.size(axis), sampling[axis], i),
+                          rounding);
+  });
 }
 
 constexpr auto kResizingOperators = std::to_array<OnnxOperator>({

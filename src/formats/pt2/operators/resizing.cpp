@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "formats/lowering/resampling.h"
 #include "formats/pt2/operators/operators.h"
@@ -45,6 +46,16 @@ std::vector<std::int64_t> nearest_indices(const Resize::Axis& samples, std::int6
   return indices;
 }
 
+// The kernel for 1-D and for large images takes the half off and puts it back, rounding each time.
+Term nearest_by_general_kernel(Term x, const Sampling& sampling) {
+  return resize_nearest(x, sampling, [&](int axis, std::int64_t i) {
+    const double step = static_cast<float>(sampling[axis].step);
+    const auto position =
+        static_cast<float>(std::max(step * (static_cast<double>(i) + 0.5) - 0.5, 0.0));
+    return std::floor(position + 0.5F);
+  });
+}
+
 // Some of PyTorch's 2-D kernels disregard the scale when the size stays or doubles, and some don't.
 void require_unambiguous(const std::vector<std::int64_t>& indices, std::int64_t from) {
   const std::int64_t to = std::ssize(indices);
@@ -57,6 +68,9 @@ template <bool FromCentres>
 Term upsample_nearest(Call& call) {
   Term x = call.self();
   const Sampling sampling = stretched(call, x);
+  constexpr std::int64_t kSmallImage = 128;  // Its height and width together.
+  const bool is_small_image = x.rank() == 4 && sampling[2].size + sampling[3].size <= kSmallImage;
+  if (FromCentres && !is_small_image) return nearest_by_general_kernel(x, sampling);
   for (const int axis : x.axes_from(2)) {
     const std::int64_t from = x.size(axis);
     if (sampling[axis] == Resize::Axis{from}) continue;
