@@ -46,6 +46,13 @@ def test_a_module(examples):
         model.run({"signal": SIGNAL})
 
 
+def test_outputs_take_a_dictionary_s_keys():
+    module = Function(lambda _, x: (x + 1, {"logits": x * 2, "aux": [x * 3, None, {"x": x * 4}]}))
+    model = strop.load(module, GAIN)
+    assert [info.name for info in model.outputs] == ["add", "1.logits", "1.aux.0", "1.aux.2.x"]
+    assert [output.item() for output in model.run([1])] == [2, 2, 3, 4]
+
+
 def test_one_example_for_several_inputs():
     module = Function(lambda _, x, pair: x - 2 * pair[0] + 4 * pair[1])
     examples = (GAIN, (GAIN, GAIN))

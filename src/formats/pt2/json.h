@@ -17,6 +17,7 @@ class Json {
   explicit Json(simdjson::dom::element element) : element_(element) {}
 
   bool is_null() const { return element_.is_null(); }
+  bool is_text() const { return element_.is_string(); }
 
   /// Whether this object has the member, and it is not null.
   bool has(std::string_view key) const;

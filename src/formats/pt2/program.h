@@ -93,6 +93,7 @@ struct Program {
   std::vector<std::string> user_inputs;
   std::vector<StoredInput> stored_inputs;
   std::vector<Argument> user_outputs;
+  std::vector<std::string> output_keys;  ///< One for each of those; empty where it has none.
   std::map<std::string, std::string> mutations;  ///< From a buffer's path to its next value.
   std::map<std::string, SymbolRange> ranges;
 };

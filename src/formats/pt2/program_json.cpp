@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "formats/pt2/json.h"
+#include "formats/pt2/output_keys.h"
 #include "formats/pt2/program.h"
 #include "ir/limits.h"
 #include "support/error.h"
@@ -167,6 +168,10 @@ Program parse_program(std::string_view json) {
   Program program = {parse_graph(root["graph_module"]["graph"])};
   for (const Json spec : signature["input_specs"].items()) parse_input_spec(spec, program);
   for (const Json spec : signature["output_specs"].items()) parse_output_spec(spec, program);
+  program.output_keys = output_keys(root["graph_module"]);
+  if (program.output_keys.size() != program.user_outputs.size()) {
+    program.output_keys.assign(program.user_outputs.size(), "");
+  }
   for (const auto& [symbol, range] : root["range_constraints"].members()) {
     program.ranges[std::string(symbol)] = {bound_of(range["min_val"]), bound_of(range["max_val"])};
   }

@@ -141,13 +141,16 @@ class Reading {
   }
 
   void add_results() {
-    for (const Argument& output : program_.user_outputs) {
+    for (size_t i = 0; i < program_.user_outputs.size(); ++i) {
+      const Argument& output = program_.user_outputs[i];
+      const std::string& name =
+          program_.output_keys[i].empty() ? output.text : program_.output_keys[i];
       if (output.kind == Argument::Kind::None) continue;
       require(output.kind == Argument::Kind::Tensor,
               "the model returns a Python value. Make it return tensors only");
       require(!program_.graph.meta(output.text).is_complex(),
-              "the output '{}' is complex. Return torch.view_as_real of it", output.text);
-      if (Value* value = final_value(output.text)) graph_.add_output(output.text, *value);
+              "the output '{}' is complex. Return torch.view_as_real of it", name);
+      if (Value* value = final_value(output.text)) graph_.add_output(name, *value);
     }
     for (size_t i = 0; i < state_inputs_.size(); ++i) {
       const auto& [tensor, path] = state_inputs_[i];
