@@ -122,13 +122,6 @@ Value& Graph::retype_input(size_t index, TensorType type) {
   return *slot;
 }
 
-void Graph::freeze_input(size_t index, Tensor tensor) {
-  Value& input = *inputs_.at(index);
-  if (tensor.type() != input.type()) fail_internally("an input was frozen with another type");
-  input.constant_ = std::move(tensor);
-  std::erase(inputs_, &input);
-}
-
 void Graph::reorder(std::span<Node* const> order) {
   for (Node* node : order) nodes_.splice(nodes_.end(), nodes_, node->position_);
 }

@@ -58,9 +58,6 @@ class Graph {
   /// until the caller replaces them.
   Value& retype_input(size_t index, TensorType type);
 
-  /// Turns input `index` into a constant.
-  void freeze_input(size_t index, Tensor tensor);
-
   /// Puts the nodes in the given order, which must hold each once.
   void reorder(std::span<Node* const> order);
 
