@@ -59,6 +59,9 @@ Term take_along(Term x, std::int64_t axis, Term indices);
 /// Each element's row-major position: indexing this tells which elements an indexing picks.
 Term positions_in(const Emitter& emitter, const Shape& shape);
 
+/// x with the elements of `slice`, which is not empty, replaced by those of `updates`, in order.
+Term replace_slice(Term x, const Slice& slice, Term updates);
+
 /// x with the elements at row-major `positions` replaced by those of `updates`, in order.
 Term scatter(Term x, std::span<const std::int64_t> positions, Term updates);
 

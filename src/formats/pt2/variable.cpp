@@ -7,6 +7,46 @@
 #include "formats/lowering/indexing.h"
 
 namespace strop::formats::pt2 {
+namespace {
+
+Shape without_unit_axes(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+// `next` slices what `slice` gives, though perhaps with other axes of one element.
+void narrow_slice(Slice& slice, const Slice& next, const Shape& sliced) {
+  auto range = slice.ranges.begin();
+  for (size_t axis = 0; axis < sliced.size(); ++axis) {
+    if (sliced[axis] == 1) continue;
+    while (range->size == 1) ++range;
+    const auto [start, size, step] = next.ranges[axis];
+    *range = {range->start + start * range->step, size, size > 1 ? range->step * step : 1};
+    ++range;
+  }
+}
+
+// Nothing if the way from `whole` to `part` does more than slice, and add or drop unit axes.
+std::optional<Slice> as_one_slice(const Value& whole, const Value& part) {
+  std::vector<const Node*> nodes;
+  for (const Value* value = &part; value != &whole; value = &nodes.back()->input(0)) {
+    const Node* node = value->producer();
+    if (node == nullptr) return std::nullopt;
+    const bool keeps_axes = node->is<Reshape>() && without_unit_axes(node->input(0).shape()) ==
+                                                       without_unit_axes(value->shape());
+    if (!keeps_axes && !node->is<Slice>()) return std::nullopt;
+    nodes.push_back(node);
+  }
+  std::ranges::reverse(nodes);
+  Slice slice = Slice::whole(whole.shape());
+  for (const Node* node : nodes) {
+    if (const auto* next = node->get_if<Slice>())
+      narrow_slice(slice, *next, node->input(0).shape());
+  }
+  return slice;
+}
+
+}  // namespace
 
 Variable& Variables::add(Value* value) {
   Variable& variable = variables_.emplace_back();
@@ -53,21 +93,37 @@ void Variables::settle(Variable& base, const Emitter& emitter) {
   const Variable* view = std::exchange(base.unsettled_, nullptr);
   if (view == nullptr) return;
   const Term whole = emitter.term(*base.value_);
-  base.value_ = &scatter(whole, positions_in_base(*view), emitter.term(*view->value_)).value();
+  const Term contents = emitter.term(*view->value_);
+  const std::optional<Slice> slice = slice_of_base(*view);
+  base.value_ = slice ? &replace_slice(whole, *slice, contents).value()
+                      : &scatter(whole, positions_in_base(*view), contents).value();
   base.version_ = base.writes_;
+}
+
+Term Variables::same_view_of(Term whole, const Variable& view) {
+  std::vector<const Variable*> chain;
+  for (const Variable* link = &view; link != view.base_; link = link->parent_) {
+    chain.push_back(link);
+  }
+  std::ranges::reverse(chain);
+  for (const Variable* link : chain) whole = link->view_(whole);
+  return whole;
+}
+
+// Most views are one, and finding that takes no list of every element's position.
+std::optional<Slice> Variables::slice_of_base(const Variable& view) {
+  Graph scratch;
+  const Emitter emitter(scratch, {});
+  Value& whole = scratch.add_input("", {DType::Int8, view.base_->value_->shape()});
+  const Term part = same_view_of(emitter.term(whole), view);
+  return part.elements() > 0 ? as_one_slice(whole, part.value()) : std::nullopt;
 }
 
 // Takes the same views of a tensor in which each element is its own position.
 std::vector<std::int64_t> Variables::positions_in_base(const Variable& view) {
-  std::vector<const Variable*> chain;
-  for (const Variable* link = &view; link != view.base_; link = link->parent_)
-    chain.push_back(link);
-  std::ranges::reverse(chain);
-
   Graph scratch;
   const Emitter emitter(scratch, {});
-  Term positions = positions_in(emitter, view.base_->value_->shape());
-  for (const Variable* link : chain) positions = link->view_(positions);
+  const Term positions = same_view_of(positions_in(emitter, view.base_->value_->shape()), view);
   return Evaluator().get(positions.value(), "view").to_integers();
 }
 

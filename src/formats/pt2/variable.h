@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "formats/lowering/term.h"
+#include "ir/ops/movement.h"
 
 namespace strop::formats::pt2 {
 
@@ -44,6 +45,8 @@ class Variables {
 
  private:
   static void settle(Variable& base, const Emitter& emitter);
+  static Term same_view_of(Term whole, const Variable& view);
+  static std::optional<Slice> slice_of_base(const Variable& view);
   static std::vector<std::int64_t> positions_in_base(const Variable& view);
 
   std::deque<Variable> variables_;

@@ -79,3 +79,17 @@ def test_buffers_that_change_are_state(strop, tmp_path, decomposed):
     path = export(model, [frames[0]], tmp_path / "model.pt2", decomposed)
     outputs = strop.infer(path, [frames], "--frames")
     assert_matches(outputs, torch.stack([model(frame) for frame in frames]))
+
+
+def test_strided_writes_into_a_large_image_take_no_index_for_each_element(strop, tmp_path):
+    def interleave(_, x):
+        image = torch.zeros(1, 16, 2 * x.shape[2], 2 * x.shape[3])
+        for row in range(2):
+            for column in range(2):
+                image[0, :, row::2, column::2] = x[0] * (2 * row + column + 1)
+        image[:, 1::3][:, 1::2, None, 1, 2::3][..., 1::2] = 7
+        return image
+
+    check_against_pytorch(strop, tmp_path, Function(interleave), [torch.randn(1, 16, 5, 9)])
+    large = export(Function(interleave), [torch.zeros(1, 16, 360, 640)], tmp_path / "large.pt2")
+    assert strop.json("inspect", large)["weight_bytes"] < 1 << 20
