@@ -7,6 +7,7 @@
 #include "cpu/providers/xnnpack/runtime.h"
 #include "ir/ops/conv.h"
 #include "ir/ops/normalization.h"
+#include "ir/ops/pool.h"
 #include "support/arithmetic.h"
 #include "support/error.h"
 
@@ -14,6 +15,19 @@ namespace strop::cpu {
 namespace {
 
 constexpr char kImplementation[] = "subgraph";
+
+// It keeps a pointer for each tap of each window, which a few bytes of a file can make gigabytes.
+bool needs_huge_table(const Node& node) {
+  constexpr double kMostPointers = 1 << 27;
+  const auto* pool = node.get_if<Pool>();
+  if (pool == nullptr && !node.is<Conv>() && !node.is<ConvTranspose>()) return false;
+  const auto inner_elements = [](const Shape& shape) {
+    return static_cast<double>(element_count(std::span(shape).subspan(1, shape.size() - 2)));
+  };
+  const double taps = pool != nullptr ? static_cast<double>(element_count(pool->kernel))
+                                      : inner_elements(node.input(1).shape());
+  return taps * inner_elements(node.output().shape()) > kMostPointers;
+}
 
 // XNNPACK checks attributes when a node is defined, but scales only when it packs the weights.
 void try_out(const Node& node) {
@@ -83,6 +97,9 @@ class XnnpackProvider final : public Provider {
   std::vector<std::string> implementations() const override { return {kImplementation}; }
 
   Response consider(const Node& node, const Settings& /*settings*/) const override {
+    if (needs_huge_table(node)) {
+      return {.refusals = {{kImplementation, "its table of windows would take over 1 GiB"}}};
+    }
     try {
       try_out(node);
     } catch (const xnnpack::Unfit& unfit) {
