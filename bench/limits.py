@@ -26,6 +26,7 @@ def main() -> None:
     program = parser.parse_args().strop
 
     print(f"{'file':32}{'CPU ms':>8}{'wall ms':>9}   (the slowest of {REPETITIONS} runs)")
+    too_slow = []
     for case in CASES:
         cpu = wall = 0.0
         with tempfile.TemporaryDirectory() as folder:
@@ -38,6 +39,10 @@ def main() -> None:
                 if result.returncode != 2 or case.message not in result.stderr:
                     sys.exit(f"{case} was not refused at its limit: {result.stderr}")
         print(f"{case!s:32}{cpu * 1000:8.0f}{wall * 1000:9.0f}", flush=True)
+        if cpu > 1:
+            too_slow.append(str(case))
+    if too_slow:
+        sys.exit(f"These took over a second: {too_slow}")
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ std::vector<BudgetCheck> check_budgets(const Measurement& result, const Budget& 
 Measurement measure(const Build& build, std::span<const Tensors> calls, const Budget& budget) {
   const Model& model = build.model();
   const std::unique_ptr<Executable> executable = build.executable();
-  Measurement result = with_context(model.name, [&] {
+  Measurement result = for_model(model.name, [&] {
     std::optional<Verification> verification;
     if (build.target().can_run()) verification = verify_build(build, *executable, calls);
     show_progress(fmt::format("Measuring {} on {}", model.name, build.target_name()));
@@ -96,7 +96,12 @@ std::vector<Measurement> bench(std::span<const Model> models, std::span<const st
 std::vector<Measurement> bench_from_log(const std::string& path, const BuildOptions& options) {
   require(!options.budget.milliseconds || options.clock_mhz,
           "a log counts cycles, so --max-ms needs the board's clock. Add --clock-mhz");
-  std::string log(MappedFile(path == "-" ? "/dev/stdin" : path).text());
+  constexpr size_t kMostLogMiB = 256;
+  const MappedFile file(path == "-" ? "/dev/stdin" : path);
+  require(file.text().size() <= kMostLogMiB << 20,
+          "{}: a board's log may hold {} MiB, which is the limit. Keep only the self-test's lines",
+          path, kMostLogMiB);
+  std::string log(file.text());
   runs::clean_text(log);
   std::vector<Measurement> results =
       with_context(path, [&] { return cortex_m::read_self_test_log(log, options.clock_mhz); });

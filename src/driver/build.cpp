@@ -22,8 +22,8 @@ std::unique_ptr<Target> make_target(const std::string& name, const BuildOptions&
 
 Deployment deploy(const Model& model, const std::string& target, const IoOptions& io) {
   const IoType usual = target == kHost ? IoType::AsInSource : IoType::Quantized;
-  return with_context(model.name,
-                      [&] { return Deployment(model, io.type.value_or(usual), io.channels_last); });
+  return for_model(model.name,
+                   [&] { return Deployment(model, io.type.value_or(usual), io.channels_last); });
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ void Build::require_supported() const { refuse_unsupported(model_.name, unsuppor
 std::unique_ptr<Executable> Build::executable() const {
   require_supported();
   show_progress(fmt::format("Planning {} for {}", model_.name, target_name_));
-  return with_context(model_.name, [&] { return target_->build(deployment_.graph().clone()); });
+  return for_model(model_.name, [&] { return target_->build(deployment_.graph().clone()); });
 }
 
 }  // namespace strop::driver

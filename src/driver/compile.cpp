@@ -26,7 +26,7 @@ Compiled compile(const Model& model, const CompileOptions& options,
                           std::filesystem::path(model.name).filename().string(), model.macs};
   }
   show_progress(fmt::format("Compiling {} for {}", model.name, options.target));
-  Compiled compiled = with_context(
+  Compiled compiled = for_model(
       model.name, [&] { return cortex_m::compile(build.deployment().graph(), settings); });
 
   for (OutputFile& file : compiled.files) file.path = options.directory / file.path;

@@ -9,7 +9,7 @@ namespace strop::driver {
 Converted convert(const Model& model, const std::string& npu, const IoOptions& io) {
   refuse_unsupported(model.name, model.unsupported);
   show_progress("Converting " + model.name);
-  Converted converted = with_context(model.name, [&] {
+  Converted converted = for_model(model.name, [&] {
     const Deployment deployment(model, io.type.value_or(IoType::Quantized), io.channels_last);
     return npu::convert(deployment.graph(), npu);
   });

@@ -40,7 +40,7 @@ void calibrate(Model& model, const NamedArrays& arrays) {
   std::ranges::for_each(arrays, require_finite);
 
   show_progress("Quantizing " + model.name);
-  with_context(model.name, [&] {
+  for_model(model.name, [&] {
     quantize::Quantized quantized = quantize::to_int8(model.optimized, samples);
     model.calibrated = {std::move(model.optimized), quantized.graph.clone(), std::move(samples),
                         std::move(quantized.report)};
@@ -65,7 +65,7 @@ Model load_model(const std::filesystem::path& path, const ModelOptions& options)
 Model load_model(std::string name, const MappedFile& file, const ModelOptions& options) {
   Model model = {.name = std::move(name)};
   show_progress("Reading " + model.name);
-  with_context(model.name, [&] {
+  for_model(model.name, [&] {
     model.as_read = formats::read_model(file, {options.shapes, options.constants, model.name});
     model.macs = model.as_read.macs();
     model.optimized = model.as_read.clone();

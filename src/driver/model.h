@@ -2,11 +2,13 @@
 
 #include <filesystem>
 #include <map>
+#include <new>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "ir/graph.h"
+#include "support/error.h"
 #include "support/mapped_file.h"
 #include "target/inspection.h"
 #include "target/measurement.h"
@@ -59,6 +61,16 @@ struct Model {
     return calibrated ? std::optional(calibrated->report) : std::nullopt;
   }
 };
+
+/// Runs `action`, and names the model in its errors, a lack of memory among them.
+template <typename Action>
+decltype(auto) for_model(const std::string& name, const Action& action) {
+  try {
+    return with_context(name, action);
+  } catch (const std::bad_alloc&) {
+    fail("{}: out of memory. Use a smaller model or input, or try --optimize ram", name);
+  }
+}
 
 Model load_model(const std::filesystem::path& path, const ModelOptions& options);
 Model load_model(std::string name, const MappedFile& file, const ModelOptions& options);

@@ -41,7 +41,7 @@ RunResult run(const Build& build, const RunOptions& options) {
   const std::unique_ptr<Executable> executable = build.executable();
   const Schedule schedule = executable->schedule();
   runs::record_if_comparing(model.name, build.target_name(), schedule);
-  return with_context(model.name, [&] {
+  return for_model(model.name, [&] {
     std::vector<Tensors> results = executable->run(calls, Capture::Outputs);
     for (Tensors& outputs : results) outputs = build.deployment().source_outputs(outputs);
     RunResult result = {options.frames ? stack_outputs(results) : results.front(),

@@ -114,6 +114,11 @@ void FoldingDemands::add(const Node& node) {
   operations_ += operations_of(node);
 }
 
+bool FoldingDemands::has_time_for(const Node& node) const {
+  return operations_ + operations_of(node) <=
+         limits::kFoldingOperations + limits::kMaxGrowthFactor * source_bytes_;
+}
+
 void FoldingDemands::check() const {
   constexpr std::string_view kWayOut = "Export it with its constants stored in full";
   const std::int64_t growth = limits::kMaxGrowthFactor * source_bytes_;

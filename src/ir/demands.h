@@ -21,6 +21,9 @@ class FoldingDemands {
  public:
   void add(const Node& node);
 
+  /// Whether adding `node` would keep the operations within their limit.
+  bool has_time_for(const Node& node) const;
+
   /// Fails if that is too much for the constants that they start from.
   void check() const;
 

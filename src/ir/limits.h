@@ -14,6 +14,7 @@ constexpr std::int64_t kGiB = std::int64_t{1} << 30;
 constexpr size_t kMaxRank = 8;
 constexpr std::int64_t kMaxTensorBytes = 512 * kMiB;
 constexpr size_t kMaxNodes = 200'000;
+constexpr int kMaxJsonNesting = 64;
 
 /// Strides, dilations, window sizes and paddings: small enough that their products fit 64 bits.
 constexpr std::int64_t kMaxWindowValue = 1 << 24;
@@ -23,13 +24,13 @@ constexpr std::int64_t kMaxWindowValue = 1 << 24;
 constexpr std::int64_t kMaxGrowthFactor = 64;
 constexpr std::int64_t kReadingAllowance = 512 * kMiB;
 constexpr std::int64_t kFoldingAllowance = 2 * kGiB;
-constexpr std::int64_t kFoldingOperations = 100'000'000'000;
+constexpr std::int64_t kFoldingOperations = 4'000'000'000;
 
 constexpr std::int64_t kMaxLiveBytes = 4 * kGiB;
 constexpr std::int64_t kMaxWeightBytes = 16 * kGiB;  ///< A tensor counts for each of its users.
 constexpr std::int64_t kMaxOperations = 10'000'000'000'000;
 
-/// Ends the reading, even where another `Error` would only mark one operator as unsupported.
+/// Ends the reading, where another `Error` in a lowering would only mark its operator unsupported.
 class Exceeded : public Error {
  public:
   using Error::Error;

@@ -73,7 +73,8 @@ std::vector<const Node*> nodes_to_fold(const Graph& graph, bool (*is_wanted)(con
   FoldingDemands demands;
   for (const Node* node : graph.nodes()) {
     if (!std::ranges::all_of(node->inputs(), is_known) || !is_wanted(*node)) continue;
-    if (growth_of(*node) > kMaxGrowth && !weight_makers.contains(node)) continue;
+    const bool is_cheap = growth_of(*node) <= kMaxGrowth && demands.has_time_for(*node);
+    if (!is_cheap && !weight_makers.contains(node)) continue;
     nodes.push_back(node);
     chosen.insert(node);
     demands.add(*node);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "ir/limits.h"
 #include "runs/lines.h"
 #include "support/error.h"
 
@@ -17,7 +18,6 @@ std::string encode_document(Json document) {
 
 // Before parsing, which makes a hundred bytes of each bracket.
 void check_nesting(const std::filesystem::path& path, std::string_view text) {
-  constexpr int kMaxNesting = 64;
   std::int64_t depth = 0;
   bool is_quoted = false;
   for (size_t at = 0; at < text.size(); ++at) {
@@ -26,9 +26,9 @@ void check_nesting(const std::filesystem::path& path, std::string_view text) {
     if (letter == '"') is_quoted = !is_quoted;
     if (is_quoted) continue;
     if (letter == ']' || letter == '}') --depth;
-    if ((letter == '[' || letter == '{') && ++depth > kMaxNesting) {
+    if ((letter == '[' || letter == '{') && ++depth > limits::kMaxJsonNesting) {
       fail("{}: it nests more than {} deep, which is the limit. Record the run again",
-           path.string(), kMaxNesting);
+           path.string(), limits::kMaxJsonNesting);
     }
   }
 }

@@ -14,6 +14,7 @@ from testing.examples import INT8_MODEL
 from testing.tflite_builder import schema
 
 ADDRESS_SPACE = 1 << 30
+HANG_SECONDS = 10
 HALF_GIB = (8192, 16384)  # In float32.
 
 
@@ -38,6 +39,7 @@ CASES = []
 def run_capped(program, arguments):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
+        resource.setrlimit(resource.RLIMIT_CPU, (HANG_SECONDS, HANG_SECONDS))
 
     return subprocess.run(
         [program, *arguments], capture_output=True, text=True, preexec_fn=cap, check=False
@@ -248,6 +250,11 @@ def fourier_bases(model):
     return [model.operator("DFT", [signal], None) for _ in range(100)]
 
 
+@model_case("16,000 points needs a matrix over the limit of 512.0 MiB. Use shorter", [Onnx])
+def fourier_length(model):
+    return [model.operator("DFT", [model.input((1, 16000, 1))], None)]
+
+
 def write_repeated_operator(path, count, name):
     """FlatBuffers lets every entry of a list be the same table."""
     builder = flatbuffers.Builder()
@@ -325,6 +332,13 @@ def large_log(path):
     with (path / "stdout").open("wb") as file:
         file.truncate(5 << 30)
     return ["diff", path, path]
+
+
+@file_case("txt", "may hold 256 MiB, which is the limit. Keep only")
+def board_log(path):
+    with path.open("wb") as file:
+        file.truncate(300 << 20)
+    return ["bench", "--from-log", path]
 
 
 @file_case("pipe", "at most 256 MiB. Save it as a file")

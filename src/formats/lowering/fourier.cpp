@@ -4,20 +4,32 @@
 #include <numbers>
 
 #include "formats/lowering/indexing.h"
+#include "ir/limits.h"
 #include "ir/ops/conv.h"
 #include "ir/ops/matmul.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace strop::formats {
 namespace {
 
 constexpr double kFullTurn = 2 * std::numbers::pi;
 
+void require_small_basis(std::int64_t length, double weights_per_point) {
+  if (static_cast<double>(length) * weights_per_point * sizeof(float) <= limits::kMaxTensorBytes)
+    return;
+  limits::exceed(
+      "a Fourier transform of {} points needs a matrix over the limit of {}. Use shorter frames, "
+      "or take the spectrum before the model",
+      with_commas(length), format_bytes(limits::kMaxTensorBytes));
+}
+
 // The Fourier transform as weights [bins * 2, length, parts].
 Tensor fourier_basis(const Fourier& transform, std::int64_t parts) {
   const auto& [length, is_one_sided, is_inverse] = transform;
   require(length > 0 && (parts == 1 || parts == 2), "its signal or length is malformed");
   const std::int64_t bins = is_one_sided ? length / 2 + 1 : length;
+  require_small_basis(length, static_cast<double>(bins) * 2 * static_cast<double>(parts));
   Tensor basis({DType::Float32, {bins, 2, length, parts}});
 
   const double gain = is_inverse ? 1 / static_cast<double>(length) : 1;

@@ -7,6 +7,7 @@
 #include "ir/limits.h"
 #include "ir/ops/matmul.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace strop::formats {
 namespace {
@@ -46,6 +47,12 @@ double filter_weight(const Filter& filter, double distance) {
 Tensor filter_matrix(const Filter& filter, const Resize::Axis& samples, std::int64_t input_size) {
   const double width = filter.antialias ? std::max(samples.step, 1.0) : 1;
   const double reach = width * (filter.kind == Filter::Kind::Cubic ? 2 : 1);
+  if (samples.size * input_size > limits::kMaxTensorBytes / size_of(DType::Float32)) {
+    limits::exceed(
+        "this filter from {} to {} elements needs a matrix over the limit of {}. Resize shorter "
+        "pieces, or use plain linear interpolation",
+        with_commas(input_size), with_commas(samples.size), format_bytes(limits::kMaxTensorBytes));
+  }
   Tensor matrix({DType::Float32, {samples.size, input_size}});
   Allowance::spend(samples.size * std::llround(2 * reach));  // Taps beyond the input take time too.
   for (std::int64_t i = 0; i < samples.size; ++i) {

@@ -5,12 +5,11 @@
 #include <limits>
 #include <new>
 
+#include "ir/limits.h"
 #include "support/error.h"
 
 namespace strop::formats::pt2 {
 namespace {
-
-constexpr size_t kMaxNesting = 64;
 
 struct BareWord {
   std::string_view spelling;
@@ -112,7 +111,7 @@ bool Json::flag() const { return element_as<bool>(element_, "true or false"); }
 
 JsonDocument::JsonDocument(std::string_view text) {
   const auto parse = [&](std::string_view json) {
-    simdjson::error_code error = parser_.allocate(json.size(), kMaxNesting);
+    simdjson::error_code error = parser_.allocate(json.size(), limits::kMaxJsonNesting);
     if (error == simdjson::SUCCESS) error = parser_.parse(json.data(), json.size()).get(root_);
     if (error == simdjson::MEMALLOC) throw std::bad_alloc();
     return error;
@@ -125,7 +124,7 @@ JsonDocument::JsonDocument(std::string_view text) {
   require(
       error != simdjson::DEPTH_ERROR,
       "it nests more than {} deep, which is the limit. Export the model with fewer nested blocks",
-      kMaxNesting);
+      limits::kMaxJsonNesting);
   if (error != simdjson::SUCCESS) fail_as_malformed("it is not JSON");
 }
 
