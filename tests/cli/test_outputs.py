@@ -1,5 +1,6 @@
 """A command that cannot finish leaves the previous outputs whole."""
 
+import json
 import os
 import resource
 import shutil
@@ -61,6 +62,18 @@ def aged(path, data):
     return b"".join(data.splitlines(keepends=True)[:-1]) if "tuning" in path.parts else data + b" "
 
 
+def is_whole(path, data, complete):
+    """Files that hold timings differ from run to run, so their structure must do."""
+    if data == complete:
+        return True
+    if path.suffix in (".json", ".trace"):
+        return json.loads(data).keys() == json.loads(complete).keys()
+    if path.suffix == ".etdp":
+        return int.from_bytes(data[:4], "little") == len(data) - 4
+    is_timed_text = path.suffix == ".html" or "tuning" in path.parts
+    return is_timed_text and data.count(b"\n") == complete.count(b"\n")
+
+
 class Rerun:
     """A command, in a folder that holds the outputs of an earlier run."""
 
@@ -118,9 +131,7 @@ def test_a_kill_at_each_step(rerun):
         left = without_temporaries(contents_of(rerun.folder))
         assert left.keys() == rerun.previous.keys(), step
         for path, data in left.items():
-            # Timings differ from run to run, and so do their digits.
-            is_whole = len(data) == pytest.approx(len(rerun.complete[path]), rel=0.1)
-            assert data == rerun.previous[path] or is_whole, (step, path)
+            assert data == rerun.previous[path] or is_whole(path, data, rerun.complete[path]), step
         if step.renames:
             assert rerun.run().returncode == 0, step
 

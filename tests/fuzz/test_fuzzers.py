@@ -11,6 +11,8 @@ from testing.command import SEED
 
 SECONDS = os.environ.get("STROP_FUZZ_SECONDS")
 BRIEF_RUNS = {"tflite": 2000, "pt2": 1000, "onnx": 3000, "npy": 20000, "logs": 3000, "runs": 400}
+# About half of what each reaches. Inputs that are all refused at the door reach far fewer.
+FEWEST_EDGES = {"tflite": 9000, "pt2": 9000, "onnx": 9000, "npy": 150, "logs": 900, "runs": 3500}
 LONGEST_INPUTS = {"npy": 2048, "logs": 8192}
 
 
@@ -43,4 +45,6 @@ def test_fuzzer_finds_nothing(strop, sanitized, tmp_path, reader):
     result = subprocess.run([*command, corpus, seeds], capture_output=True, check=False)
     report = result.stderr.decode(errors="replace")
     assert result.returncode == 0, report[-12000:]
-    print(*re.findall(r"^#\d+\s+DONE.*", report, re.MULTILINE))
+    summary = re.search(r"^#\d+\s+DONE +cov: (\d+).*", report, re.MULTILINE)
+    print(summary[0])
+    assert int(summary[1]) > FEWEST_EDGES[reader]

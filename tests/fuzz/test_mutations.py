@@ -47,7 +47,7 @@ def arguments_for(chance, model, mutant):
 
 
 def fault_in(result, mutant):
-    if result.returncode in (0, 1):
+    if result.returncode == 0:
         return None
     if result.returncode != 2:
         return f"exit {result.returncode}"
@@ -84,8 +84,10 @@ def check_mutants(program, models, all_seeds, folder):
 
     print(*(f"{suffix} {outcome}: {n}" for (suffix, outcome), n in sorted(tally.items())), sep="\n")
     assert not faults, "\n".join(faults)
-    damaged_count = sum(n for (_, outcome), n in tally.items() if outcome == "damaged")
-    assert damaged_count < tally.total() / 2, "too few mutants get past the container"
+    outcomes = Counter(outcome for _, outcome in tally.elements())
+    assert outcomes["damaged"] < tally.total() / 2, "too few mutants get past the container"
+    # About a quarter do, so a few mutants prove nothing.
+    assert tally.total() < 100 or outcomes["exit 0"] > tally.total() / 10, "too few give a result"
 
 
 @pytest.mark.parametrize("batch", range(BATCHES))
