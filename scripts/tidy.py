@@ -13,6 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 CLANG_TIDY = "clang-tidy-19"
+NOT_OURS = re.compile("/generated/|/nanobind")
 
 
 def fingerprint(unit: dict[str, str]) -> str:
@@ -53,7 +54,7 @@ def main() -> int:
     units = [
         unit
         for unit in json.loads((arguments.build / "compile_commands.json").read_text())
-        if "/generated/" not in unit["file"] and re.search(arguments.pattern, unit["file"])
+        if not NOT_OURS.search(unit["file"]) and re.search(arguments.pattern, unit["file"])
     ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(lambda unit: passes(unit, arguments.build, arguments.cache), units))
