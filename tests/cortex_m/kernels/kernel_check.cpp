@@ -7,6 +7,7 @@
 #include "cortex_m/bench/emulator.h"
 #include "cortex_m/files.h"
 #include "cortex_m/kernels/kernel.h"
+#include "ir/ops/reduce.h"
 #include "ir/print.h"
 #include "reference/reference.h"
 #include "support/arithmetic.h"
@@ -39,7 +40,8 @@ class KernelTrials {
       const Tensor& expected = expectation.tensor;
       const auto bytes =
           std::as_bytes(std::span(after)).subspan(expectation.offset, expected.bytes().size());
-      EXPECT_TRUE(test::matches(Tensor::copy_of(expected.type(), bytes), expected))
+      EXPECT_TRUE(
+          test::matches(Tensor::copy_of(expected.type(), bytes), expected, expectation.tolerance))
           << expectation.name;
     }
   }
@@ -58,6 +60,7 @@ class KernelTrials {
     std::int64_t offset;
     Tensor tensor;
     std::string name;
+    double tolerance = 0;
   };
 
   // A new block that is filled with junk, and followed by guard bytes.
@@ -102,7 +105,9 @@ class KernelTrials {
   void expect_outputs(const Trial& trial, const std::vector<std::int64_t>& offsets,
                       const std::string& how) {
     for (size_t index = 0; index < offsets.size(); ++index) {
-      expectations_.push_back({offsets[index], trial.expected[index], trial.name + how});
+      // A lone sum may cancel to far less than its terms, so it is held to the rule of `verified`.
+      const double tolerance = trial.node.is<Reduce>() ? 1e-4 : 1e-5;
+      expectations_.push_back({offsets[index], trial.expected[index], trial.name + how, tolerance});
     }
   }
 
