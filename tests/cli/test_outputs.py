@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
+from testing.command import heed_ctrl_c
 from testing.examples import INT8_MODEL, TORCH_MODEL
 from testing.faults import FULL_DISK, KILL, file_steps, run_with_fault
 from testing.repository import Repository
@@ -201,9 +202,7 @@ def test_a_signal_while_firmware_is_built(strop, tmp_path, monkeypatch, ending):
     report.write_text("previous")
 
     command = [strop.program, "bench", INT8_MODEL, "--target", "cortex-m4", "--json", report]
-    with subprocess.Popen(
-        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:
+    with subprocess.Popen(command, preexec_fn=heed_ctrl_c) as process:
         while not any(scratch.glob("strop-*")) and process.poll() is None:
             time.sleep(0.002)
         process.send_signal(ending)

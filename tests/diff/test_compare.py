@@ -9,6 +9,7 @@ import time
 
 import numpy as np
 import pytest
+from testing.command import heed_ctrl_c
 from testing.repository import Repository
 from testing.runs import cuda_file, gtest_log, kernel
 
@@ -183,7 +184,9 @@ def test_ctrl_c_leaves_nothing_behind(strop, repository, tmp_path):
     temporary.mkdir()
     command = [strop.program, "compare", "--", f"echo changed > a; touch {started}; sleep 60"]
     environment = os.environ | {"TMPDIR": str(temporary)}
-    with subprocess.Popen(command, cwd=repository.path, env=environment) as process:
+    with subprocess.Popen(
+        command, cwd=repository.path, env=environment, preexec_fn=heed_ctrl_c
+    ) as process:
         while not started.exists() and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -68,3 +69,8 @@ def output_of(*command, **options):
     result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout + result.stderr
+
+
+def heed_ctrl_c():
+    """For `preexec_fn`: tests that a shell started in the background pass on an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
