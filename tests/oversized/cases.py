@@ -246,13 +246,13 @@ def ranges(model):
 
 @model_case(UNPACKING, [Onnx])
 def fourier_bases(model):
-    signal = model.input((1, 4096, 1))
+    signal = model.input((1, 2048, 1))
     return [model.operator("DFT", [signal], None) for _ in range(100)]
 
 
-@model_case("16,000 points needs a matrix over the limit of 512.0 MiB. Use shorter", [Onnx])
+@model_case("prime factor 16,001 needs a matrix over the limit of 512.0 MiB. Pad the", [Onnx])
 def fourier_length(model):
-    return [model.operator("DFT", [model.input((1, 16000, 1))], None)]
+    return [model.operator("DFT", [model.input((1, 2 * 16001, 1))], None)]
 
 
 def write_repeated_operator(path, count, name):

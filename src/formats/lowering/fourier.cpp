@@ -1,7 +1,9 @@
 #include "formats/lowering/fourier.h"
 
 #include <cmath>
+#include <complex>
 #include <numbers>
+#include <numeric>
 
 #include "formats/lowering/indexing.h"
 #include "ir/limits.h"
@@ -15,25 +17,44 @@ namespace {
 
 constexpr double kFullTurn = 2 * std::numbers::pi;
 
-void require_small_basis(std::int64_t length, double weights_per_point) {
-  if (static_cast<double>(length) * weights_per_point * sizeof(float) <= limits::kMaxTensorBytes)
-    return;
-  limits::exceed(
-      "a Fourier transform of {} points needs a matrix over the limit of {}. Use shorter frames, "
-      "or take the spectrum before the model",
-      with_commas(length), format_bytes(limits::kMaxTensorBytes));
+// A matrix grows with the square of the length, but is one layer, which quantizes best.
+constexpr std::int64_t kLongestByMatrix = 2048;
+
+std::int64_t bin_count(const Fourier& transform) {
+  return transform.is_one_sided ? transform.length / 2 + 1 : transform.length;
+}
+
+// The angle from one sample to the next, in the first bin.
+double turn_of(const Fourier& transform) {
+  return (transform.is_inverse ? kFullTurn : -kFullTurn) / static_cast<double>(transform.length);
+}
+
+// The length of the first of two stages, or 1 if the transform is to be one matrix.
+std::int64_t first_stage_length(Term signal, const Fourier& transform) {
+  const std::int64_t length = transform.length;
+  require(length > 0 && (signal.size(-1) == 1 || signal.size(-1) == 2),
+          "its signal or length is malformed");
+  if (length <= kLongestByMatrix) return 1;
+  validate({DType::Float32, {length, 2}});
+  auto factor = static_cast<std::int64_t>(std::sqrt(length));
+  while (length % factor != 0) --factor;
+  return factor;
 }
 
 // The Fourier transform as weights [bins * 2, length, parts].
 Tensor fourier_basis(const Fourier& transform, std::int64_t parts) {
-  const auto& [length, is_one_sided, is_inverse] = transform;
-  require(length > 0 && (parts == 1 || parts == 2), "its signal or length is malformed");
-  const std::int64_t bins = is_one_sided ? length / 2 + 1 : length;
-  require_small_basis(length, static_cast<double>(bins) * 2 * static_cast<double>(parts));
+  const std::int64_t length = transform.length;
+  const std::int64_t bins = bin_count(transform);
+  if (bins * 2 * length * parts > limits::kMaxTensorBytes / size_of(DType::Float32)) {
+    limits::exceed(
+        "a Fourier transform whose length has the prime factor {} needs a matrix over the limit of "
+        "{}. Pad the signal to a rounder length, such as a power of two",
+        with_commas(length), format_bytes(limits::kMaxTensorBytes));
+  }
   Tensor basis({DType::Float32, {bins, 2, length, parts}});
 
-  const double gain = is_inverse ? 1 / static_cast<double>(length) : 1;
-  const double turn = (is_inverse ? kFullTurn : -kFullTurn) / static_cast<double>(length);
+  const double gain = transform.is_inverse ? 1 / static_cast<double>(length) : 1;
+  const double turn = turn_of(transform);
   std::vector<float> cosines;
   std::vector<float> sines;
   for (std::int64_t i = 0; i < length; ++i) {
@@ -57,22 +78,73 @@ Tensor fourier_basis(const Fourier& transform, std::int64_t parts) {
   return basis.reshaped({2 * bins, length, parts});
 }
 
+// Turns the complex number at each row and column of [N,rows,columns,2] by `turn` times both.
+Term twiddle(Term x, double turn) {
+  const Shape shape = {x.size(1), x.size(2), 2};
+  Tensor cosines({DType::Float32, shape});
+  Tensor sines({DType::Float32, shape});
+  float* cosine = cosines.mutable_values<float>().data();
+  float* sine = sines.mutable_values<float>().data();
+  for (std::int64_t row = 0; row < shape[0]; ++row) {
+    const std::complex<double> step = std::polar(1.0, turn * static_cast<double>(row));
+    std::complex<double> factor = 1;
+    for (std::int64_t column = 0; column < shape[1]; ++column, factor *= step) {
+      cosine = std::fill_n(cosine, 2, static_cast<float>(factor.real()));
+      *sine++ = static_cast<float>(-factor.imag());
+      *sine++ = static_cast<float>(factor.imag());
+    }
+  }
+  const Term kept = x * x.emitter().constant(std::move(cosines));
+  return kept + reverse(x, -1) * x.emitter().constant(std::move(sines));
+}
+
+// Cooley and Tukey: the samples of [N,length,parts] are written into rows, and transformed down the
+// columns and then along the rows. The bins are read column by column.
+Term transform_in_stages(Term signal, std::int64_t rows, const Fourier& transform) {
+  const std::int64_t columns = transform.length / rows;
+  const Term down =
+      fourier_transform(signal.unflatten(1, {rows, columns}), 1, {rows, false, transform.is_inverse});
+  const Term along = fourier_transform(twiddle(down, turn_of(transform)), 2,
+                                       {columns, transform.is_one_sided, transform.is_inverse});
+  return along.swap_axes(1, 2).flatten(1, 2).slice(1, 0, bin_count(transform));
+}
+
+// From [N,samples,parts] to [N,frames,length,parts], moved in the longest pieces that all share.
+Term frames_of(Term signal, std::int64_t length, std::int64_t hop) {
+  require(signal.rank() == 3 && hop > 0 && length <= signal.size(1),
+          "frames of {} samples, {} apart, do not fit {}", length, hop, to_string(signal.shape()));
+  const std::int64_t piece = std::gcd(length, hop);
+  const std::int64_t pieces = signal.size(1) / piece;
+  const Term cut = signal.slice(1, 0, pieces * piece).unflatten(1, {pieces, piece});
+  return sliding_windows(cut, 1, length / piece, hop / piece).flatten(2, 3);
+}
+
 }  // namespace
 
 Term fourier_transform(Term signal, std::int64_t axis, const Fourier& transform) {
-  const Term basis = signal.emitter().constant(fourier_basis(transform, signal.size(-1)));
+  const std::int64_t rows = first_stage_length(signal, transform);
   const std::int64_t used = std::min(transform.length, signal.size(axis));
-  const Term samples = signal.slice(axis, 0, used).move_axis(axis, -2).flatten(-2);
-  const Term bins = samples.apply(FullyConnected{}, {basis.slice(1, 0, used).flatten(1)});
-  return bins.unflatten(-1, {-1, 2}).move_axis(-2, axis);
+  const Term samples = signal.slice(axis, 0, used).move_axis(axis, -2);
+  if (rows == 1) {
+    const Term basis = signal.emitter().constant(fourier_basis(transform, signal.size(-1)));
+    const Term weights = basis.slice(1, 0, used).flatten(1);
+    const Term bins = samples.flatten(-2).apply(FullyConnected{}, {weights});
+    return bins.unflatten(-1, {-1, 2}).move_axis(-2, axis);
+  }
+  const Shape batch(samples.shape().begin(), samples.shape().end() - 2);
+  const Term filled = pad_then_crop(samples.reshape({element_count(batch), used, signal.size(-1)}),
+                                    {{0, 0, 0}, {0, transform.length - used, 0}});
+  return transform_in_stages(filled, rows, transform).unflatten(0, batch).move_axis(-2, axis);
 }
 
 Term short_time_transform(Term signal, std::optional<Term> window, std::int64_t hop,
                           const Fourier& transform) {
-  Term weights = signal.emitter().constant(fourier_basis(transform, signal.size(-1)));
-  if (window) weights = weights * window->unsqueeze(1);
-  const Conv frames = {{{.stride = hop}}};
-  return signal.apply(frames, {weights}).unflatten(-1, {-1, 2});
+  const auto windowed = [&](Term x) { return window ? x * window->unsqueeze(1) : x; };
+  if (first_stage_length(signal, transform) > 1) {
+    return fourier_transform(windowed(frames_of(signal, transform.length, hop)), 2, transform);
+  }
+  const Term basis = signal.emitter().constant(fourier_basis(transform, signal.size(-1)));
+  return signal.apply(Conv{{{.stride = hop}}}, {windowed(basis)}).unflatten(-1, {-1, 2});
 }
 
 Term cosine_window(const Emitter& emitter, const CosineWindow& window, std::int64_t size,

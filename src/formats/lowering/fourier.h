@@ -1,7 +1,8 @@
 #pragma once
 
-// Fourier transforms as products with a constant basis. A signal's last axis holds the parts of
-// each sample: one if it is real, two if it is complex. That of a result always holds two.
+// Fourier transforms as products with a constant basis, long ones in stages. A signal's last axis
+// holds the parts of each sample: one if it is real, two if it is complex. That of a result always
+// holds two.
 
 #include "formats/lowering/term.h"
 

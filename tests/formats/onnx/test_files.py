@@ -7,6 +7,7 @@ import onnxruntime
 import pytest
 from onnx import numpy_helper
 from onnxruntime import quantization
+from testing.closeness import assert_agree
 
 
 def random(*shape):
@@ -53,6 +54,21 @@ def test_opset_9_spellings(strop, tmp_path):
     }"""
     model = model_of(text, 9, scales=np.float32([1, 1, 2, 3]))
     check_against_onnxruntime(strop, saved(model, tmp_path), random(1, 2, 3, 4))
+
+
+def test_a_long_complex_transform_and_its_inverse(strop, tmp_path):
+    text = """(float[2,4500,2] x) => (float[?,?,?] y, float[?,?,?] z) {
+        y = DFT(x)
+        z = DFT<inverse=1>(x)
+    }"""
+    x = random(2, 4500, 2)
+    signal = x.view(np.complex64)
+    expected = [np.fft.fft(signal, axis=1), np.fft.ifft(signal, axis=1)]
+    assert_agree(
+        strop.infer(saved(model_of(text), tmp_path), [x]),
+        [spectrum.astype(np.complex64).view(np.float32) for spectrum in expected],
+        tolerance=1e-5,
+    )
 
 
 def test_recurrent_layers_in_both_directions(strop, tmp_path):

@@ -74,6 +74,26 @@ def test_interpolation_rounds_positions_as_pytorch_does(strop, tmp_path):
     check_against_pytorch(strop, tmp_path, Function(forward), [torch.randn(1, 2, 14, 14)])
 
 
+def test_long_fourier_transforms(strop, tmp_path):
+    def forward(_, x):
+        def frames(length, hop, **options):
+            window = torch.hann_window(length)
+            return torch.stft(x, length, hop, window=window, return_complex=True, **options)
+
+        spectra = {
+            "whole": torch.fft.rfft(x),
+            "odd": torch.fft.rfft(x[0], 3 * 5 * 7 * 21, norm="ortho"),
+            "three stages": torch.fft.rfft(x[1], 2**23)[::1001],
+            "large factor": torch.fft.rfft(x.T, 2 * 1031, dim=0),
+            "frames": frames(8192, 2048),
+            "odd hop": frames(2400, 1001, onesided=False),
+        }
+        return {name: torch.view_as_real(spectrum) for name, spectrum in spectra.items()}
+
+    torch.manual_seed(SEED)
+    check_against_pytorch(strop, tmp_path, Function(forward), [torch.randn(3, 16000)])
+
+
 def test_a_scale_on_which_pytorch_s_kernels_disagree_is_refused(strop, tmp_path):
     model = Function(lambda _, x: F.interpolate(x, scale_factor=2.1))
     path = export(model, [torch.randn(1, 1, 4, 4)], tmp_path / "model.pt2")
