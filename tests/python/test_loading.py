@@ -62,6 +62,12 @@ def test_one_example_for_several_inputs():
         strop.load(torch.export.export(module, examples))
 
 
+def test_merged_inputs_are_noticed_behind_an_unused_one():
+    module = Function(lambda _, unused, x, y: x - 2 * y)
+    with pytest.warns(UserWarning, match="never reads its input.*with a clone"):
+        strop.load(torch.export.export(module, (torch.zeros(7), GAIN, GAIN)))
+
+
 def test_a_program_with_a_pinned_shape_and_a_constant():
     module = TwoInputs()
     dynamic = {"signal": {2: torch.export.Dim("length", min=4)}, "gain": None}

@@ -1,6 +1,7 @@
 #include "formats/pt2/reader.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "formats/common/inputs.h"
@@ -175,16 +176,20 @@ void warn_of_merged_inputs(const Graph& graph) {
   const auto is_read = [](const Value* input) {
     return !input->consumers().empty() || input->is_result();
   };
-  const auto unread = std::ranges::find_if_not(graph.inputs(), is_read);
-  if (unread == graph.inputs().end() || !graph.nodes<Unsupported>().empty()) return;
-  const auto twin = std::ranges::find_if(graph.inputs(), [&](const Value* input) {
-    return is_read(input) && input->type() == (*unread)->type();
-  });
-  if (twin == graph.inputs().end()) return;
-  warn(fmt::format(
-      "the model never reads its input '{}'. If it was exported with one example tensor for that "
-      "and for '{}', PyTorch merged the two: export it again with a clone",
-      (*unread)->name(), (*twin)->name()));
+  if (!graph.nodes<Unsupported>().empty()) return;
+  std::map<std::string, const Value*> read_by_type;
+  for (const Value* input : graph.inputs()) {
+    if (is_read(input)) read_by_type.emplace(to_string(input->type()), input);
+  }
+  for (const Value* input : graph.inputs()) {
+    const auto twin = read_by_type.find(to_string(input->type()));
+    if (is_read(input) || twin == read_by_type.end()) continue;
+    warn(fmt::format(
+        "the model never reads its input '{}'. If it was exported with one example tensor for that "
+        "and for '{}', PyTorch merged the two: export it again with a clone",
+        input->name(), twin->second->name()));
+    return;
+  }
 }
 
 }  // namespace
