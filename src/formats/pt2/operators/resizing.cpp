@@ -3,7 +3,6 @@
 
 #include "formats/lowering/resampling.h"
 #include "formats/pt2/operators/operators.h"
-#include "ir/allowance.h"
 
 namespace strop::formats::pt2 {
 namespace {
@@ -33,53 +32,44 @@ Sampling stretched(Call& call, Term x) {
   return sampling;
 }
 
-// PyTorch finds these in float32, where a position that is whole on paper may fall just short.
-std::vector<std::int64_t> nearest_indices(const Resize::Axis& samples, std::int64_t from,
-                                          float shift) {
-  const auto last = static_cast<float>(from - 1);
-  Allowance::spend(samples.size * size_of(DType::Int64));
-  std::vector<std::int64_t> indices;
-  for (std::int64_t i = 0; i < samples.size; ++i) {
-    const float position = (static_cast<float>(i) + shift) * static_cast<float>(samples.step);
-    indices.push_back(static_cast<std::int64_t>(std::min(position, last)));
-  }
-  return indices;
+// PyTorch finds it in float32, where a position that is whole on paper may fall just short.
+float nearest_position(const Resize::Axis& samples, std::int64_t index, float shift) {
+  return std::floor((static_cast<float>(index) + shift) * static_cast<float>(samples.step));
 }
 
 // The kernel for 1-D and for large images takes the half off and puts it back, rounding each time.
-Term nearest_by_general_kernel(Term x, const Sampling& sampling) {
-  return resize_nearest(x, sampling, [&](int axis, std::int64_t i) {
-    const double step = static_cast<float>(sampling[axis].step);
-    const auto position =
-        static_cast<float>(std::max(step * (static_cast<double>(i) + 0.5) - 0.5, 0.0));
-    return std::floor(position + 0.5F);
-  });
+float nearest_in_general_kernel(const Resize::Axis& samples, std::int64_t index) {
+  const double step = static_cast<float>(samples.step);
+  const double centre = step * (static_cast<double>(index) + 0.5) - 0.5;
+  return std::floor(static_cast<float>(std::max(centre, 0.0)) + 0.5F);
 }
 
 // Some of PyTorch's 2-D kernels disregard the scale when the size stays or doubles, and some don't.
-void require_unambiguous(const std::vector<std::int64_t>& indices, std::int64_t from) {
-  const std::int64_t to = std::ssize(indices);
-  if (to != from && to != 2 * from) return;
-  if (indices == nearest_indices(Resize::Axis::asymmetric(from, to), from, 0)) return;
+void require_unambiguous(const Resize::Axis& samples, std::int64_t from, std::int64_t index) {
+  if (samples.size != from && samples.size != 2 * from) return;
+  const Resize::Axis by_size = Resize::Axis::asymmetric(from, samples.size);
+  if (nearest_position(samples, index, 0) == nearest_position(by_size, index, 0)) return;
   refuse("PyTorch's own kernels disagree on this scale_factor. Give size= instead");
 }
 
-template <bool FromCentres>
 Term upsample_nearest(Call& call) {
-  Term x = call.self();
+  const Term x = call.self();
+  const Sampling sampling = stretched(call, x);
+  return resize_nearest(x, sampling, [&](int axis, std::int64_t i) {
+    if (x.rank() == 4) require_unambiguous(sampling[axis], x.size(axis), i);
+    return nearest_position(sampling[axis], i, 0);
+  });
+}
+
+Term upsample_nearest_exact(Call& call) {
+  const Term x = call.self();
   const Sampling sampling = stretched(call, x);
   constexpr std::int64_t kSmallImage = 128;  // Its height and width together.
   const bool is_small_image = x.rank() == 4 && sampling[2].size + sampling[3].size <= kSmallImage;
-  if (FromCentres && !is_small_image) return nearest_by_general_kernel(x, sampling);
-  for (const int axis : x.axes_from(2)) {
-    const std::int64_t from = x.size(axis);
-    if (sampling[axis] == Resize::Axis{from}) continue;
-    require(from > 0, "its input is empty");
-    const auto indices = nearest_indices(sampling[axis], from, FromCentres ? 0.5F : 0);
-    if (!FromCentres && x.rank() == 4) require_unambiguous(indices, from);
-    x = x.gather(axis, indices);
-  }
-  return x;
+  return resize_nearest(x, sampling, [&](int axis, std::int64_t i) {
+    return is_small_image ? nearest_position(sampling[axis], i, 0.5F)
+                          : nearest_in_general_kernel(sampling[axis], i);
+  });
 }
 
 Term filter_from_centres(Call& call, const Filter& filter) {
@@ -109,13 +99,13 @@ Term upsample_antialiased(Call& call) {
 
 constexpr auto kResizingOperators = std::to_array<AtenOperator>({
     {"_upsample_bilinear2d_aa", upsample_antialiased},
-    {"_upsample_nearest_exact1d", upsample_nearest<true>},
-    {"_upsample_nearest_exact2d", upsample_nearest<true>},
+    {"_upsample_nearest_exact1d", upsample_nearest_exact},
+    {"_upsample_nearest_exact2d", upsample_nearest_exact},
     {"upsample_bicubic2d", upsample_filtered<Filter::Kind::Cubic>},
     {"upsample_bilinear2d", upsample_filtered<Filter::Kind::Linear>},
     {"upsample_linear1d", upsample_filtered<Filter::Kind::Linear>},
-    {"upsample_nearest1d", upsample_nearest<false>},
-    {"upsample_nearest2d", upsample_nearest<false>},
+    {"upsample_nearest1d", upsample_nearest},
+    {"upsample_nearest2d", upsample_nearest},
 });
 
 }  // namespace
