@@ -22,8 +22,8 @@ class HostSession {
       : model_(model),
         has_threads_(options.threads > 1),
         profile_(profile_if_requested(model.name)) {
-    with_context(model.name,
-                 [&] { plan_ = std::make_unique<cpu::Plan>(model.optimized.clone(), options); });
+    plan_ = driver::for_model(
+        model.name, [&] { return std::make_unique<cpu::Plan>(model.optimized.clone(), options); });
     if (profile_ != nullptr) plan_->attach(profile_.get());
   }
   HostSession(const HostSession&) = delete;
@@ -37,7 +37,7 @@ class HostSession {
   Tensors run(const driver::NamedArrays& inputs) {
     const Tensors call = driver::single_call(model_, inputs);
     const std::unique_lock turn = wait_for_turn();
-    return with_context(model_.name, [&] { return plan_->run(call); });
+    return driver::for_model(model_.name, [&] { return plan_->run(call); });
   }
 
   void reset() {

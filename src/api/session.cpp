@@ -3,6 +3,7 @@
 #include "api/environment_profile.h"
 #include "api/model_contents.h"
 #include "cpu/plan.h"
+#include "driver/model.h"
 #include "support/error.h"
 #include "target/trace.h"
 
@@ -51,7 +52,8 @@ struct Session::Runtime final : Tracer {
 
 Session::Session(const Model& model, const SessionOptions& options) {
   const Model::Contents& contents = *model.contents_;
-  with_context(contents.name, [&] { runtime_ = std::make_unique<Runtime>(contents, options); });
+  runtime_ =
+      driver::for_model(contents.name, [&] { return std::make_unique<Runtime>(contents, options); });
   if (runtime_->profile != nullptr) runtime_->plan.attach(runtime_.get());
 }
 
