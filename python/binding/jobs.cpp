@@ -85,7 +85,8 @@ Outcome bench_job(const driver::Model& model, const Path& source,
                                     output_path(trace), output_path(record)};
   return without_gil([&] {
     const driver::BuildOptions options = settings.parse(targets);
-    files.check({source.string()});
+    files.check();
+    check_output_paths(files.reports(), {source.string()});
     const std::vector<Measurement> results = driver::bench({&model, 1}, targets, options, inputs);
     files.write(results);
     return outcome(std::ranges::all_of(results, driver::is_acceptable),

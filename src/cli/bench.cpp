@@ -64,8 +64,8 @@ struct BenchArguments {
     std::vector<std::string> files_read = model.files(paths);
     if (reads_log && log != "-") files_read.push_back(log);
     files_read.insert(files_read.end(), inputs.begin(), inputs.end());
-    files.check(files_read);
-    const Outputs outputs(files.reports());
+    files.check();
+    const Outputs outputs(files.reports(), files_read);
 
     const std::vector<Measurement> results =
         reads_log ? driver::bench_from_log(log, build_options) : measure_models(build_options);

@@ -6,13 +6,11 @@
 #include "report/traces.h"
 #include "runs/record.h"
 #include "support/output.h"
-#include "support/output_paths.h"
 
 namespace strop::driver {
 
-void BenchFiles::check(const std::vector<std::string>& inputs) const {
+void BenchFiles::check() const {
   if (!etdump.empty() || !trace.empty()) require_tracing();
-  check_output_paths(reports(), inputs);
   if (!record.empty()) require_writable(std::filesystem::path(record) / "command");
 }
 

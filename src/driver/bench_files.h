@@ -10,8 +10,8 @@ namespace strop::driver {
 
 /// Where the results of `bench` go. Empty paths were not asked for.
 struct BenchFiles {
-  /// Fails now, before any work, on what `write` could not do.
-  void check(const std::vector<std::string>& inputs) const;
+  /// Fails now, before any work, on what `write` could not do, but for the paths of `reports`.
+  void check() const;
 
   void write(std::span<const Measurement> results) const;
 

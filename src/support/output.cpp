@@ -143,9 +143,7 @@ void write_together(const std::list<OutputView>& outputs) {
   for (const auto& [path, bytes] : outputs) {
     if (is_stream(path)) continue;
     const fs::path folder = destination_of(path).parent_path();
-    std::error_code error;
-    fs::create_directories(folder, error);
-    if (error) fail_to_write(path, error.value());
+    create_folder(folder);
     pending.emplace_back(path, folder).fill(bytes);
   }
   // These cannot be taken back, so they come after the writes and before the renames.
