@@ -121,7 +121,6 @@ std::optional<Tensor> File::constant(const fb::Tensor& tensor) const {
   const std::span<const std::byte> bytes = buffer(tensor.buffer());
   if (bytes.empty()) return std::nullopt;
   const TensorType type = type_of(tensor);
-  Allowance::spend(std::ssize(bytes));  // Any number of tensors can share a buffer.
   if (tensor.sparsity() == nullptr) return decode(bytes, tensor.type(), type);
   const bool is_narrow = type.is_float() && tensor.type() != fb::ElementType::FLOAT32;
   const std::int64_t count = std::ssize(bytes) / (is_narrow ? 2 : size_of(type.dtype));
