@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 from host_models import CACHE, SETS, SHARED, STROP, Model
-from host_runtimes import Runner, open_runner
+from host_runtimes import Runner, bfloat16_runners, open_runner
 
 FLOAT_SETS = ["vision", "1d"]
 FLOAT_TOLERANCE = 1e-3  # Of the output's largest magnitude.
@@ -71,11 +71,8 @@ def burst(runner: Runner, seconds: float) -> list[float]:
     return times
 
 
-def time_model(model: Model, threads: int, effort: Effort) -> Timing:
-    runners = {runtime: open_runner(runtime, model, threads) for runtime in model.files}
+def time_in_turns(runners: dict[str, Runner], threads: int, effort: Effort) -> dict[str, float]:
     times: dict[str, list[float]] = {runtime: [] for runtime in runners}
-    for runtime, runner in runners.items():
-        check_outputs(model, runtime, runner)
     order = list(runners.items())
     for _ in range(effort.rounds):
         order.append(order.pop(0))
@@ -83,7 +80,14 @@ def time_model(model: Model, threads: int, effort: Effort) -> Timing:
             if threads > 1:
                 time.sleep(SETTLING_SECONDS)
             times[runtime] += burst(runner, effort.burst_seconds)
-    return Timing(model, {runtime: statistics.median(times[runtime]) for runtime in runners})
+    return {runtime: statistics.median(times[runtime]) for runtime in runners}
+
+
+def time_model(model: Model, threads: int, effort: Effort) -> Timing:
+    runners = {runtime: open_runner(runtime, model, threads) for runtime in model.files}
+    for runtime, runner in runners.items():
+        check_outputs(model, runtime, runner)
+    return Timing(model, time_in_turns(runners, threads, effort))
 
 
 def strop_json(command: str, model: Model, *flags: str) -> dict[str, Any]:
@@ -119,6 +123,25 @@ def report_speed(name: str, models: list[Model], counts: list[int], effort: Effo
     for index, threads in enumerate(counts):
         print_timings(name, threads, timings[index :: len(counts)], macs)
     return timings
+
+
+def relative_error(model: Model, runner: Runner) -> float:
+    (actual,), (expected,) = runner.outputs(runner.run()), model.load("output")
+    return float(np.abs(np.asarray(actual) - expected).max() / np.abs(expected).max())
+
+
+def report_bfloat16(models: list[Model], effort: Effort) -> None:
+    if "avx512_bf16" not in Path("/proc/cpuinfo").read_text():
+        print("\nThis CPU has no bfloat16.")
+        return
+    print("\n--precision bf16 on one thread: milliseconds, and the error as a share of the output")
+    for model in models:
+        runners = bfloat16_runners(model, 1)
+        cells = [
+            f"{runtime} {milliseconds:6.3g} ({relative_error(model, runners[runtime]):6.2%})"
+            for runtime, milliseconds in time_in_turns(runners, 1, effort).items()
+        ]
+        print(f"  {model.name:<20}{'   '.join(cells)}", flush=True)
 
 
 def start_up(command: list[str], effort: Effort) -> tuple[float, float]:
@@ -172,7 +195,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--set", action="append", choices=SETS, help="default: all")
     parser.add_argument("--model", action="append", help="only these, of the sets")
     parser.add_argument("--threads", action="append", type=int, help="default: 1 and 2")
-    parser.add_argument("--only", choices=["prepare", "speed", "start"], help="one part")
+    parser.add_argument("--only", choices=["prepare", "speed", "bf16", "start"], help="one part")
     parser.add_argument("--quick", action="store_true", help="fewer and shorter bursts")
     return parser.parse_args()
 
@@ -201,6 +224,9 @@ def main() -> None:
                 gains = [timing.gain for timing in floats[index :: len(counts)]]
                 mean = statistics.geometric_mean(gains)
                 print(f"  --threads {threads}: {mean:.2f}x, and at least {min(gains):.2f}x")
+    float_models = [model for name in FLOAT_SETS for model in sets.get(name, [])]
+    if float_models and arguments.only in (None, "bf16"):
+        report_bfloat16(float_models, effort)
     if arguments.only in (None, "start"):
         for name, models in sets.items():
             report_starts(name, models, effort)

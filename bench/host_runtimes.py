@@ -38,7 +38,7 @@ class Pin(ctypes.Structure):
     )
 
 
-def strop(model: Model, path: Path, threads: int) -> Runner:
+def strop(model: Model, path: Path, threads: int, bfloat16: bool = False) -> Runner:
     library = ctypes.CDLL(str(STROP.with_name("libbench_host_session.so")))
     library.open_session.restype = ctypes.c_void_p
     outputs = [np.zeros_like(array) for array in model.load("output")]
@@ -48,7 +48,7 @@ def strop(model: Model, path: Path, threads: int) -> Runner:
     for index, (name, sizes) in enumerate(model.shapes.items()):
         pins[index] = Pin(name.encode(), (ctypes.c_int64 * len(sizes))(*sizes), len(sizes))
     address = library.open_session(
-        bytes(path), threads, pins, buffers, ctypes.c_size_t(len(arrays))
+        bytes(path), threads, ctypes.c_bool(bfloat16), pins, buffers, ctypes.c_size_t(len(arrays))
     )
     if not address:
         sys.exit(f"strop cannot run {path}")
@@ -110,7 +110,29 @@ def pytorch(model: Model, path: Path, threads: int) -> Runner:
     return Runner(run, lambda output: [output], lambda: torch.set_num_threads(threads))
 
 
-RUNTIMES = {
+def pytorch_in_bfloat16(model: Model, path: Path, threads: int) -> Runner:
+    """Its weights and all its tensors are bfloat16, and images have their channels last."""
+    import torch
+
+    def narrow(value: Any) -> Any:
+        layout = torch.channels_last if model.load("input")[0].ndim == 4 else torch.preserve_format
+        return value.to(dtype=torch.bfloat16, memory_format=layout)
+
+    inputs = [narrow(torch.from_numpy(array)) for array in model.load("input")]
+    module = narrow(torch.export.load(path).module())
+    run = torch.inference_mode()(functools.partial(module, *inputs))
+    return Runner(run, lambda output: [output.float()], lambda: torch.set_num_threads(threads))
+
+
+def bfloat16_runners(model: Model, threads: int) -> dict[str, Runner]:
+    return {
+        "strop bf16": strop(model, model.files["strop"], threads, bfloat16=True),
+        "strop float32": open_runner("strop", model, threads),
+        "PyTorch bf16": pytorch_in_bfloat16(model, model.files["PyTorch"], threads),
+    }
+
+
+RUNTIMES: dict[str, Callable[[Model, Path, int], Runner]] = {
     "strop": strop,
     "onnxruntime": onnxruntime,
     "LiteRT": litert,

@@ -33,14 +33,14 @@ struct Pin {
 extern "C" {
 
 // `buffers` has the inputs and then the outputs. Returns null after printing an error.
-void* open_session(const char* path, int threads, const void* pins, const void* buffers,
-                   std::size_t count) try {
+void* open_session(const char* path, int threads, bool bfloat16, const void* pins,
+                   const void* buffers, std::size_t count) try {
   strop::LoadOptions options;
   for (const auto* pin = static_cast<const Pin*>(pins); pin->name != nullptr; ++pin) {
     options.shapes[pin->name].assign(pin->sizes, pin->sizes + pin->rank);
   }
   const strop::Model model = strop::Model::load(path, options);
-  BoundSession bound = {strop::Session(model, {.threads = threads})};
+  BoundSession bound = {strop::Session(model, {.threads = threads, .bfloat16 = bfloat16})};
   for (const Buffer& buffer : std::span(static_cast<const Buffer*>(buffers), count)) {
     if (bound.inputs.size() < model.inputs().size()) {
       bound.inputs.emplace_back(buffer.data, buffer.bytes);

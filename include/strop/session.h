@@ -16,6 +16,9 @@ struct SessionOptions {
   int threads = 1;
   std::vector<std::string> prefer;  ///< `PROVIDER[/IMPLEMENTATION]`, best first.
   bool force = false;               ///< Throw where nothing in `prefer` can do a node.
+
+  /// Lets layers multiply in bfloat16, as `--precision bf16` does. Throws on a CPU that cannot.
+  bool bfloat16 = false;
 };
 
 /// A model planned for this CPU, with its own arena and state. One thread at a time may use it.

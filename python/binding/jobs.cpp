@@ -53,11 +53,12 @@ std::string output_path(const OptionalPath& path) {
 void make_settings(driver::BuildSettings* settings, std::string optimize, std::string io,
                    bool channels_last, std::string max_ram, std::string max_flash,
                    std::optional<double> max_ms, std::optional<double> clock_mhz, int threads,
-                   std::vector<std::string> prefer, bool force, bool tune) {
+                   std::vector<std::string> prefer, bool force, bool tune, std::string precision) {
   new (settings) driver::BuildSettings{
       .optimize = std::move(optimize),
       .io = {std::move(io), channels_last},
       .host = {.threads = threads, .prefer = std::move(prefer), .force = force, .tune = tune},
+      .precision = std::move(precision),
       .max_ram = std::move(max_ram),
       .max_flash = std::move(max_flash),
       .max_ms = max_ms,
@@ -150,7 +151,7 @@ void bind_jobs(nb::module_& module) {
       .def("__init__", make_settings, "optimize"_a = usual.optimize, "io"_a = "",
            "channels_last"_a = false, "max_ram"_a = "", "max_flash"_a = "", "max_ms"_a = nb::none(),
            "clock_mhz"_a = nb::none(), "threads"_a = usual.host.threads, "prefer"_a = nb::tuple(),
-           "force"_a = false, "tune"_a = false);
+           "force"_a = false, "tune"_a = false, "precision"_a = usual.precision);
 
   module.def("run", run_job);
   module.def("bench", bench_job, "model"_a, "source"_a, "targets"_a, "settings"_a, "inputs"_a,

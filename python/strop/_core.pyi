@@ -39,6 +39,7 @@ class Settings:
         prefer: Sequence[str] = ...,
         force: bool = ...,
         tune: bool = ...,
+        precision: str = ...,
     ) -> None: ...
 
 def main(arguments: list[bytes], /) -> int: ...

@@ -9,6 +9,7 @@ from strop._options import (
     IoType,
     Names,
     Path,
+    Precision,
     Size,
     as_names,
     as_path,
@@ -107,6 +108,7 @@ class Model:
         prefer: Names = (),
         force: bool = False,
         tune: bool = False,
+        precision: Precision = "float32",
         json: Path | None = None,
         html: Path | None = None,
         etdump: Path | None = None,
@@ -130,6 +132,7 @@ class Model:
             prefer=prefer,
             force=force,
             tune=tune,
+            precision=precision,
         )
         arrays = [] if inputs is None else sample_arrays(inputs, self.inputs)
         files = optional_paths(json=json, html=html, etdump=etdump, trace=trace, record=record)

@@ -11,6 +11,7 @@ from strop import _core
 Path: TypeAlias = str | PathLike[str]
 Goal: TypeAlias = Literal["balanced", "speed", "ram", "flash"]
 IoType: TypeAlias = Literal["int8", "float"]
+Precision: TypeAlias = Literal["float32", "bf16"]
 Size: TypeAlias = int | str
 Names: TypeAlias = str | Sequence[str]
 
@@ -66,6 +67,7 @@ _CONVERTERS: dict[str, Callable[[str, object], Any]] = {
     "prefer": as_names,
     "force": _as_flag,
     "tune": _as_flag,
+    "precision": as_text,
 }
 
 

@@ -1,7 +1,7 @@
 from strop import _core
 from strop._arrays import Array, Input, call_arrays
 from strop._model import Model
-from strop._options import Goal, Names, settings_of
+from strop._options import Goal, Names, Precision, settings_of
 
 
 class Session:
@@ -20,11 +20,17 @@ class Session:
         prefer: Names = (),
         force: bool = False,
         tune: bool = False,
+        precision: Precision = "float32",
     ) -> None:
         if not isinstance(model, Model):
             raise TypeError("a session takes a model: strop.Session(strop.load(path))")
         settings = settings_of(
-            threads=threads, optimize=optimize, prefer=prefer, force=force, tune=tune
+            threads=threads,
+            optimize=optimize,
+            prefer=prefer,
+            force=force,
+            tune=tune,
+            precision=precision,
         )
         self._inputs = model.inputs
         self._core = _core.make_session(model._core, settings)

@@ -23,6 +23,13 @@ void take_addresses(std::span<const Buffer> buffers, std::span<const TensorInfo>
   }
 }
 
+cpu::HostOptions host_options_for(const SessionOptions& options) {
+  return {.threads = options.threads,
+          .prefer = options.prefer,
+          .force = options.force,
+          .precision = options.bfloat16 ? cpu::Precision::Bfloat16 : cpu::Precision::Float32};
+}
+
 }  // namespace
 
 // It is the plan's tracer itself, so that the user's and the environment's can both listen.
@@ -32,8 +39,7 @@ struct Session::Runtime final : Tracer {
         outputs(model.outputs),
         input_addresses(inputs.size()),
         output_addresses(outputs.size()),
-        plan(model.graph.clone(),
-             {.threads = options.threads, .prefer = options.prefer, .force = options.force}),
+        plan(model.graph.clone(), host_options_for(options)),
         profile(profile_if_requested(model.name)) {}
 
   void record(const TraceEvent& event) override {
@@ -52,8 +58,8 @@ struct Session::Runtime final : Tracer {
 
 Session::Session(const Model& model, const SessionOptions& options) {
   const Model::Contents& contents = *model.contents_;
-  runtime_ =
-      driver::for_model(contents.name, [&] { return std::make_unique<Runtime>(contents, options); });
+  runtime_ = driver::for_model(contents.name,
+                               [&] { return std::make_unique<Runtime>(contents, options); });
   if (runtime_->profile != nullptr) runtime_->plan.attach(runtime_.get());
 }
 

@@ -87,6 +87,9 @@ void BuildFlags::add_host_options_to(Options& options) {
       {"--force", &host.force, "", "Fail where nothing that --prefer names can be used"});
   options.push_back({"--tune", &host.tune, "",
                      "Choose the host's kernels by timing them, and keep the times for next time"});
+  options.push_back({"--precision", &precision, "TYPE",
+                     "What the host may multiply floats in (default float32)",
+                     driver::precision_names()});
 }
 
 void BuildFlags::add_memory_budgets_to(Options& options) {

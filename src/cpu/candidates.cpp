@@ -40,7 +40,7 @@ std::string Candidate::name() const {
 
 Candidates collect_candidates(const Graph& graph, const Providers& providers,
                               const HostOptions& options) {
-  const Settings settings = {options.threads, options.goal};
+  const Settings settings = {options.threads, options.goal, options.precision};
   const std::unordered_set<const Value*> kept = values_to_keep(graph);
   Candidates candidates;
   for (const Node* node : graph.nodes()) {

@@ -1,6 +1,7 @@
 #include "cpu/deviations.h"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "cpu/trial.h"
@@ -34,11 +35,26 @@ double allowed_difference(const Deviation& deviation, const Tensor& expected) {
                   deviation.fraction * largest_magnitude(expected));
 }
 
-Tensors run_on_reference(const Nodes& nodes, KnownValues& known) {
+// To the nearest number with 8 significant bits, and on a tie to the even one.
+Tensor rounded_to_bfloat16(const Tensor& tensor) {
+  constexpr int kSignificantBits = 8;
+  std::vector<float> values = tensor.to_floats();
+  for (float& value : values) {
+    int exponent = 0;
+    const float significand = std::ldexp(std::frexp(value, &exponent), kSignificantBits);
+    value = std::ldexp(std::nearbyint(significand), exponent - kSignificantBits);
+  }
+  return Tensor::of(tensor.shape(), values);
+}
+
+Tensors run_on_reference(const Offer& offer, KnownValues& known) {
   Tensors results;
-  for (const Node* node : nodes) {
+  for (const Node* node : offer.nodes) {
     Tensors inputs;
     for (const Value* input : node->inputs()) inputs.push_back(known.get(*input));
+    if (std::ranges::count(offer.deviation.bfloat16_layers, node) > 0) {
+      for (Tensor& factor : std::span(inputs).first(2)) factor = rounded_to_bfloat16(factor);
+    }
     results = reference::evaluate(*node, inputs);
     known.set(node->outputs(), results);
   }
@@ -58,7 +74,7 @@ Tensors run_alone(const Offer& offer, const KnownValues& known, int threads) {
 // Leaves the choice's own results in `known`, and returns a complaint if they are out of bounds.
 std::optional<std::string> check_choice(const Candidate& choice, KnownValues& known, int threads) {
   const Offer& offer = choice.offer;
-  const Tensors expected = run_on_reference(offer.nodes, known);
+  const Tensors expected = run_on_reference(offer, known);
   if (choice.is_view()) return std::nullopt;
 
   const Tensors actual = run_alone(offer, known, threads);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cpu/providers/precision.h"
 #include "target/goal.h"
 
 namespace strop::cpu {
@@ -13,6 +14,7 @@ struct HostOptions {
   bool force = false;               ///< A node that no preferred provider takes is an error.
   Goal goal = Goal::Balanced;
   bool tune = false;
+  Precision precision = Precision::Float32;
 };
 
 }  // namespace strop::cpu

@@ -34,6 +34,15 @@ void check_preference(std::string_view preference, const Providers& providers) {
           join(known, ", "));
 }
 
+void check_bfloat16(const HostOptions& options, const Providers& providers) {
+  require(!Settings{.goal = options.goal}.spares_memory(),
+          "--precision bf16 keeps a rounded copy of the weights, which --optimize ram and flash "
+          "rule out. Leave one of the two out");
+  const auto has_kernels = [](const auto& provider) { return provider->has(Precision::Bfloat16); };
+  require(std::ranges::any_of(providers, has_kernels),
+          "--precision bf16 needs a CPU with AVX-512 BF16, which this one lacks. Leave it out");
+}
+
 }  // namespace
 
 Providers built_in_providers() {
@@ -50,6 +59,7 @@ void check_options(const HostOptions& options, const Providers& providers) {
           "--threads must be from 1 to {}, not {}", kMaxThreads, options.threads);
   require(!options.force || !options.prefer.empty(),
           "--force needs --prefer, to say which provider must run the model");
+  if (options.precision == Precision::Bfloat16) check_bfloat16(options, providers);
   for (const std::string& preference : options.prefer) {
     with_context("--prefer", [&] { check_preference(preference, providers); });
   }

@@ -20,6 +20,8 @@ const Choices<Goal> kGoals = {{"balanced", Goal::Balanced},
                               {"speed", Goal::Speed},
                               {"ram", Goal::Ram},
                               {"flash", Goal::Flash}};
+const Choices<cpu::Precision> kPrecisions = {{"float32", cpu::Precision::Float32},
+                                             {"bf16", cpu::Precision::Bfloat16}};
 
 template <typename Meaning>
 std::vector<std::string> names_in(const Choices<Meaning>& choices) {
@@ -62,6 +64,8 @@ std::vector<std::string> io_type_names() { return names_in(kIoTypes); }
 
 std::vector<std::string> goal_names() { return names_in(kGoals); }
 
+std::vector<std::string> precision_names() { return names_in(kPrecisions); }
+
 IoOptions IoSettings::parse() const {
   IoOptions options = {.channels_last = channels_last};
   if (!type.empty()) options.type = chosen("--io", type, kIoTypes);
@@ -70,17 +74,20 @@ IoOptions IoSettings::parse() const {
 
 BuildOptions BuildSettings::parse(const std::vector<std::string>& targets) const {
   const auto host_count = std::ranges::count(targets, kHost);
-  const bool sets_host = host.threads != 1 || !host.prefer.empty() || host.force || host.tune;
+  cpu::HostOptions on_host = host;
+  on_host.precision = chosen("--precision", precision, kPrecisions);
+  const bool sets_host = host.threads != 1 || !host.prefer.empty() || host.force || host.tune ||
+                         on_host.precision != cpu::Precision::Float32;
   require(host_count > 0 || !sets_host,
-          "--threads, --tune, --force and --prefer apply to the host. Leave them out, or use "
-          "--target host");
+          "--threads, --tune, --precision, --force and --prefer apply to the host. Leave them out, "
+          "or use --target host");
   require(!clock_mhz || host_count + std::ranges::count(targets, kEthosU55) < std::ssize(targets),
           "--clock-mhz applies to Cortex-M. Leave it out, or add, say, --target cortex-m4");
   return {.goal = chosen("--optimize", optimize, kGoals),
           .budget = {parse_bytes("--max-ram", max_ram), parse_bytes("--max-flash", max_flash),
                      positive("--max-ms", max_ms)},
           .io = io.parse(),
-          .host = host,
+          .host = on_host,
           .clock_mhz = positive("--clock-mhz", clock_mhz)};
 }
 

@@ -12,6 +12,7 @@ namespace strop::driver {
 
 std::vector<std::string> io_type_names();
 std::vector<std::string> goal_names();
+std::vector<std::string> precision_names();
 
 struct IoSettings {
   IoOptions parse() const;
@@ -26,7 +27,8 @@ struct BuildSettings {
 
   std::string optimize = "balanced";
   IoSettings io;
-  cpu::HostOptions host;
+  cpu::HostOptions host;  ///< But for its `goal` and its `precision`.
+  std::string precision = "float32";
   std::string max_ram;  ///< "65536", "64K", or empty.
   std::string max_flash;
   std::optional<double> max_ms;

@@ -82,6 +82,23 @@ std::string success_summary(const Verification& verdict, const Results& results,
       results.front().size() > graph.outputs().size() ? ", checked before the softmax too" : "");
 }
 
+// "0.012, or 0.31% of the largest". The share is that of the worst float output, if there is one.
+std::string size_of_error(const Verification& verdict, const Results& actual,
+                          const Results& expected, const Graph& graph) {
+  double share = 0;
+  for (size_t call = 0; call < expected.size(); ++call) {
+    for (size_t i = 0; i < graph.outputs().size(); ++i) {
+      const Tensor& wanted = expected[call][i];
+      if (!wanted.type().is_float() || largest_magnitude(wanted) == 0) continue;
+      const double error = difference_between(actual[call][i], wanted).largest;
+      share = std::max(share, error / largest_magnitude(wanted));
+    }
+  }
+  const std::string absolute = fmt::format("{:.3g}", verdict.max_difference);
+  return share == 0 ? absolute
+                    : fmt::format("{}, or {:.3g}% of the largest", absolute, 100 * share);
+}
+
 Verification blamed(Verification verdict, std::string_view culprit) {
   verdict.summary = fmt::format("{}: {}", culprit, verdict.summary);
   return verdict;
@@ -150,8 +167,8 @@ Verification verify_build(const Build& build, Executable& executable,
 
   std::vector<Tensors> inputs;
   for (const Tensors& call : calls) inputs.push_back(build.deployment().deployed_inputs(call));
-  Verification verdict =
-      compare(executable.run(inputs, Capture::OutputsAndLogits), expected, graph);
+  const Results actual = executable.run(inputs, Capture::OutputsAndLogits);
+  Verification verdict = compare(actual, expected, graph);
   if (verdict.passed) {
     verdict.summary = success_summary(verdict, expected, graph);
     return verdict;
@@ -163,8 +180,9 @@ Verification verify_build(const Build& build, Executable& executable,
     const std::optional<Verification> by_operator = executable.verify_inexact_operators(call);
     if (!by_operator) return verdict;
     verdict.passed = by_operator->passed;
-    verdict.summary = fmt::format("{}; against the reference, the outputs differ by up to {:.3g}",
-                                  by_operator->summary, verdict.max_difference);
+    verdict.summary =
+        fmt::format("{}; against the reference, the outputs differ by up to {}",
+                    by_operator->summary, size_of_error(verdict, actual, expected, graph));
     if (!verdict.passed) break;
   }
   return verdict;

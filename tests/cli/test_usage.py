@@ -13,6 +13,8 @@ from testing.examples import INT8_MODEL
         (["--force"], "--force needs --prefer"),
         (["--threads", "0"], "--threads must be"),
         (["--target", "cortex-m4", "--threads", "2"], "apply to the host"),
+        (["--target", "cortex-m4", "--precision", "bf16"], "apply to the host"),
+        (["--precision", "bf16", "--optimize", "ram"], "Leave one of the two out"),
         (["--clock-mhz", "80"], "applies to Cortex-M"),
         (["--max-flash", "1M"], "needs a target that has flash"),
         (["--max-ram", "12 bananas"], "is not a size"),

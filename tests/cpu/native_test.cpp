@@ -3,6 +3,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "cpu/providers/native/implementations.h"
 #include "cpu/providers/native/native_provider.h"
 #include "cpu/trial.h"
 #include "ir/print.h"
@@ -77,8 +78,9 @@ TEST(Native, EveryKernelMatchesTheReferenceOnEveryInstructionSet) {
       }
     }
   }
-  const std::vector<std::string> all = cpu::make_native_provider()->implementations();
-  EXPECT_EQ(tested, std::set(all.begin(), all.end()));
+  for (const auto& [name, consider, precision] : cpu::native::kImplementations) {
+    EXPECT_EQ(tested.contains(std::string(name)), precision == cpu::Precision::Float32) << name;
+  }
 }
 
 }  // namespace

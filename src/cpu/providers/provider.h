@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cpu/providers/kernel.h"
+#include "cpu/providers/precision.h"
 #include "cpu/providers/thread_pool.h"
 #include "ir/node.h"
 #include "target/goal.h"
@@ -20,6 +21,7 @@ using Nodes = std::vector<const Node*>;
 struct Settings {
   int threads = 1;
   Goal goal = Goal::Balanced;
+  Precision precision = Precision::Float32;  ///< The narrowest that an offer may use.
 
   bool spares_memory() const { return goal == Goal::Ram || goal == Goal::Flash; }
 };
@@ -37,6 +39,9 @@ struct Deviation {
   std::string note;        ///< For the report. Empty if the kernel computes as the reference does.
   std::int64_t units = 0;  ///< For integers.
   double fraction = 0;     ///< For floats: of the result's largest magnitude.
+
+  /// The bounds hold against a reference that rounds these layers' inputs and weights to bfloat16.
+  Nodes bfloat16_layers;
 
   bool is_none() const { return note.empty(); }
 };
@@ -71,6 +76,9 @@ class Provider {
 
   virtual std::string_view name() const = 0;
   virtual std::vector<std::string> implementations() const = 0;
+
+  /// Whether it has kernels of this precision for this CPU.
+  virtual bool has(Precision precision) const { return precision == Precision::Float32; }
 
   /// Offers for `node`, alone or with its neighbours. Whoever offers a run of nodes should also
   /// offer `node` alone, since a neighbour may go to another step.

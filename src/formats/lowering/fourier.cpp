@@ -102,8 +102,8 @@ Term twiddle(Term x, double turn) {
 // columns and then along the rows. The bins are read column by column.
 Term transform_in_stages(Term signal, std::int64_t rows, const Fourier& transform) {
   const std::int64_t columns = transform.length / rows;
-  const Term down =
-      fourier_transform(signal.unflatten(1, {rows, columns}), 1, {rows, false, transform.is_inverse});
+  const Term down = fourier_transform(signal.unflatten(1, {rows, columns}), 1,
+                                      {rows, false, transform.is_inverse});
   const Term along = fourier_transform(twiddle(down, turn_of(transform)), 2,
                                        {columns, transform.is_one_sided, transform.is_inverse});
   return along.swap_axes(1, 2).flatten(1, 2).slice(1, 0, bin_count(transform));

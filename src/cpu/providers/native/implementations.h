@@ -32,6 +32,7 @@ void consider_copy(const Request& request);
 struct Implementation {
   std::string_view name;
   void (*consider)(const Request&);
+  Precision precision = Precision::Float32;
 };
 
 /// The one list that selection, `--prefer` and the tests read.
@@ -39,6 +40,8 @@ inline constexpr Implementation kImplementations[] = {
     {"gemm", consider_gemm},
     {"winograd", consider_winograd},
     {"depthwise", consider_depthwise},
+    {"gemm_bf16", consider_gemm, Precision::Bfloat16},
+    {"depthwise_bf16", consider_depthwise, Precision::Bfloat16},
     {"matmul", consider_matmul},
     {"recurrent", consider_recurrent},
     {"map", consider_map},

@@ -24,18 +24,26 @@ class NativeProvider final : public Provider {
   std::vector<std::string> implementations() const override {
     std::vector<std::string> names;
     for (const auto& implementation : native::kImplementations) {
-      names.emplace_back(implementation.name);
+      if (has(implementation.precision)) names.emplace_back(implementation.name);
     }
     return names;
+  }
+
+  bool has(Precision precision) const override {
+    return precision == Precision::Float32 ||
+           (set_ != nullptr && set_->routines.gemm_bfloat16 != nullptr);
   }
 
   Response consider(const Node& node, const Settings& settings) const override {
     if (set_ == nullptr) return decline_all("this CPU has neither SSE4 nor NEON");
     if (has_empty_tensor(node)) return decline_all("a tensor is empty");
 
+    const bool allows_narrow = settings.precision == Precision::Bfloat16 &&
+                               has(settings.precision) && !settings.spares_memory();
     Response response;
-    for (const auto& implementation : native::kImplementations) {
-      implementation.consider({implementation.name, node, settings, set_->routines, response});
+    for (const auto& [name, consider, precision] : native::kImplementations) {
+      if (precision != Precision::Float32 && !allows_narrow) continue;
+      consider({name, precision, node, settings, set_->routines, response});
     }
     if (response.offers.empty() && response.refusals.empty()) {
       return decline_all("no kernel for this operator and type");

@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "cpu/providers/native/float32/deviation.h"
 #include "cpu/providers/native/simd/routines.h"
 #include "cpu/providers/provider.h"
 
@@ -12,9 +13,10 @@ namespace strop::cpu::native {
 /// on operators and element types that are not its business.
 class Request {
  public:
-  Request(std::string_view implementation, const Node& node, const Settings& settings,
-          const Routines& routines, Response& response)
+  Request(std::string_view implementation, Precision precision, const Node& node,
+          const Settings& settings, const Routines& routines, Response& response)
       : implementation_(implementation),
+        precision_(precision),
         node_(node),
         settings_(settings),
         routines_(routines),
@@ -25,14 +27,15 @@ class Request {
   const Settings& settings() const { return settings_; }
   const Routines& routines() const { return routines_; }
 
+  /// The implementation's, for its dense layers.
+  Precision precision() const { return precision_; }
+
   /// Offers a `KernelType(routines, resources, arguments...)`. The arguments are copied.
   template <typename KernelType, typename... Arguments>
   void offer(Nodes nodes, double cost_ns, const Arguments&... arguments) const {
+    Deviation deviation = deviation_in(precision_, nodes);
     response_.offers.push_back(
-        {std::string(implementation_),
-         std::move(nodes),
-         cost_ns,
-         {},
+        {std::string(implementation_), std::move(nodes), cost_ns, std::move(deviation),
          [&routines = routines_, arguments...](Resources& resources) -> std::unique_ptr<Kernel> {
            return std::make_unique<KernelType>(routines, resources, arguments...);
          }});
@@ -47,6 +50,7 @@ class Request {
 
  private:
   std::string_view implementation_;
+  Precision precision_;
   const Node& node_;
   const Settings& settings_;
   const Routines& routines_;

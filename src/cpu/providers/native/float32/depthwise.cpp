@@ -4,6 +4,8 @@
 
 #include "cpu/providers/native/simd/depthwise.h"
 
+#include <array>
+
 #include "cpu/providers/cost.h"
 #include "cpu/providers/native/float32/depthwise_block.h"
 #include "cpu/providers/native/float32/padded_input.h"
@@ -65,22 +67,23 @@ struct Banding {
 PanelLayout expansion_layout(const Routines& routines, const DepthwiseBlock& block,
                              const Banding& banding) {
   const Layer& filter = block.filter.layer;
+  if (!block.expand) return {routines, 1, 1, filter.groups};
+  const Layer& expand = block.expand->layer;
   const std::int64_t rows = banding.band_rows * filter.rows.window.stride * filter.columns.input;
-  return {routines, block.expand ? rows : 1, block.expand ? block.expand->layer.depth() : 1,
-          filter.groups};
+  return {routines, rows, expand.depth(), filter.groups, expand.precision};
 }
 
 PanelLayout projection_layout(const Routines& routines, const Layer& project,
                               const Banding& banding) {
   return {routines, banding.band_rows * project.columns.output, project.input_channels,
-          project.output_channels};
+          project.output_channels, project.precision};
 }
 
 float* pack_layer(const Routines& routines, const Layer& layer, const PanelLayout& layout,
                   WeightPool& pool) {
   float* packed = pool.allocate<float>(layout.floats());
   pack_bias(layout, layer.bias(), packed);
-  pack_columns(routines, layout, layer.weights(), layer.depth(), {0, layer.depth()}, packed);
+  pack_weights(routines, layout, std::array{layer.weights()}, layer.depth(), packed);
   layer.release_weights();
   return packed;
 }
@@ -115,6 +118,7 @@ class DepthwiseKernel final : public Kernel {
       const Layer& layer = block_.expand->layer;
       windows_ = padded_.emplace(layer).windows(0);
       expand_weights_ = pack_layer(routines, layer, panels_, resources.weights);
+      narrowing_floats_ = narrowing_floats(panels_, layer.output_pixels());
     }
     filter_weights_ = pack_filter(filter_, lanes_, resources.weights);
     if (block_.project) {
@@ -122,6 +126,8 @@ class DepthwiseKernel final : public Kernel {
       projection_ = projection_layout(routines, layer, banding_);
       project_weights_ = pack_layer(routines, layer, *projection_, resources.weights);
       band_source_.grid.pixel_step = filter_.groups;
+      narrowing_floats_ =
+          std::max(narrowing_floats_, narrowing_floats(*projection_, layer.output_pixels()));
     }
     for (std::int64_t row = 0; row < filter_.rows.input; ++row) {
       ring_.push_back(static_cast<std::int32_t>(row % banding_.ring_rows * banding_.row_floats));
@@ -163,14 +169,17 @@ class DepthwiseKernel final : public Kernel {
   std::int64_t output_row_floats() const { return filter_.columns.output * filter_.groups; }
   std::int64_t thread_floats() const {
     const std::int64_t band = block_.project ? banding_.band_rows * output_row_floats() : 0;
-    return round_up(plane_count() * banding_.plane_floats() + band, kAlignment / sizeof(float));
+    const std::int64_t planes = plane_count() * banding_.plane_floats();
+    return round_up(narrowing_floats_ + planes + band, kAlignment / sizeof(float));
   }
   std::int64_t threads_bytes() const {
     return threads_.count() * thread_floats() * std::int64_t{sizeof(float)};
   }
 
-  void run_part(std::int64_t image, Range rows, Range panels, float* planes) const {
+  void run_part(std::int64_t image, Range rows, Range panels, float* scratch) const {
     if (panels.size() == 0) return;
+    float* narrowed = scratch;
+    float* planes = scratch + narrowing_floats_;
     clear_margins(planes);
     std::int64_t rows_filled = 0;
     for (std::int64_t row = rows.begin; row < rows.end; row += banding_.band_rows) {
@@ -184,12 +193,12 @@ class DepthwiseKernel final : public Kernel {
         const Range channels = panels_.columns_of(panel);
         float* own =
             planes + (banding_.is_one_band ? 0 : channels.begin / lanes_) * banding_.plane_floats();
-        if (fresh.size() > 0) fill_planes(image, fresh, panel, own);
+        if (fresh.size() > 0) fill_planes(image, fresh, panel, own, narrowed);
         filter_planes(own, band, channels, filtered);
       }
       const std::int64_t pixels = band.size() * filter_.columns.output;
       finish_filtered(filtered, pixels, panels_.columns_of(panels));
-      if (block_.project) project(filtered, first_row * filter_.columns.output, pixels);
+      if (block_.project) project(filtered, first_row * filter_.columns.output, pixels, narrowed);
     }
   }
 
@@ -203,14 +212,15 @@ class DepthwiseKernel final : public Kernel {
     }
   }
 
-  void fill_planes(std::int64_t image, Range rows, std::int64_t panel, float* planes) const {
+  void fill_planes(std::int64_t image, Range rows, std::int64_t panel, float* planes,
+                   float* narrowed) const {
     const std::int64_t width = filter_.columns.input;
     const std::int64_t top = image * filter_.rows.input;
     float* interior = planes + filter_.columns.window.pad_before * lanes_;
     if (block_.expand) {
       const float* input = padded_->data() + image * windows_.grid.image_step;
       const PixelGrid ring = {lanes_, width, banding_.row_floats, banding_.ring_rows};
-      multiply({routines_, panels_, expand_weights_, windows_, input},
+      multiply({routines_, panels_, expand_weights_, windows_, input, narrowed},
                {rows.begin * width, rows.end * width}, {panel, panel + 1},
                {interior, ring, block_.expand->epilogue, nullptr, banding_.plane_floats()});
       return;
@@ -256,10 +266,11 @@ class DepthwiseKernel final : public Kernel {
     }
   }
 
-  void project(const float* filtered, std::int64_t first_pixel, std::int64_t pixels) const {
+  void project(const float* filtered, std::int64_t first_pixel, std::int64_t pixels,
+               float* narrowed) const {
     const std::int64_t channels = projection_->columns();
-    multiply({routines_, *projection_, project_weights_, band_source_, filtered}, {0, pixels},
-             {0, projection_->panels()},
+    multiply({routines_, *projection_, project_weights_, band_source_, filtered, narrowed},
+             {0, pixels}, {0, projection_->panels()},
              {output_,
               {.pixel_step = channels, .origin = first_pixel * channels},
               block_.project->epilogue,
@@ -278,6 +289,7 @@ class DepthwiseKernel final : public Kernel {
   RowSource windows_;
   RowSource band_source_;
   std::vector<std::int32_t> ring_;  // Where each input row lies in a plane.
+  std::int64_t narrowing_floats_ = 0;
   const float* expand_weights_ = nullptr;
   const float* filter_weights_ = nullptr;
   const float* project_weights_ = nullptr;
@@ -319,13 +331,15 @@ double block_cost_ns(const Request& request, const DepthwiseBlock& block) {
   if (block.expand) {
     work.multiply_adds +=
         expansion_layout(routines, block, banding).work(inputs) + block.expand->epilogue.work();
-    work.bytes += 2 * static_cast<double>(PaddedInput(block.expand->layer).scratch_bytes());
+    work.bytes += 2 * static_cast<double>(PaddedInput(block.expand->layer).scratch_bytes()) -
+                  block.expand->layer.bytes_spared();
   } else {
     work.multiply_adds += kCopyWork * static_cast<double>(inputs) * channels;
   }
   if (block.project) {
     work.multiply_adds += projection_layout(routines, block.project->layer, banding).work(outputs) +
                           block.project->epilogue.work();
+    work.bytes -= block.project->layer.bytes_spared();
   }
   // A projection over one row, as in a 1-D model, cannot be shared out.
   const std::int64_t tasks = parts * banding.channel_parts;
@@ -336,10 +350,11 @@ double block_cost_ns(const Request& request, const DepthwiseBlock& block) {
 }  // namespace
 
 void consider_depthwise(const Request& request) {
-  const std::optional<Layer> filter = as_layer(&request.node());
+  const std::optional<Layer> filter = as_layer(&request.node(), request.precision());
   if (!filter || !filter->is_depthwise()) return;
   if (!request.need(filter->obstacle().empty(), filter->obstacle())) return;
   for (const DepthwiseBlock& block : blocks_around(*filter)) {
+    if (request.precision() == Precision::Bfloat16 && !block.expand && !block.project) continue;
     // With one row there is one band, so each thread's scratch holds whole tensors.
     const bool is_bulky = has_large_weights(block) || (block.project && filter->rows.output == 1);
     if (request.settings().spares_memory() && is_bulky) continue;

@@ -23,7 +23,8 @@ struct DepthwiseBlock {
   Nodes nodes() const;
 };
 
-/// Each block that can be made around `filter`, from itself alone to all three layers.
+/// Each block that can be made around `filter`, from itself alone to all three layers. The dense
+/// ones get its precision.
 std::vector<DepthwiseBlock> blocks_around(const Layer& filter);
 
 }  // namespace strop::cpu::native

@@ -27,10 +27,12 @@ class GemmKernel final : public Kernel {
       Part& part = parts_.emplace_back(Part{std::move(product)});
       const std::int64_t floats = part.product.layout.floats();
       if (spares_memory) {
-        borrowed_bytes_ = std::max(borrowed_bytes_, round_up(floats * sizeof(float), kAlignment));
+        borrow(floats);
       } else {
         part.packed = resources.weights.allocate<float>(floats);
         part.product.pack(routines, part.packed);
+        const std::int64_t narrowed = narrowing_floats(part.product.layout, part.product.rows);
+        borrow(threads_.count() * narrowed);
       }
     }
     if (spares_memory) {
@@ -46,16 +48,17 @@ class GemmKernel final : public Kernel {
     input_.bind(memory, scratch + borrowed_bytes_);
     output_ = memory.write<float>(epilogue_.result());
     if (epilogue_.addend != nullptr) addend_ = memory.read<float>(*epilogue_.addend);
+    borrowed_ = reinterpret_cast<float*>(scratch);
     if (!spares_memory_) return;
-    for (Part& part : parts_) part.packed = reinterpret_cast<float*>(scratch);
+    for (Part& part : parts_) part.packed = borrowed_;
   }
 
   void run() override {
     input_.fill(threads_);
     for (const auto& [product, packed] : parts_) {
       if (spares_memory_) product.pack(routines_, packed);
-      multiply({routines_, product.layout, packed, product.source, input_.data()}, product.rows,
-               {output_, product.output, epilogue_, addend_}, threads_);
+      multiply({routines_, product.layout, packed, product.source, input_.data(), borrowed_},
+               product.rows, {output_, product.output, epilogue_, addend_}, threads_);
     }
   }
 
@@ -65,6 +68,10 @@ class GemmKernel final : public Kernel {
     float* packed = nullptr;
   };
 
+  void borrow(std::int64_t floats) {
+    borrowed_bytes_ = std::max(borrowed_bytes_, round_up(floats * sizeof(float), kAlignment));
+  }
+
   const Routines& routines_;
   ThreadPool& threads_;
   Epilogue epilogue_;
@@ -72,6 +79,7 @@ class GemmKernel final : public Kernel {
   bool spares_memory_;
   std::vector<Part> parts_;
   std::int64_t borrowed_bytes_ = 0;
+  float* borrowed_ = nullptr;  // For packed weights or for rounded rows, never both.
   float* output_ = nullptr;
   const float* addend_ = nullptr;
 };
@@ -80,16 +88,17 @@ Work gemm_work(const Routines& routines, const Layer& layer) {
   const std::int64_t phases =
       layer.is_transposed ? layer.rows.window.stride * layer.columns.window.stride : 1;
   const std::int64_t rows = ceil_div(layer.output_pixels(), phases);
-  const PanelLayout layout(routines, rows, ceil_div(layer.depth(), phases), layer.output_channels);
+  const PanelLayout layout(routines, rows, ceil_div(layer.depth(), phases), layer.output_channels,
+                           layer.precision);
   const auto padded = static_cast<double>(PaddedInput(as_read_by_products(layer)).scratch_bytes());
   return {.multiply_adds = static_cast<double>(layer.groups * phases) * layout.work(rows),
-          .bytes = 2 * padded};
+          .bytes = 2 * padded - layer.bytes_spared()};
 }
 
 }  // namespace
 
 void consider_gemm(const Request& request) {
-  const std::optional<Layer> found = as_layer(&request.node());
+  const std::optional<Layer> found = as_layer(&request.node(), request.precision());
   if (!found || found->is_depthwise()) return;
   if (!request.need(found->obstacle().empty(), found->obstacle())) return;
   const bool has_gaps = found->is_transposed && (has_phase_without_taps(found->rows) ||

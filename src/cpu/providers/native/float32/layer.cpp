@@ -69,6 +69,11 @@ std::int64_t LayerAxis::source_of(std::int64_t padded) const {
   return reference::padding_source(border_mode, position, input).value_or(-1);
 }
 
+double Layer::bytes_spared() const {
+  const auto bytes = static_cast<double>(node->input(1).type().bytes());
+  return precision == Precision::Bfloat16 ? bytes / 2 : 0;
+}
+
 std::string_view Layer::obstacle() const {
   const auto parameters = node->inputs().subspan(1);
   if (std::ranges::any_of(parameters, [](const Value* value) { return !value->constant(); })) {
@@ -84,6 +89,10 @@ std::string_view Layer::obstacle() const {
   if (padded_bytes > 2 * limits::kMaxTensorBytes ||
       std::max(rows.window.stride, columns.window.stride) > kLongestStep) {
     return "its padding or stride is too large";
+  }
+  constexpr std::int64_t kLongestNarrowedRow = 1 << 20;
+  if (precision == Precision::Bfloat16 && depth() > kLongestNarrowedRow) {
+    return "its window is too large";
   }
   return {};
 }
@@ -103,10 +112,12 @@ Nodes Layer::leading(const Nodes& tail) const {
   return nodes;
 }
 
-std::optional<Layer> as_layer(const Node* node) {
+std::optional<Layer> as_layer(const Node* node, Precision precision) {
   const auto is_float = [](const Value* value) { return value->type().is_float(); };
   if (node == nullptr || !std::ranges::all_of(node->inputs(), is_float)) return std::nullopt;
-  return as_layer_of_any_type(*node);
+  std::optional<Layer> layer = as_layer_of_any_type(*node);
+  if (layer) layer->precision = precision;
+  return layer;
 }
 
 std::optional<Layer> as_layer_of_any_type(const Node& node) {

@@ -46,6 +46,7 @@ struct Layer {
   std::int64_t input_channels = 1;  ///< Of one group, here and below.
   std::int64_t output_channels = 1;
   Activation bounds;
+  Precision precision = Precision::Float32;  ///< Depthwise and Winograd kernels ignore it.
 
   const Value& input() const { return (pad != nullptr ? pad : node)->input(0); }
   std::int64_t input_pixel_floats() const { return groups * input_channels; }
@@ -57,6 +58,9 @@ struct Layer {
   bool is_depthwise() const {
     return !is_transposed && groups > 1 && input_channels == 1 && output_channels == 1;
   }
+
+  /// What its precision takes off the size of its weights.
+  double bytes_spared() const;
 
   /// Why no native kernel can take it, or nothing.
   std::string_view obstacle() const;
@@ -72,7 +76,7 @@ struct Layer {
 };
 
 /// Nothing if `node` is null or no such layer of floats.
-std::optional<Layer> as_layer(const Node* node);
+std::optional<Layer> as_layer(const Node* node, Precision precision = Precision::Float32);
 
 /// `weights` and `bias` are only for floats.
 std::optional<Layer> as_layer_of_any_type(const Node& node);

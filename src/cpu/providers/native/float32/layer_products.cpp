@@ -9,13 +9,14 @@ namespace {
 LayerProduct whole_product(const Routines& routines, const Layer& layer, const PaddedInput& input,
                            Range channels) {
   const float* bias = layer.bias();
-  return {.rows = layer.output_pixels(),
-          .layout = {routines, layer.output_pixels(), layer.depth(), channels.size()},
-          .source = input.windows(channels.begin / layer.output_channels),
-          .output = {.pixel_step = layer.output_pixel_floats(), .origin = channels.begin},
-          .bias = bias != nullptr ? bias + channels.begin : nullptr,
-          .weights = {layer.weights() + channels.begin * layer.depth()},
-          .column_stride = layer.depth()};
+  return {
+      .rows = layer.output_pixels(),
+      .layout = {routines, layer.output_pixels(), layer.depth(), channels.size(), layer.precision},
+      .source = input.windows(channels.begin / layer.output_channels),
+      .output = {.pixel_step = layer.output_pixel_floats(), .origin = channels.begin},
+      .bias = bias != nullptr ? bias + channels.begin : nullptr,
+      .weights = {layer.weights() + channels.begin * layer.depth()},
+      .column_stride = layer.depth()};
 }
 
 // Narrows `product` to the outputs and taps of one phase.
@@ -48,7 +49,7 @@ LayerProduct phase_product(const Routines& routines, const Layer& layer, const L
     }
   }
   product.layout = {routines, product.rows, std::ssize(product.weights) * layer.input_channels,
-                    product.layout.columns()};
+                    product.layout.columns(), layer.precision};
   return product;
 }
 
@@ -56,11 +57,7 @@ LayerProduct phase_product(const Routines& routines, const Layer& layer, const L
 
 void LayerProduct::pack(const Routines& routines, float* packed) const {
   pack_bias(layout, bias, packed);
-  const std::int64_t pieces = std::ssize(weights);
-  for (std::int64_t piece = 0; piece < pieces; ++piece) {
-    pack_columns(routines, layout, weights[piece], column_stride,
-                 Range{0, layout.depth()}.part(piece, pieces), packed);
-  }
+  pack_weights(routines, layout, weights, column_stride, packed);
 }
 
 Layer as_read_by_products(Layer layer) {

@@ -21,6 +21,30 @@ void apply_function(const Routines& routines, const Destination& destination,
   }
 }
 
+// An odd number of cache lines keeps the rows in different sets of the cache.
+std::int64_t narrowed_row_words(const PanelLayout& layout) {
+  constexpr std::int64_t kCacheLineWords = 16;
+  return (ceil_div(layout.steps(), kCacheLineWords) | 1) * kCacheLineWords;
+}
+
+// Rounds the call's rows, which start at `input_rows`, and points it to the result.
+void narrow_rows(const Product& product, GemmCall& call, std::int32_t* input_rows) {
+  static constexpr std::int32_t kOneSegment = 0;
+  const std::int64_t row_words = narrowed_row_words(product.layout);
+  product.routines.narrow_to_bfloat16({call.rows, call.input, input_rows, call.segments,
+                                       call.segment_count, call.depth, product.narrowed,
+                                       row_words});
+  PixelGrid{.pixel_step = row_words}.list({0, call.rows}, input_rows);
+  call.input = product.narrowed;
+  call.segments = &kOneSegment;
+  call.segment_count = 1;
+  call.depth = static_cast<int>(product.layout.steps());
+}
+
+std::int64_t in_whole_tiles(const PanelLayout& layout, std::int64_t rows) {
+  return std::min(round_up(rows, layout.tile_rows()), kMaxRowBlock);
+}
+
 void multiply_block(const Product& product, Range rows, Range panels,
                     const Destination& destination) {
   std::int32_t input_rows[kMaxRowBlock];
@@ -43,6 +67,8 @@ void multiply_block(const Product& product, Range rows, Range panels,
                    .vector_stride = is_planar ? destination.plane_stride : lanes,
                    .bounds = epilogue.bounds,
                    .sum_bounds = epilogue.sum_bounds};
+  if (layout.is_bfloat16()) narrow_rows(product, call, input_rows);
+  const auto gemm = layout.is_bfloat16() ? product.routines.gemm_bfloat16 : product.routines.gemm;
   const Range all_columns = layout.columns_of(panels);
   for (std::int64_t panel = panels.begin; panel < panels.end; ++panel) {
     const Range columns = layout.columns_of(panel);
@@ -52,7 +78,7 @@ void multiply_block(const Product& product, Range rows, Range panels,
                   (is_planar ? (columns.begin - all_columns.begin) / lanes * call.vector_stride
                              : columns.begin);
     if (destination.addend != nullptr) call.addend = destination.addend + columns.begin;
-    product.routines.gemm(call);
+    gemm(call);
   }
 
   if (epilogue.function) {
@@ -87,12 +113,16 @@ std::int64_t row_block_for(const PanelLayout& layout) {
   return std::clamp(fitting, kFewestRows, kMaxRowBlock);
 }
 
+std::int64_t narrowing_floats(const PanelLayout& layout, std::int64_t rows) {
+  if (!layout.is_bfloat16()) return 0;
+  return std::min(rows, in_whole_tiles(layout, row_block_for(layout))) * narrowed_row_words(layout);
+}
+
 void multiply(const Product& product, Range rows, Range panels, const Destination& destination) {
   // Blocks are equal, and whole tiles but for the last.
   const std::int64_t blocks = ceil_div(rows.size(), row_block_for(product.layout));
   if (blocks <= 0) return;
-  const std::int64_t block =
-      std::min(round_up(ceil_div(rows.size(), blocks), product.layout.tile_rows()), kMaxRowBlock);
+  const std::int64_t block = in_whole_tiles(product.layout, ceil_div(rows.size(), blocks));
   for (std::int64_t row = rows.begin; row < rows.end; row += block) {
     multiply_block(product, rows.within({row, row + block}), panels, destination);
   }
@@ -111,11 +141,13 @@ void multiply(const Product& product, std::int64_t rows, const Destination& dest
   const bool shares_panels = layout.columns() > rows && layout.panels() >= 2 * parts;
   const std::int64_t row_tasks =
       parts == 1 ? 1 : round_up(ceil_div(rows, row_block_for(layout)), parts);
-  threads.for_each(shares_panels ? parts : row_tasks, [&](std::int64_t task, int /*thread*/) {
+  threads.for_each(shares_panels ? parts : row_tasks, [&](std::int64_t task, int thread) {
+    Product own = product;
+    if (layout.is_bfloat16()) own.narrowed += thread * narrowing_floats(layout, rows);
     if (shares_panels) {
-      multiply(product, all_rows, all_panels.part(task, parts), destination);
+      multiply(own, all_rows, all_panels.part(task, parts), destination);
     } else {
-      multiply(product, all_rows.part(task, row_tasks), all_panels, destination);
+      multiply(own, all_rows.part(task, row_tasks), all_panels, destination);
     }
   });
 }

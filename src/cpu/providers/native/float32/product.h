@@ -47,12 +47,16 @@ constexpr std::int64_t kMaxRowBlock = 192;
 /// How many should, so that they stay in the cache meanwhile.
 std::int64_t row_block_for(const PanelLayout& layout);
 
+/// The scratch in which one thread rounds its rows, if a product of so many is in bfloat16.
+std::int64_t narrowing_floats(const PanelLayout& layout, std::int64_t rows);
+
 struct Product {
   const Routines& routines;
   const PanelLayout& layout;
   const float* packed;
   const RowSource& source;
   const float* input;
+  float* narrowed = nullptr;  ///< `narrowing_floats` for each thread.
 };
 
 /// Computes some rows and panels of a product, on the calling thread.

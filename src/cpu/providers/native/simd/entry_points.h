@@ -32,6 +32,8 @@ void dequantize(const ConversionCall& call);
 #if HWY_TARGET == HWY_AVX3
 std::int64_t spin_int8_with_vnni(std::int64_t rounds);
 void int8_tile_with_vnni(const Int8TileCall& call);
+void narrow_to_bfloat16(const NarrowCall& call);
+void gemm_bfloat16(const GemmCall& call);
 #endif
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE

@@ -12,7 +12,23 @@ struct Prefetcher {
   std::int64_t step;
 };
 
-template <int Rows, int Vectors>
+struct Floats {
+  static HWY_INLINE Vector add_products(Vector sums, Vector a, Vector b) {
+    return hn::MulAdd(a, b, sums);
+  }
+};
+
+#if HWY_TARGET == HWY_AVX3
+// Highway has no name for the instruction, and in this form it needs no instruction set of its own.
+struct Bfloat16Pairs {
+  static HWY_INLINE Vector add_products(Vector sums, Vector a, Vector b) {
+    asm("vdpbf16ps %2, %1, %0" : "+v"(sums.raw) : "v"(a.raw), "v"(b.raw));
+    return sums;
+  }
+};
+#endif
+
+template <typename Factors, int Rows, int Vectors>
 HWY_INLINE void accumulate(const GemmCall& call, int first_row, Prefetcher& prefetcher,
                            Vector (&sums)[Rows * Vectors]) {
   const float* weights = call.panel;
@@ -37,7 +53,7 @@ HWY_INLINE void accumulate(const GemmCall& call, int first_row, Prefetcher& pref
       STROP_UNROLL for (int r = 0; r < Rows; ++r) {
         const Vector factor = splat(rows[r][k]);
         STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
-          sums[r * Vectors + v] = hn::MulAdd(factor, columns[v], sums[r * Vectors + v]);
+          sums[r * Vectors + v] = Factors::add_products(sums[r * Vectors + v], factor, columns[v]);
         }
       }
     } while (++k != end);
@@ -79,26 +95,26 @@ HWY_INLINE void finish_tile(const GemmCall& call, int first_row, Vector (&sums)[
   if (is_ragged) store_ragged_column(call, offsets, Rows, ragged);
 }
 
-template <int Rows, int Vectors>
+template <typename Factors, int Rows, int Vectors>
 HWY_NOINLINE void multiply_tiles(const GemmCall& call, int row, int end, Prefetcher& prefetcher) {
   for (; row != end; row += Rows) {
     Vector sums[Rows * Vectors];
-    accumulate<Rows, Vectors>(call, row, prefetcher, sums);
+    accumulate<Factors, Rows, Vectors>(call, row, prefetcher, sums);
     finish_tile<Rows, Vectors>(call, row, sums);
   }
 }
 
-template <int Rows, int Vectors>
+template <typename Factors, int Rows, int Vectors>
 HWY_INLINE void multiply_short_tile(const GemmCall& call, int row, int rows,
                                     Prefetcher& prefetcher) {
   if (rows == Rows) {
-    multiply_tiles<Rows, Vectors>(call, row, row + rows, prefetcher);
+    multiply_tiles<Factors, Rows, Vectors>(call, row, row + rows, prefetcher);
   } else if constexpr (Rows > 1) {
-    multiply_short_tile<Rows - 1, Vectors>(call, row, rows, prefetcher);
+    multiply_short_tile<Factors, Rows - 1, Vectors>(call, row, rows, prefetcher);
   }
 }
 
-template <int Vectors>
+template <typename Factors, int Vectors>
 void multiply_panel(const GemmCall& call) {
   constexpr int kRows = max_tile_rows(kRegisters, Vectors);
   constexpr int kPanelRowBytes = Vectors * sizeof(Vector);
@@ -111,18 +127,26 @@ void multiply_panel(const GemmCall& call) {
   const int whole = call.rows % kRows == 0 ? call.rows : std::max(tiles - 2, 0) * kRows;
   const int rest = call.rows - whole;
   const int last = tiles > 1 ? rest / 2 : 0;
-  if (whole > 0) multiply_tiles<kRows, Vectors>(call, 0, whole, prefetcher);
-  multiply_short_tile<kRows, Vectors>(call, whole, rest - last, prefetcher);
-  multiply_short_tile<kRows, Vectors>(call, call.rows - last, last, prefetcher);
+  if (whole > 0) multiply_tiles<Factors, kRows, Vectors>(call, 0, whole, prefetcher);
+  multiply_short_tile<Factors, kRows, Vectors>(call, whole, rest - last, prefetcher);
+  multiply_short_tile<Factors, kRows, Vectors>(call, call.rows - last, last, prefetcher);
+}
+
+template <typename Factors>
+HWY_INLINE void multiply(const GemmCall& call) {
+  constexpr void (*kByWidth[kMaxPanelVectors])(const GemmCall&) = {
+      multiply_panel<Factors, 1>, multiply_panel<Factors, 2>, multiply_panel<Factors, 3>,
+      multiply_panel<Factors, 4>};
+  kByWidth[(call.columns - 1) / kLanes](call);
 }
 
 }  // namespace
 
-void gemm(const GemmCall& call) {
-  constexpr void (*kByWidth[kMaxPanelVectors])(const GemmCall&) = {
-      multiply_panel<1>, multiply_panel<2>, multiply_panel<3>, multiply_panel<4>};
-  kByWidth[(call.columns - 1) / kLanes](call);
-}
+void gemm(const GemmCall& call) { multiply<Floats>(call); }
+
+#if HWY_TARGET == HWY_AVX3
+void gemm_bfloat16(const GemmCall& call) { multiply<Bfloat16Pairs>(call); }
+#endif
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -41,4 +41,19 @@ struct GemmCall {
   Activation sum_bounds;
 };
 
+/// Rounds rows, which are read as `GemmCall` reads them, to bfloat16. Each comes out in one piece,
+/// two numbers to a word, with a zero behind an odd count. In such words, rows and panels are what
+/// `gemm_bfloat16` takes for floats. It reads nothing past its input.
+struct NarrowCall {
+  int rows;
+  const float* input;
+  const std::int32_t* input_rows;
+  const std::int32_t* segments;
+  int segment_count;
+  int depth;
+
+  float* words;
+  std::int64_t row_words;  ///< From one row to the next.
+};
+
 }  // namespace strop::cpu::native

@@ -37,6 +37,13 @@ extern constexpr Routines kRoutinesWithVnni = [] {
   routines.int8_tile = int8_tile_with_vnni;
   return routines;
 }();
+
+extern constexpr Routines kRoutinesWithBfloat16 = [] {
+  Routines routines = kRoutinesWithVnni;
+  routines.narrow_to_bfloat16 = narrow_to_bfloat16;
+  routines.gemm_bfloat16 = gemm_bfloat16;
+  return routines;
+}();
 #endif
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE

@@ -13,6 +13,7 @@ struct Int8PoolCall;
 struct Int8TileCall;
 struct LayerNormCall;
 struct MapCall;
+struct NarrowCall;
 struct PatchCall;
 struct PoolCall;
 struct RowsCall;
@@ -45,6 +46,10 @@ struct Routines {
   void (*softmax)(const RowsCall&);
   void (*layer_norm)(const LayerNormCall&);
   void (*transpose)(const TransposeCall&);
+
+  /// Null on a CPU that cannot multiply in bfloat16.
+  void (*narrow_to_bfloat16)(const NarrowCall&);
+  void (*gemm_bfloat16)(const GemmCall&);
 
   /// Whether one instruction multiplies and adds four bytes to a lane.
   bool has_byte_products;
