@@ -29,8 +29,9 @@ double narrowing_slots(std::int64_t rows, std::int64_t vectors) {
 void pack_bfloat16(const Routines& routines, const PanelLayout& layout,
                    std::span<const float* const> pieces, std::int64_t stride, float* packed) {
   std::vector<std::int32_t> segments;
-  for (const float* piece : pieces)
+  for (const float* piece : pieces) {
     segments.push_back(static_cast<std::int32_t>(piece - pieces[0]));
+  }
   const auto segment_count = static_cast<int>(segments.size());
   const std::int64_t steps = layout.steps();
   std::vector<float> words(layout.columns_of(0).size() * steps);
