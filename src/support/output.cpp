@@ -143,7 +143,9 @@ void write_together(const std::list<OutputView>& outputs) {
   for (const auto& [path, bytes] : outputs) {
     if (is_stream(path)) continue;
     const fs::path folder = destination_of(path).parent_path();
-    create_folder(folder);
+    std::error_code error;
+    fs::create_directories(folder, error);
+    if (error) fail_to_write(path, error.value());
     pending.emplace_back(path, folder).fill(bytes);
   }
   // These cannot be taken back, so they come after the writes and before the renames.
