@@ -29,13 +29,22 @@ double turn_of(const Fourier& transform) {
   return (transform.is_inverse ? kFullTurn : -kFullTurn) / static_cast<double>(transform.length);
 }
 
-// The length of the first of two stages, or 1 if the transform is to be one matrix.
-std::int64_t first_stage_length(Term signal, const Fourier& transform) {
+bool fit_a_tensor(std::int64_t count, std::int64_t floats_each) {
+  return count <= limits::kMaxTensorBytes / size_of(DType::Float32) / floats_each;
+}
+
+bool basis_fits(const Fourier& transform, std::int64_t parts) {
+  return fit_a_tensor(2 * bin_count(transform), transform.length * parts);
+}
+
+// For `count` transforms: the length of the first of two stages, or 1 if they are to be one matrix.
+std::int64_t first_stage_length(const Fourier& transform, std::int64_t count, std::int64_t parts) {
   const std::int64_t length = transform.length;
-  require(length > 0 && (signal.size(-1) == 1 || signal.size(-1) == 2),
-          "its signal or length is malformed");
+  require(length > 0 && (parts == 1 || parts == 2), "its signal or length is malformed");
   if (length <= kLongestByMatrix) return 1;
   validate({DType::Float32, {length, 2}});
+  // Between the stages, even a one-sided transform holds a complex number for each sample.
+  if (!fit_a_tensor(count, 2 * length) && basis_fits(transform, parts)) return 1;
   auto factor = static_cast<std::int64_t>(std::sqrt(length));
   while (length % factor != 0) --factor;
   return factor;
@@ -45,7 +54,7 @@ std::int64_t first_stage_length(Term signal, const Fourier& transform) {
 Tensor fourier_basis(const Fourier& transform, std::int64_t parts) {
   const std::int64_t length = transform.length;
   const std::int64_t bins = bin_count(transform);
-  if (bins * 2 * length * parts > limits::kMaxTensorBytes / size_of(DType::Float32)) {
+  if (!basis_fits(transform, parts)) {
     limits::exceed(
         "a Fourier transform whose length has the prime factor {} needs a matrix over the limit of "
         "{}. Pad the signal to a rounder length, such as a power of two",
@@ -111,8 +120,6 @@ Term transform_in_stages(Term signal, std::int64_t rows, const Fourier& transfor
 
 // From [N,samples,parts] to [N,frames,length,parts], moved in the longest pieces that all share.
 Term frames_of(Term signal, std::int64_t length, std::int64_t hop) {
-  require(signal.rank() == 3 && hop > 0 && length <= signal.size(1),
-          "frames of {} samples, {} apart, do not fit {}", length, hop, to_string(signal.shape()));
   const std::int64_t piece = std::gcd(length, hop);
   const std::int64_t pieces = signal.size(1) / piece;
   const Term cut = signal.slice(1, 0, pieces * piece).unflatten(1, {pieces, piece});
@@ -122,16 +129,17 @@ Term frames_of(Term signal, std::int64_t length, std::int64_t hop) {
 }  // namespace
 
 Term fourier_transform(Term signal, std::int64_t axis, const Fourier& transform) {
-  const std::int64_t rows = first_stage_length(signal, transform);
-  const std::int64_t used = std::min(transform.length, signal.size(axis));
-  const Term samples = signal.slice(axis, 0, used).move_axis(axis, -2);
+  const Term moved = signal.move_axis(axis, -2);
+  const Shape batch(moved.shape().begin(), moved.shape().end() - 2);
+  const std::int64_t rows = first_stage_length(transform, element_count(batch), signal.size(-1));
+  const std::int64_t used = std::min(transform.length, moved.size(-2));
+  const Term samples = moved.slice(-2, 0, used);
   if (rows == 1) {
     const Term basis = signal.emitter().constant(fourier_basis(transform, signal.size(-1)));
     const Term weights = basis.slice(1, 0, used).flatten(1);
     const Term bins = samples.flatten(-2).apply(FullyConnected{}, {weights});
     return bins.unflatten(-1, {-1, 2}).move_axis(-2, axis);
   }
-  const Shape batch(samples.shape().begin(), samples.shape().end() - 2);
   const Term filled = pad_then_crop(samples.reshape({element_count(batch), used, signal.size(-1)}),
                                     {{0, 0, 0}, {0, transform.length - used, 0}});
   return transform_in_stages(filled, rows, transform).unflatten(0, batch).move_axis(-2, axis);
@@ -139,9 +147,13 @@ Term fourier_transform(Term signal, std::int64_t axis, const Fourier& transform)
 
 Term short_time_transform(Term signal, std::optional<Term> window, std::int64_t hop,
                           const Fourier& transform) {
+  const std::int64_t length = transform.length;
+  require(signal.rank() == 3 && hop > 0 && length > 0 && length <= signal.size(1),
+          "frames of {} samples, {} apart, do not fit {}", length, hop, to_string(signal.shape()));
+  const std::int64_t frames = signal.size(0) * ((signal.size(1) - length) / hop + 1);
   const auto windowed = [&](Term x) { return window ? x * window->unsqueeze(1) : x; };
-  if (first_stage_length(signal, transform) > 1) {
-    return fourier_transform(windowed(frames_of(signal, transform.length, hop)), 2, transform);
+  if (first_stage_length(transform, frames, signal.size(-1)) > 1) {
+    return fourier_transform(windowed(frames_of(signal, length, hop)), 2, transform);
   }
   const Term basis = signal.emitter().constant(fourier_basis(transform, signal.size(-1)));
   return signal.apply(Conv{{{.stride = hop}}}, {windowed(basis)}).unflatten(-1, {-1, 2});

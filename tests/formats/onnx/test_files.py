@@ -71,6 +71,13 @@ def test_a_long_complex_transform_and_its_inverse(strop, tmp_path):
     )
 
 
+def test_frames_too_many_to_transform_in_stages_take_one_matrix(strop, tmp_path):
+    text = """(float[1,7938000,1] x) => (float[?,?,?,?] y) { y = STFT(x, hop, "", length) }"""
+    model = model_of(text, hop=np.array(441), length=np.array(4096))
+    report = strop.json("inspect", saved(model, tmp_path))
+    assert report["outputs"][0]["shape"] == [1, 17991, 2049, 2]
+
+
 def test_recurrent_layers_in_both_directions(strop, tmp_path):
     text = """(float[5,2,3] x) => (float[?,?,?,?] y, float[?,?,?] c, float[?,?,?,?] z) {
         y, h, c = LSTM<hidden_size=4, direction="bidirectional">(x, w, r, b, "", s, s, p)
