@@ -62,10 +62,11 @@ def test_one_example_for_several_inputs():
         strop.load(torch.export.export(module, examples))
 
 
-def test_merged_inputs_are_noticed_behind_an_unused_one():
+@pytest.mark.parametrize("unused", [torch.zeros(7), GAIN.clone()], ids=["other shape", "same"])
+def test_merged_inputs_are_noticed_behind_an_unused_one(unused):
     module = Function(lambda _, unused, x, y: x - 2 * y)
-    with pytest.warns(UserWarning, match="never reads its input.*with a clone"):
-        strop.load(torch.export.export(module, (torch.zeros(7), GAIN, GAIN)))
+    with pytest.warns(UserWarning, match="never reads its input .*'inputs_[12]'.*with a clone"):
+        strop.load(torch.export.export(module, (unused, GAIN, GAIN)))
 
 
 def test_a_program_with_a_pinned_shape_and_a_constant():

@@ -177,19 +177,20 @@ void warn_of_merged_inputs(const Graph& graph) {
     return !input->consumers().empty() || input->is_result();
   };
   if (!graph.nodes<Unsupported>().empty()) return;
-  std::map<std::string, const Value*> read_by_type;
+  std::set<std::string> read_types;
   for (const Value* input : graph.inputs()) {
-    if (is_read(input)) read_by_type.emplace(to_string(input->type()), input);
+    if (is_read(input)) read_types.insert(to_string(input->type()));
   }
+  std::vector<std::string> suspects;
   for (const Value* input : graph.inputs()) {
-    const auto twin = read_by_type.find(to_string(input->type()));
-    if (is_read(input) || twin == read_by_type.end()) continue;
-    warn(fmt::format(
-        "the model never reads its input '{}'. If it was exported with one example tensor for that "
-        "and for '{}', PyTorch merged the two: export it again with a clone",
-        input->name(), twin->second->name()));
-    return;
+    if (is_read(input) || !read_types.contains(to_string(input->type()))) continue;
+    suspects.push_back("'" + input->name() + "'");
   }
+  if (suspects.empty()) return;
+  warn(fmt::format(
+      "the model never reads its input {}. If it was exported with one example tensor for that and "
+      "for another input, PyTorch merged the two: export it again with a clone",
+      join(suspects, " or ")));
 }
 
 }  // namespace
