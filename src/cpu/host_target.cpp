@@ -1,5 +1,7 @@
 #include "cpu/host_target.h"
 
+#include <algorithm>
+
 #include "cpu/deviations.h"
 #include "cpu/measure.h"
 #include "cpu/plan.h"
@@ -9,9 +11,14 @@
 namespace strop::cpu {
 namespace {
 
+bool uses_bfloat16(const Candidate* choice) {
+  return !choice->offer.deviation.bfloat16_layers.empty();
+}
+
 class HostExecutable final : public Executable {
  public:
-  HostExecutable(Graph graph, const HostOptions& options) : plan_(std::move(graph), options) {}
+  HostExecutable(Graph graph, const HostOptions& options)
+      : plan_(std::move(graph), options), precision_(options.precision) {}
 
   Schedule schedule() const override { return plan_.schedule(); }
 
@@ -27,7 +34,15 @@ class HostExecutable final : public Executable {
     return results;
   }
 
-  Measurement measure(const Tensors& inputs) override { return cpu::measure(plan_, inputs); }
+  Measurement measure(const Tensors& inputs) override {
+    Measurement measurement = cpu::measure(plan_, inputs);
+    if (precision_ == Precision::Bfloat16 && std::ranges::none_of(plan_.choices(), uses_bfloat16)) {
+      measurement.notes.emplace_back(
+          "--precision bf16 changed nothing: no layer was chosen to run in bfloat16. --explain "
+          "shows what each would cost on this CPU.");
+    }
+    return measurement;
+  }
 
   std::optional<Verification> verify_inexact_operators(const Tensors& inputs) override {
     return verify_deviations(plan_, inputs);
@@ -35,6 +50,7 @@ class HostExecutable final : public Executable {
 
  private:
   Plan plan_;
+  Precision precision_;
 };
 
 class HostTarget final : public Target {

@@ -16,7 +16,8 @@ namespace {
 
 constexpr int kMaxThreads = 256;
 
-void check_preference(std::string_view preference, const Providers& providers) {
+void check_preference(std::string_view preference, Precision precision,
+                      const Providers& providers) {
   const size_t slash = preference.find('/');
   const std::string_view name = preference.substr(0, slash);
   const auto provider = std::ranges::find(providers, name, &Provider::name);
@@ -32,14 +33,22 @@ void check_preference(std::string_view preference, const Providers& providers) {
   require(std::ranges::find(known, implementation) != known.end(),
           "provider '{}' has no implementation '{}'. It has: {}", name, implementation,
           join(known, ", "));
+  require(precision == Precision::Bfloat16 ||
+              (*provider)->precision_of(implementation) == Precision::Float32,
+          "'{}' rounds to bfloat16. Add --precision bf16 to allow that", preference);
+}
+
+bool has_bfloat16(const std::shared_ptr<const Provider>& provider) {
+  return std::ranges::any_of(provider->implementations(), [&](const std::string& implementation) {
+    return provider->precision_of(implementation) == Precision::Bfloat16;
+  });
 }
 
 void check_bfloat16(const HostOptions& options, const Providers& providers) {
   require(!Settings{.goal = options.goal}.spares_memory(),
           "--precision bf16 keeps a rounded copy of the weights, which --optimize ram and flash "
           "rule out. Leave one of the two out");
-  const auto has_kernels = [](const auto& provider) { return provider->has(Precision::Bfloat16); };
-  require(std::ranges::any_of(providers, has_kernels),
+  require(std::ranges::any_of(providers, has_bfloat16),
           "--precision bf16 needs a CPU with AVX-512 BF16, which this one lacks. Leave it out");
 }
 
@@ -61,7 +70,7 @@ void check_options(const HostOptions& options, const Providers& providers) {
           "--force needs --prefer, to say which provider must run the model");
   if (options.precision == Precision::Bfloat16) check_bfloat16(options, providers);
   for (const std::string& preference : options.prefer) {
-    with_context("--prefer", [&] { check_preference(preference, providers); });
+    with_context("--prefer", [&] { check_preference(preference, options.precision, providers); });
   }
 }
 

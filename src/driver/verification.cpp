@@ -46,14 +46,17 @@ Difference logits_difference(const Tensor& actual, const Tensor& expected) {
   return difference_between(sorted_reals(actual), sorted_reals(expected));
 }
 
+// A pass may fold a softmax away, or bring one to the end. Then only outputs can be paired.
+size_t paired_count(const Tensors& actual, const Tensors& expected, const Graph& graph) {
+  return actual.size() == expected.size() ? expected.size() : graph.outputs().size();
+}
+
 // Fills all but the summary of a success.
 Verification compare(const Results& actual, const Results& expected, const Graph& graph) {
   const size_t output_count = graph.outputs().size();
   Verification verdict = {.passed = true, .exact = true};
   for (size_t call = 0; call < expected.size(); ++call) {
-    // A pass may fold a softmax away, or bring one to the end. Then only outputs can be paired.
-    const bool has_logits = actual[call].size() == expected[call].size();
-    for (size_t i = 0; i < (has_logits ? expected[call].size() : output_count); ++i) {
+    for (size_t i = 0; i < paired_count(actual[call], expected[call], graph); ++i) {
       const bool is_output = i < output_count;
       const Difference difference = is_output
                                         ? difference_between(actual[call][i], expected[call][i])
@@ -82,21 +85,31 @@ std::string success_summary(const Verification& verdict, const Results& results,
       results.front().size() > graph.outputs().size() ? ", checked before the softmax too" : "");
 }
 
-// "0.012, or 0.31% of the largest". The share is that of the worst float output, if there is one.
+// As a share of the largest expected magnitude, or 0 where there is no such share.
+double share_of_error(const Tensor& actual, const Tensor& expected) {
+  if (!expected.type().is_float() || largest_magnitude(expected) == 0) return 0;
+  const Difference difference = actual.type() == expected.type()
+                                    ? difference_between(actual, expected)
+                                    : logits_difference(actual, expected);
+  return difference.largest / largest_magnitude(expected);
+}
+
+// "0.012, or 0.31% of the largest". A saturated softmax hides any error, so its input's is added.
 std::string size_of_error(const Verification& verdict, const Results& actual,
                           const Results& expected, const Graph& graph) {
-  double share = 0;
+  const size_t output_count = graph.outputs().size();
+  double in_outputs = 0;
+  double in_logits = 0;
   for (size_t call = 0; call < expected.size(); ++call) {
-    for (size_t i = 0; i < graph.outputs().size(); ++i) {
-      const Tensor& wanted = expected[call][i];
-      if (!wanted.type().is_float() || largest_magnitude(wanted) == 0) continue;
-      const double error = difference_between(actual[call][i], wanted).largest;
-      share = std::max(share, error / largest_magnitude(wanted));
+    for (size_t i = 0; i < paired_count(actual[call], expected[call], graph); ++i) {
+      double& share = i < output_count ? in_outputs : in_logits;
+      share = std::max(share, share_of_error(actual[call][i], expected[call][i]));
     }
   }
-  const std::string absolute = fmt::format("{:.3g}", verdict.max_difference);
-  return share == 0 ? absolute
-                    : fmt::format("{}, or {:.3g}% of the largest", absolute, 100 * share);
+  std::string text = fmt::format("{:.3g}", verdict.max_difference);
+  if (in_outputs > 0) text += fmt::format(", or {:.3g}% of the largest", 100 * in_outputs);
+  if (in_logits > 0) text += fmt::format(", and by {:.3g}% before the softmax", 100 * in_logits);
+  return text;
 }
 
 Verification blamed(Verification verdict, std::string_view culprit) {

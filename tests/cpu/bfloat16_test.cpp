@@ -33,7 +33,10 @@ void check_rounding_of(const std::string& implementation) {
 }
 
 TEST(Bfloat16, EveryKernelMatchesTheReferenceOnRoundedFactors) {
-  if (!cpu::make_native_provider()->has(kBfloat16)) GTEST_SKIP() << "needs AVX-512 BF16";
+  const cpu::native::InstructionSet* set = cpu::native::best_instruction_set();
+  if (set == nullptr || set->routines.gemm_bfloat16 == nullptr) {
+    GTEST_SKIP() << "needs AVX-512 BF16";
+  }
   for (const auto& [name, consider, precision] : cpu::native::kImplementations) {
     if (precision == kBfloat16) check_rounding_of("native/" + std::string(name));
   }

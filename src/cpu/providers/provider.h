@@ -77,8 +77,10 @@ class Provider {
   virtual std::string_view name() const = 0;
   virtual std::vector<std::string> implementations() const = 0;
 
-  /// Whether it has kernels of this precision for this CPU.
-  virtual bool has(Precision precision) const { return precision == Precision::Float32; }
+  /// What `Settings::precision` must allow for one of those to make offers.
+  virtual Precision precision_of(std::string_view /*implementation*/) const {
+    return Precision::Float32;
+  }
 
   /// Offers for `node`, alone or with its neighbours. Whoever offers a run of nodes should also
   /// offer `node` alone, since a neighbour may go to another step.

@@ -4,13 +4,22 @@ namespace strop::cpu::native {
 
 // simd/routines.cpp defines these each time that it is compiled.
 // clang-format off
-namespace N_AVX3 { extern const Routines kRoutines, kRoutinesWithVnni, kRoutinesWithBfloat16; }
+namespace N_AVX3 { extern const Routines kRoutines, kRoutinesWithVnni; }
+namespace N_AVX3 { extern const Routines kRoutinesWithBfloat16, kRoutinesWithSlowBfloat16; }
 namespace N_AVX2 { extern const Routines kRoutines; }
 namespace N_SSE4 { extern const Routines kRoutines; }
 namespace N_NEON { extern const Routines kRoutines; }
 // clang-format on
 
 namespace {
+
+#if defined(__x86_64__)
+const Routines& vnni_routines() {
+  if (!__builtin_cpu_supports("avx512bf16")) return N_AVX3::kRoutinesWithVnni;
+  return __builtin_cpu_is("amd") ? N_AVX3::kRoutinesWithBfloat16
+                                 : N_AVX3::kRoutinesWithSlowBfloat16;
+}
+#endif
 
 std::vector<InstructionSet> detect_instruction_sets() {
   std::vector<InstructionSet> sets;
@@ -21,9 +30,7 @@ std::vector<InstructionSet> detect_instruction_sets() {
                           __builtin_cpu_supports("avx512vl") &&
                           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
   if (has_avx512 && __builtin_cpu_supports("avx512vnni")) {
-    const bool has_bfloat16 = __builtin_cpu_supports("avx512bf16");
-    sets.push_back(
-        {"AVX-512 VNNI", has_bfloat16 ? N_AVX3::kRoutinesWithBfloat16 : N_AVX3::kRoutinesWithVnni});
+    sets.push_back({"AVX-512 VNNI", vnni_routines()});
   }
   if (has_avx512) sets.push_back({"AVX-512", N_AVX3::kRoutines});
   if (has_avx2) sets.push_back({"AVX2", N_AVX2::kRoutines});

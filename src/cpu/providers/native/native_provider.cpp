@@ -29,9 +29,10 @@ class NativeProvider final : public Provider {
     return names;
   }
 
-  bool has(Precision precision) const override {
-    return precision == Precision::Float32 ||
-           (set_ != nullptr && set_->routines.gemm_bfloat16 != nullptr);
+  Precision precision_of(std::string_view implementation) const override {
+    return std::ranges::find(native::kImplementations, implementation,
+                             &native::Implementation::name)
+        ->precision;
   }
 
   Response consider(const Node& node, const Settings& settings) const override {
@@ -52,6 +53,11 @@ class NativeProvider final : public Provider {
   }
 
  private:
+  bool has(Precision precision) const {
+    return precision == Precision::Float32 ||
+           (set_ != nullptr && set_->routines.gemm_bfloat16 != nullptr);
+  }
+
   const native::InstructionSet* set_;
 };
 

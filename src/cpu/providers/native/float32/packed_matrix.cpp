@@ -10,13 +10,14 @@ namespace strop::cpu::native {
 namespace {
 
 // In issue slots, of which a core has two a cycle for multiplying and two for loading.
-double tile_slots(double rows, double vectors, double depth) {
+double tile_slots(double rows, double vectors, double depth, int slots_per_product) {
   constexpr double kLatencySlots = 8.5;
   constexpr double kLoadPressure = 0.1;
   constexpr double kSlotsPerTile = 20;
   constexpr double kSlotsPerResult = 2;
   const double loads = rows + vectors + 1;
-  const double per_step = std::max({rows * vectors, loads, kLatencySlots}) + kLoadPressure * loads;
+  const double products = slots_per_product * rows * vectors;
+  const double per_step = std::max({products, loads, kLatencySlots}) + kLoadPressure * loads;
   return depth * per_step + kSlotsPerResult * rows * vectors + kSlotsPerTile;
 }
 
@@ -59,7 +60,8 @@ PanelLayout::PanelLayout(const Routines& routines, std::int64_t rows, std::int64
       columns_(columns),
       precision_(precision),
       lanes_(routines.lanes),
-      registers_(routines.registers) {
+      registers_(routines.registers),
+      slots_per_product_(is_bfloat16() ? routines.bfloat16_slots : 1) {
   std::int64_t best_width = 0;
   double least = std::numeric_limits<double>::infinity();
   for (int vectors = 1; vectors <= kMaxPanelVectors; ++vectors) {
@@ -80,8 +82,8 @@ double PanelLayout::work(std::int64_t rows) const {
   const auto panel_slots = [&](std::int64_t panel) {
     const auto vectors = static_cast<int>(stride_of(panel) / lanes_);
     const auto tiles = static_cast<double>(ceil_div(rows, max_tile_rows(registers_, vectors)));
-    return tiles *
-           tile_slots(static_cast<double>(rows) / tiles, vectors, static_cast<double>(steps()));
+    return tiles * tile_slots(static_cast<double>(rows) / tiles, vectors,
+                              static_cast<double>(steps()), slots_per_product_);
   };
   const std::int64_t last = panels() - 1;
   const double narrowing = is_bfloat16() ? narrowing_slots(rows, ceil_div(steps(), lanes_)) : 0;

@@ -50,6 +50,7 @@ class PanelLayout {
   Precision precision_;
   int lanes_;
   int registers_;
+  int slots_per_product_;
   std::int64_t width_ = 0;
 };
 

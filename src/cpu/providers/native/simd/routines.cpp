@@ -42,6 +42,14 @@ extern constexpr Routines kRoutinesWithBfloat16 = [] {
   Routines routines = kRoutinesWithVnni;
   routines.narrow_to_bfloat16 = narrow_to_bfloat16;
   routines.gemm_bfloat16 = gemm_bfloat16;
+  routines.bfloat16_slots = 1;
+  return routines;
+}();
+
+// As measured on Sapphire Rapids.
+extern constexpr Routines kRoutinesWithSlowBfloat16 = [] {
+  Routines routines = kRoutinesWithBfloat16;
+  routines.bfloat16_slots = 4;
   return routines;
 }();
 #endif

@@ -51,6 +51,9 @@ struct Routines {
   void (*narrow_to_bfloat16)(const NarrowCall&);
   void (*gemm_bfloat16)(const GemmCall&);
 
+  /// How many float32 multiply-add instructions take as long as one on pairs of bfloat16.
+  int bfloat16_slots;
+
   /// Whether one instruction multiplies and adds four bytes to a lane.
   bool has_byte_products;
   void (*fill_patch)(const PatchCall&);
