@@ -77,7 +77,9 @@ void write_main(ModelWriter& writer, const Graph& graph) {
       require_symmetric_int16(*node);
       return spell(writer, *node);
     });
-    writer.add_operator(std::move(spelling), {writer.tensor_of(node->output())}, node);
+    std::vector<std::int32_t> outputs;
+    for (const Value* output : node->outputs()) outputs.push_back(writer.tensor_of(*output));
+    writer.add_operator(std::move(spelling), std::move(outputs), node);
   }
   for (size_t i = 0; i < handles.size(); ++i) {
     const std::int32_t next = writer.tensor_of(*graph.states()[i].next);

@@ -19,6 +19,7 @@ std::vector<std::int32_t> deciding_tensors(fb::Builtin builtin, const fb::Operat
   switch (builtin) {
     case fb::Builtin::ASSIGN_VARIABLE:
     case fb::Builtin::CALL_ONCE:
+    case fb::Builtin::CUSTOM:  // Only those of TFLite Micro are written.
     case fb::Builtin::READ_VARIABLE:
     case fb::Builtin::VAR_HANDLE: return {};
     case fb::Builtin::CAST: return {op.inputs()->Get(0), op.outputs()->Get(0)};

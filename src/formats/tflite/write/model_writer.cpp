@@ -121,26 +121,33 @@ std::int32_t ModelWriter::tensor_of(const Value& value) {
 void ModelWriter::add_operator(Spelling spelling, std::vector<std::int32_t> outputs,
                                const Node* node) {
   if (model_.subgraphs.size() == 1) {
-    operators_.push_back({fb::EnumNameBuiltin(spelling.builtin),
+    const bool is_custom = spelling.builtin == fb::Builtin::CUSTOM;
+    operators_.push_back({is_custom ? spelling.custom_name : fb::EnumNameBuiltin(spelling.builtin),
                           outputs.empty() ? "" : subgraph().tensors[outputs.front()]->name, node});
   }
   const int version = node != nullptr ? version_for(spelling.builtin, *node) : 1;
   fb::OperatorT& op = *subgraph().operators.emplace_back(std::make_unique<fb::OperatorT>());
-  op.code_index = code_index(spelling.builtin, std::max(version, spelling.min_version));
+  op.code_index = code_index(spelling, std::max(version, spelling.min_version));
   op.inputs = std::move(spelling.inputs);
   op.outputs = std::move(outputs);
   op.options = std::move(spelling.options);
+  op.custom_options = std::move(spelling.custom_options);
 }
 
-std::uint32_t ModelWriter::code_index(fb::Builtin builtin, int version) {
+std::uint32_t ModelWriter::code_index(const Spelling& spelling, int version) {
+  const fb::Builtin builtin = spelling.builtin;
   auto& codes = model_.operator_codes;
   for (size_t i = 0; i < codes.size(); ++i) {
-    if (codes[i]->builtin == builtin && codes[i]->version == version) return i;
+    if (codes[i]->builtin == builtin && codes[i]->version == version &&
+        codes[i]->custom_name == spelling.custom_name) {
+      return i;
+    }
   }
   fb::OperatorCodeT& code = *codes.emplace_back(std::make_unique<fb::OperatorCodeT>());
   code.builtin = builtin;
   code.small_builtin =
       static_cast<std::int8_t>(std::min(builtin, fb::Builtin::PLACEHOLDER_FOR_GREATER_OP_CODES));
+  code.custom_name = spelling.custom_name;
   code.version = version;
   return codes.size() - 1;
 }

@@ -17,6 +17,8 @@ struct Spelling {
   std::vector<std::int32_t> inputs;  ///< Tensor indices.
   fb::OptionsUnion options;
   int min_version = 1;  ///< For a feature that came later. The element type may ask for more.
+  std::string custom_name;
+  std::vector<std::uint8_t> custom_options;
 
   template <typename Options>
   Spelling with(Options chosen) && {
@@ -59,7 +61,7 @@ class ModelWriter {
 
  private:
   std::uint32_t buffer_for(std::string_view bytes);
-  std::uint32_t code_index(fb::Builtin builtin, int version);
+  std::uint32_t code_index(const Spelling& spelling, int version);
   fb::SubgraphT& subgraph() { return *model_.subgraphs.back(); }
 
   fb::ModelT model_;
