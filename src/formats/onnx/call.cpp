@@ -100,9 +100,7 @@ std::vector<std::string> Call::texts(std::string_view name) {
 
 const StoredTensor& Call::tensor(std::string_view name) { return attribute<StoredTensor>(name); }
 
-const OnnxGraph& Call::graph(std::string_view name) {
-  return *attribute<std::shared_ptr<const OnnxGraph>>(name);
-}
+const OnnxGraph& Call::graph(std::string_view name) { return *attribute<Subgraph>(name); }
 
 void Call::expect(std::string_view name, std::int64_t only) {
   if (integer(name, only) != only) refuse("{}={} is not supported", name, integer(name));

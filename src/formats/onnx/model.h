@@ -23,19 +23,22 @@ struct Unreadable {
 };
 
 struct OnnxGraph;
+using Subgraph = std::shared_ptr<const OnnxGraph>;
 
 /// A single number is a list of one.
-using Attribute =
-    std::variant<std::vector<std::int64_t>, std::vector<float>, std::vector<std::string>,
-                 StoredTensor, std::shared_ptr<const OnnxGraph>, Unreadable>;
+using Attribute = std::variant<std::vector<std::int64_t>, std::vector<float>,
+                               std::vector<std::string>, StoredTensor, Subgraph, Unreadable>;
+using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 struct OnnxNode {
   std::string name;
   std::string op;                   ///< With its domain in front, unless that is the default one.
   std::vector<std::string> inputs;  ///< Empty for one that is left out, here and below.
   std::vector<std::string> outputs;
-  std::map<std::string, Attribute, std::less<>> attributes;
-  bool calls_function = false;  ///< One that the model defines for itself.
+  Attributes attributes;
+
+  /// In a function that is not inlined yet: attributes that are the call's, with their names there.
+  std::map<std::string, std::string> references;
 };
 
 struct DeclaredType {
@@ -56,6 +59,12 @@ struct OnnxModel {
   std::int64_t opset = 0;  ///< Of the default domain; 0 if the model does not import it.
 };
 
+std::vector<const OnnxGraph*> subgraphs_of(const OnnxNode& node);
+
+/// Its inputs, its initializers and its nodes' outputs.
+std::vector<std::string_view> names_defined_in(const OnnxGraph& graph);
+
+/// The nodes come in an order in which they can run, with the model's functions inlined.
 OnnxModel parse_model(std::string_view bytes, ExternalData external);
 
 }  // namespace strop::formats::onnx

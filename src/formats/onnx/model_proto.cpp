@@ -1,11 +1,13 @@
 #include <onnx.pb.h>
 
 #include <charconv>
-#include <set>
+#include <deque>
 
 #include "formats/common/inputs.h"
 #include "formats/lowering/refusal.h"
+#include "formats/onnx/inliner.h"
 #include "formats/onnx/model.h"
+#include "formats/onnx/node_order.h"
 #include "formats/onnx/outline.h"
 
 namespace strop::formats::onnx {
@@ -46,15 +48,35 @@ DeclaredType parse_type(const proto::TypeProto& type) {
   return declared;
 }
 
+// "domain.Name:overload", without the parts that are the default.
+std::string operator_name(const std::string& domain, const std::string& name,
+                          const std::vector<std::string>& overloads) {
+  const bool is_overload = !overloads.empty() && !overloads.back().empty();
+  return (is_default_domain(domain) ? "" : domain + ".") + name +
+         (is_overload ? ":" + overloads.back() : "");
+}
+
+// 0 unless the default domain is among `imports`.
+template <typename Imports>
+std::int64_t default_opset(const Imports& imports) {
+  std::int64_t version = 0;
+  for (const proto::OperatorSetIdProto& import : imports) {
+    if (is_default_domain(import.domain())) version = import.version();
+  }
+  return version;
+}
+
+// The messages that tensors point into.
+struct Messages {
+  proto::ModelProto model;
+  std::deque<proto::AttributeProto> function_defaults;
+};
+
 class ProtoParser {
  public:
-  /// Tensors point into `model`, and keep it alive.
-  ProtoParser(const std::shared_ptr<const proto::ModelProto>& model, ExternalData external)
-      : owner_(model), external_(std::move(external)) {
-    for (const proto::FunctionProto& function : model->functions()) {
-      functions_.insert(function.domain() + "." + function.name());
-    }
-  }
+  /// Tensors keep `messages` alive.
+  ProtoParser(std::shared_ptr<Messages> messages, ExternalData external)
+      : owner_(std::move(messages)), external_(std::move(external)) {}
 
   OnnxGraph parse_graph(const proto::GraphProto& source) {
     OnnxGraph graph;
@@ -73,18 +95,51 @@ class ProtoParser {
     for (const auto* values : {&source.input(), &source.output(), &source.value_info()}) {
       for (const auto& value : *values) graph.types.emplace(value.name(), parse_type(value.type()));
     }
-    for (const proto::NodeProto& node : source.node()) graph.nodes.push_back(parse_node(node));
+    graph.nodes = parse_nodes(source.node());
     return graph;
   }
 
+  OnnxFunctions parse_functions() {
+    OnnxFunctions functions;
+    for (const proto::FunctionProto& source : owner_->model.functions()) {
+      const std::string encoded = source.SerializeAsString();
+      const std::string name = operator_name(source.domain(), source.name(),
+                                             records_of(encoded, kFunctionOverloadField));
+      OnnxFunction function = {
+          {to_vector(source.input()), to_vector(source.output()), parse_nodes(source.node())}};
+      for (const std::string& record : records_of(encoded, kFunctionDefaultsField)) {
+        proto::AttributeProto& fallback = owner_->function_defaults.emplace_back();
+        require(fallback.ParseFromString(record), "the function {} is damaged", name);
+        function.defaults.emplace(fallback.name(), parse_attribute(fallback));
+      }
+      require(functions.emplace(name, std::move(function)).second,
+              "the function {} is defined twice", name);
+    }
+    return functions;
+  }
+
  private:
+  std::vector<OnnxNode> parse_nodes(
+      const google::protobuf::RepeatedPtrField<proto::NodeProto>& sources) {
+    std::vector<OnnxNode> nodes;
+    for (const proto::NodeProto& source : sources) nodes.push_back(parse_node(source));
+    sort_nodes(nodes);
+    return nodes;
+  }
+
   OnnxNode parse_node(const proto::NodeProto& source) {
     OnnxNode node = {source.name(), source.op_type(), to_vector(source.input()),
                      to_vector(source.output())};
     if (node.name.empty() && !node.outputs.empty()) node.name = node.outputs.front();
-    if (!is_default_domain(source.domain())) node.op = source.domain() + "." + node.op;
-    node.calls_function = functions_.contains(node.op);
+    const bool may_call = owner_->model.functions_size() > 0;
+    node.op =
+        operator_name(source.domain(), node.op,
+                      records_of(may_call ? source.SerializeAsString() : "", kNodeOverloadField));
     for (const proto::AttributeProto& attribute : source.attribute()) {
+      if (!attribute.ref_attr_name().empty()) {
+        node.references.emplace(attribute.name(), attribute.ref_attr_name());
+        continue;
+      }
       require(node.attributes.emplace(attribute.name(), parse_attribute(attribute)).second,
               "{} '{}' has the attribute '{}' twice", node.op, node.name, attribute.name());
     }
@@ -157,23 +212,26 @@ class ProtoParser {
     return decode(type, shape, file.bytes().subspan(offset, length), file.owner());
   }
 
-  std::shared_ptr<const void> owner_;
+  std::shared_ptr<Messages> owner_;
   ExternalData external_;
-  std::set<std::string> functions_;
 };
 
 }  // namespace
 
 OnnxModel parse_model(std::string_view bytes, ExternalData external) {
   check_outline(bytes);
-  const auto source = std::make_shared<proto::ModelProto>();
-  const bool is_whole = source->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
-                        source->has_graph() && source->opset_import_size() > 0;
+  const auto messages = std::make_shared<Messages>();
+  proto::ModelProto& source = messages->model;
+  const bool is_whole = source.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
+                        source.has_graph() && source.opset_import_size() > 0;
   require(is_whole, "the ONNX model is damaged or cut short. Export or download it again");
 
-  OnnxModel model = {ProtoParser(source, std::move(external)).parse_graph(source->graph())};
-  for (const proto::OperatorSetIdProto& import : source->opset_import()) {
-    if (is_default_domain(import.domain())) model.opset = import.version();
+  ProtoParser parser(messages, std::move(external));
+  OnnxModel model = {parser.parse_graph(source.graph()), default_opset(source.opset_import())};
+  inline_functions(model.graph, parser.parse_functions());
+  // ONNX demands that each operator means the same in the model's opset and in its function's.
+  for (const proto::FunctionProto& function : source.functions()) {
+    if (model.opset == 0) model.opset = default_opset(function.opset_import());
   }
   return model;
 }

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/limits.h"
+#include "formats/lowering/unrolling.h"
 #include "support/text.h"
 
 namespace strop::formats::onnx {
@@ -17,7 +17,8 @@ using google::protobuf::internal::WireFormatLite;
 using google::protobuf::io::CodedInputStream;
 
 // Protobuf itself stops at 100 messages, and a subgraph takes three.
-constexpr int kMaxSubgraphDepth = 32;
+static_assert(3 * kMaxNesting < 100);
+
 constexpr size_t kMaxRecords = 32 * limits::kMaxNodes;
 
 enum class Message { Model, Function, Graph, Node, Attribute };
@@ -32,6 +33,7 @@ constexpr auto kContainments = std::to_array<Containment>({
     {Message::Model, ::onnx::ModelProto::kGraphFieldNumber, Message::Graph},
     {Message::Model, ::onnx::ModelProto::kFunctionsFieldNumber, Message::Function},
     {Message::Function, ::onnx::FunctionProto::kNodeFieldNumber, Message::Node},
+    {Message::Function, kFunctionDefaultsField, Message::Attribute},
     {Message::Graph, ::onnx::GraphProto::kNodeFieldNumber, Message::Node},
     {Message::Node, ::onnx::NodeProto::kAttributeFieldNumber, Message::Attribute},
     {Message::Attribute, ::onnx::AttributeProto::kGFieldNumber, Message::Graph},
@@ -71,12 +73,7 @@ class OutlineChecker {
 
   bool enter(const Containment& entry, int depth) {
     if (entry.inner == Message::Node) limits::check_node_count(++nodes_);
-    if (entry.outer == Message::Attribute && ++depth > kMaxSubgraphDepth) {
-      limits::exceed(
-          "its subgraphs nest more than {} deep, which is the limit. Export it with fewer nested "
-          "branches",
-          kMaxSubgraphDepth);
-    }
+    if (entry.outer == Message::Attribute) Nesting::check(++depth);
     int length = 0;
     if (!stream_.ReadVarintSizeAsInt(&length)) return false;
     const CodedInputStream::Limit outer_end = stream_.PushLimit(length);
@@ -98,6 +95,20 @@ void check_outline(std::string_view bytes) {
                    format_bytes(std::ssize(bytes)));
   }
   OutlineChecker(bytes).walk(Message::Model, 0);
+}
+
+std::vector<std::string> records_of(std::string_view message, int number) {
+  CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(message.data()),
+                          static_cast<int>(message.size()));
+  std::vector<std::string> records;
+  while (const std::uint32_t tag = stream.ReadTag()) {
+    const bool is_wanted =
+        tag == WireFormatLite::MakeTag(number, WireFormatLite::WIRETYPE_LENGTH_DELIMITED);
+    const bool is_sound = is_wanted ? WireFormatLite::ReadBytes(&stream, &records.emplace_back())
+                                    : WireFormatLite::SkipField(&stream, tag);
+    if (!is_sound) break;
+  }
+  return records;
 }
 
 }  // namespace strop::formats::onnx

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "formats/common/inputs.h"
+#include "formats/onnx/control_flow.h"
 #include "formats/onnx/operators/operators.h"
+#include "formats/onnx/sequences.h"
 #include "formats/onnx/translator.h"
 #include "ir/ops/unsupported.h"
 
@@ -68,7 +70,14 @@ Graph read(const MappedFile& file, const ReadOptions& options) {
   bind_inputs(graph, model.graph, options, translator);
   translator.translate(model.graph);
   for (const std::string& name : model.graph.outputs) {
-    if (Value* value = translator.find(name)) graph.add_output(name, *value);
+    Value* value = translator.find(name);
+    if (value != nullptr && translator.lists().is_list(*value)) {
+      translator.refuse_tensor("output", name,
+                               "it is a sequence of tensors. Join them with ConcatFromSequence",
+                               model.graph);
+    } else if (value != nullptr) {
+      graph.add_output(name, *value);
+    }
   }
   if (graph.nodes<Unsupported>().empty()) graph.remove_dead_nodes();
   return graph;
@@ -76,7 +85,9 @@ Graph read(const MappedFile& file, const ReadOptions& options) {
 
 std::vector<std::string> operator_names() {
   std::vector<std::string> names = onnx_operators().names();
-  names.emplace(std::ranges::lower_bound(names, kBranchOperator), kBranchOperator);
+  std::ranges::copy(control_operators().names(), std::back_inserter(names));
+  std::ranges::copy(sequence_operators().names(), std::back_inserter(names));
+  std::ranges::sort(names);
   return names;
 }
 

@@ -13,6 +13,7 @@ namespace strop::formats::onnx {
 bool is_onnx(std::string_view bytes);
 
 /// Shape arithmetic, and each `If` whose condition follows from it, is worked out while reading.
+/// Loops are unrolled.
 Graph read(const MappedFile& file, const ReadOptions& options);
 
 /// Sorted.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "formats/onnx/control_flow.h"
 #include "formats/onnx/operators/operators.h"
+#include "formats/onnx/sequences.h"
 #include "ir/ops/unsupported.h"
 
 namespace strop::formats::onnx {
@@ -13,8 +15,6 @@ Origin origin_of(const OnnxNode& node) { return {node.name, {node.name}}; }
 // For operators that are missing by design.
 std::string_view why_missing(const OnnxNode& node) {
   const std::string& op = node.op;
-  if (node.calls_function) return "it is a function. Use onnx.inliner.inline_local_functions";
-  if (op == "Loop" || op == "Scan") return "loops are not supported. Unroll it when exporting";
   if (op == "NonZero" || op == "Unique" || op == "Compress" || op == "NonMaxSuppression") {
     return "the shape of its result depends on data. Export the model up to this node";
   }
@@ -54,24 +54,22 @@ void Translator::note_uses(const OnnxGraph& source) {
   used_.insert(source.outputs.begin(), source.outputs.end());
   for (const OnnxNode& node : source.nodes) {
     used_.insert(node.inputs.begin(), node.inputs.end());
-    for (const auto& [name, attribute] : node.attributes) {
-      if (const auto* inner = std::get_if<std::shared_ptr<const OnnxGraph>>(&attribute)) {
-        note_uses(**inner);
-      }
-    }
+    for (const OnnxGraph* inner : subgraphs_of(node)) note_uses(*inner);
   }
   used_.erase("");
 }
 
 void Translator::refuse_tensor(const std::string& role, const std::string& name,
                                const std::string& reason, const OnnxGraph& source) {
+  ++refusal_count_;
   graph_.add_node(Unsupported{role, reason}, {}, {name, {name}});
   guess(name, declared_or({}, name, source));
 }
 
 void Translator::translate(const OnnxGraph& source) {
   for (const auto& [name, initializer] : source.initializers) {
-    if (!used_.contains(name)) continue;
+    const bool is_bound = values_.contains(name);  // In an earlier step of a loop.
+    if (!used_.contains(name) || is_bound) continue;
     if (const auto* tensor = std::get_if<StoredTensor>(&initializer)) {
       bind(name, SourceEmitter(graph_, {}, float64_).stored(*tensor, name).value(), tensor->type);
     } else {
@@ -79,8 +77,35 @@ void Translator::translate(const OnnxGraph& source) {
     }
   }
   for (const OnnxNode& node : source.nodes) {
-    with_context(fmt::format("{} '{}'", node.op, node.name), [&] { translate_node(node, source); });
+    try {
+      translate_node(node, source);
+    } catch (const limits::Exceeded& error) {
+      limits::exceed("{} '{}': {}", node.op, node.name, error.what());
+    } catch (const Error& error) {
+      fail("{} '{}': {}", node.op, node.name, error.what());
+    }
   }
+}
+
+Bindings Translator::run(const OnnxGraph& body, const Bindings& arguments) {
+  require(body.inputs.size() == arguments.size(), "its graph takes {} inputs, not {}",
+          body.inputs.size(), arguments.size());
+  require(!body.outputs.empty(), "its graph has no outputs");
+  const Nesting nesting = unrolling_.enter(
+      body.nodes.size(), body.inputs.size() + body.initializers.size() + body.outputs.size());
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    bind(body.inputs[i], *arguments[i].value, arguments[i].type);
+  }
+  const size_t earlier_refusals = refusal_count_;
+  translate(body);
+  if (refusal_count_ > earlier_refusals) return {};
+
+  Bindings results;
+  for (const std::string& name : body.outputs) {
+    if (find(name) == nullptr) return {};
+    results.push_back({find(name), float_type(name)});
+  }
+  return results;
 }
 
 Value* Translator::find(const std::string& name) const {
@@ -92,23 +117,30 @@ Value* Translator::find(const std::string& name) const {
 void Translator::translate_node(const OnnxNode& node, const OnnxGraph& source) {
   const auto is_guess = [&](const std::string& name) { return !name.empty() && !find(name); };
   try {
-    if (std::ranges::none_of(node.inputs, is_guess)) return lower(node);
+    if (std::ranges::none_of(node.inputs, is_guess)) return lower(node, source);
     guess_results(node, source);
     try_out(node);
   } catch (const Refusal& refusal) {
+    ++refusal_count_;
     graph_.add_node(Unsupported{node.op, refusal.what()}, {}, origin_of(node));
     guess_results(node, source);
   }
 }
 
-void Translator::lower(const OnnxNode& node) {
+void Translator::lower(const OnnxNode& node, const OnnxGraph& source) {
   std::vector<Value*> inputs;
   for (const std::string& name : node.inputs) inputs.push_back(name.empty() ? nullptr : find(name));
-  const SourceEmitter emitter(graph_, origin_of(node), float64_, float_types_.arithmetic_of(node));
+  const ControlOperator* control = control_operators().find(node.op);
+  const SourceEmitter emitter(graph_, origin_of(node), float64_,
+                              control ? StoredType{} : float_types_.arithmetic_of(node));
   Call call(node, opset_, inputs, emitter, evaluator_);
-  if (node.op == kBranchOperator) return take_branch(node, call);
+  if (control != nullptr) {
+    const Bindings results = control->lower(node, call, *this);
+    call.finish();
+    return bind_results(node, results, source);
+  }
 
-  const Terms results = lower_call(node, call);
+  const Terms results = lower_plain(node, call);
   const StoredType type = float_types_.of_results(node);
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     if (!used_.contains(node.outputs[i])) continue;
@@ -118,26 +150,46 @@ void Translator::lower(const OnnxNode& node) {
   }
 }
 
-void Translator::take_branch(const OnnxNode& node, Call& call) {
-  const bool holds = call.known_integer(0, "condition") != 0;
-  const OnnxGraph& branch = call.graph(holds ? "then_branch" : "else_branch");
-  call.ignore({"then_branch", "else_branch"});
-  call.finish();
-  require(branch.outputs.size() == node.outputs.size(), "its branch gives {} results, not {}",
-          branch.outputs.size(), node.outputs.size());
+Terms Translator::lower_plain(const OnnxNode& node, Call& call) {
+  if (const SequenceOperator* op = sequence_operators().find(node.op)) {
+    const Term result = call.emitter().term(op->lower(call, lists_));
+    call.finish();
+    return {result};
+  }
+  const auto is_list = [&](const std::string& name) {
+    return !name.empty() && lists_.is_list(*find(name));
+  };
+  if (node.op != "Identity" && std::ranges::any_of(node.inputs, is_list)) {
+    refuse("it is not supported for a sequence of tensors");
+  }
+  return lower_call(node, call);
+}
 
-  translate(branch);
+// Without results, a subgraph has had something unsupported.
+void Translator::bind_results(const OnnxNode& node, const Bindings& results,
+                              const OnnxGraph& source) {
+  if (results.empty()) return guess_results(node, source);
+  require(results.size() >= node.outputs.size(), "its graph gives {} results, not {}",
+          results.size(), node.outputs.size());
   for (size_t i = 0; i < node.outputs.size(); ++i) {
-    if (Value* result = find(branch.outputs[i])) {
-      bind(node.outputs[i], *result, float_types_.of(branch.outputs[i]));
-    } else {
-      guess(node.outputs[i], type_of(branch.outputs[i]));
-    }
+    bind(node.outputs[i], *results[i].value, results[i].type);
   }
 }
 
+void Translator::try_out_loop(const OnnxGraph& body) {
+  const Nesting nesting = unrolling_.enter(body.nodes.size(), body.inputs.size());
+  for (const std::string& name : body.inputs) guess(name, declared_or({}, name, body));
+  translate(body);
+}
+
 void Translator::try_out(const OnnxNode& node) {
-  if (node.op == kBranchOperator) return;
+  if (control_operators().find(node.op) != nullptr) {
+    for (const OnnxGraph* body : subgraphs_of(node)) {
+      if (!body->inputs.empty()) try_out_loop(*body);
+    }
+    return;
+  }
+  if (sequence_operators().find(node.op) != nullptr) return;
   if (onnx_operators().find(node.op) == nullptr) refuse("{}", why_missing(node));
 
   Graph scratch;

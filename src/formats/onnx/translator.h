@@ -3,10 +3,20 @@
 #include <unordered_set>
 
 #include "formats/lowering/float64_values.h"
+#include "formats/lowering/tensor_lists.h"
+#include "formats/lowering/unrolling.h"
 #include "formats/onnx/call.h"
 #include "formats/onnx/float_types.h"
 
 namespace strop::formats::onnx {
+
+/// What a name stands for. `type` counts only if the value holds floats.
+struct Binding {
+  Value* value = nullptr;
+  StoredType type;
+};
+
+using Bindings = std::vector<Binding>;
 
 /// Adds the nodes of an ONNX model to a `Graph`.
 ///
@@ -27,12 +37,20 @@ class Translator {
 
   /// Null if it depends on something unsupported.
   Value* find(const std::string& name) const;
+  StoredType float_type(const std::string& name) const { return float_types_.of(name); }
+  const TensorLists& lists() const { return lists_; }
+
+  /// Translates a subgraph once more, for `arguments`. Returns its results, or none if it has
+  /// something unsupported.
+  Bindings run(const OnnxGraph& body, const Bindings& arguments);
 
  private:
   void note_uses(const OnnxGraph& source);
   void translate_node(const OnnxNode& node, const OnnxGraph& source);
-  void lower(const OnnxNode& node);
-  void take_branch(const OnnxNode& node, Call& call);
+  void lower(const OnnxNode& node, const OnnxGraph& source);
+  Terms lower_plain(const OnnxNode& node, Call& call);
+  void bind_results(const OnnxNode& node, const Bindings& results, const OnnxGraph& source);
+  void try_out_loop(const OnnxGraph& body);
   void try_out(const OnnxNode& node);
   void guess(const std::string& name, TensorType type);
   void guess_results(const OnnxNode& node, const OnnxGraph& source);
@@ -43,6 +61,9 @@ class Translator {
   Evaluator evaluator_;
   Float64Values float64_{graph_, evaluator_};
   FloatTypes float_types_;
+  TensorLists lists_{graph_};
+  Unrolling unrolling_;
+  size_t refusal_count_ = 0;
   std::unordered_set<std::string> used_;
   std::unordered_map<std::string, Value*> values_;
   std::unordered_map<std::string, TensorType> guesses_;

@@ -194,13 +194,13 @@ def test_everything_unsupported_is_listed_at_once(strop, tmp_path):
         c = DepthToSpace<blocksize=1, mode="XYZ">(b)
         found = NonZero(x)
         half = Cast<to=10>(c)
-        y = If(flag) <then_branch = p () => (float[?] t) { t = Neg(x) },
+        y = If(flag) <then_branch = p () => (float[?] t) { t = Flatten(x) },
                       else_branch = q () => (float[?] e) { e = Exp(x) }>
-        looped = Loop("", flag)
+        looped = Loop("", flag, x) <body = r (int64 i, bool go, float h) => (bool go, float h) {}>
     }"""
     message = strop.error("run", saved(model_of(text), tmp_path))
     parts = ["com.example.Mystery", "'leak'", "mode='XYZ'", "'found'", "depends on data", "string"]
-    for part in [*parts, "float16", "condition", "'looped'", "loops"]:
+    for part in [*parts, "float16", "condition", "'looped'", "steps"]:
         assert part in message
 
 

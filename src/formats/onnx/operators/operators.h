@@ -7,9 +7,6 @@
 
 namespace strop::formats::onnx {
 
-/// The one operator that is in no family, since it holds graphs.
-constexpr std::string_view kBranchOperator = "If";
-
 struct OnnxOperator {
   std::string_view name;
   Lowering<Call> lower;
