@@ -13,10 +13,14 @@ file(GLOB nanobind_notice "${nanobind_DIR}/../../nanobind-*.dist-info/licenses/L
 install(FILES ${nanobind_notice} DESTINATION "${notices}/nanobind")
 foreach(package libbz2-1.0 libcli11-dev libdeflate-dev libflatbuffers-dev libfmt-dev libhwy-dev
                 libonnx-dev libprotobuf-dev libsimdjson-dev libssl3 libutfcpp-dev libxxhash-dev
-                libzip-dev nlohmann-json3-dev)
+                libzip-dev nlohmann-json3-dev
+                libcsv-dev libexif-dev libspng-dev libturbojpeg0-dev libsndfile1-dev
+                # libsndfile loads these.
+                libflac12 libmp3lame0 libmpg123-0 libogg0 libopus0 libvorbis0a)
   install(FILES "/usr/share/doc/${package}/copyright" DESTINATION "${notices}/${package}" OPTIONAL)
 endforeach()
-install(FILES /usr/share/common-licenses/Apache-2.0 DESTINATION "${notices}" OPTIONAL)
+install(FILES /usr/share/common-licenses/Apache-2.0 /usr/share/common-licenses/LGPL-2.1
+        DESTINATION "${notices}" OPTIONAL)
 
 if(STROP_XNNPACK AND NOT STROP_XNNPACK_SOURCE_DIR)
   install(FILES "${STROP_XNNPACK_PREFIX}/lib/libcpuinfo.so.0" DESTINATION strop)

@@ -1,6 +1,8 @@
 # strop_add_model(<target> <model> CORE <cortex-m4|...> [NAME <prefix>] [SIGNATURE <name>]
 #                 [STREAM <steps>] [TIME_AXIS <axis>]
-#                 [STATES <input>=<output>...] [CALIBRATE <samples.npy>...]
+#                 [STATES <input>=<output>...] [CALIBRATE <file or folder>...]
+#                 [RANGE <low> <high>] [MEAN <m>...] [STD <s>...] [RESIZE <how>] [HOP <steps>]
+#                 [any other flag on data, such as SAMPLE_RATE <hz> or COLUMNS <name>...]
 #                 [MIN_SNR <dB>] [ACTIVATIONS <type>] [WEIGHTS <type>] [IO <type>]
 #                 [LAYERS <pattern>=<type>...] [RECIPE <file>]
 #                 [STEPWISE] [SEPARATE_IO] [SEPARATE_STATE] [FAST_RAM <size>]
@@ -11,14 +13,17 @@
 # whenever the model, the options, a file that they name, or strop change. NAME defaults to the
 # file's stem. Paths are relative to the current source folder.
 function(strop_add_model target model)
-  set(flags SIGNATURE STREAM TIME_AXIS MIN_SNR ACTIVATIONS WEIGHTS IO RECIPE FAST_RAM)
+  set(flags SIGNATURE STREAM TIME_AXIS MIN_SNR ACTIVATIONS WEIGHTS IO RECIPE FAST_RAM NUMBERS LAYOUT
+            RESIZE INTERPOLATION HOP REMAINDER SAMPLE_RATE ROWS HEADER DECIMAL LABEL_COLUMN)
+  set(lists RANGE MEAN STD CHANNELS COLUMNS DROP_COLUMNS CLASSES)
   set(switches STEPWISE SEPARATE_IO SEPARATE_STATE)
   cmake_parse_arguments(PARSE_ARGV 2 arg "${switches}" "CORE;NAME;${flags}"
-                        "STATES;CALIBRATE;LAYERS;WEIGHTS_SECTIONS;OPTIONS;DEPENDS")
+                        "${lists};STATES;CALIBRATE;LAYERS;WEIGHTS_SECTIONS;OPTIONS;DEPENDS")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT arg_CORE)
     message(FATAL_ERROR "Usage: strop_add_model(<target> <model> CORE <core> [NAME <prefix>] "
                         "[STREAM <steps>] [TIME_AXIS <axis>] "
                         "[SIGNATURE <name>] [STATES <input>=<output>...] [CALIBRATE <samples>...] "
+                        "[RANGE <low> <high>] [MEAN <m>...] [STD <s>...] [<flag on data> <value>] "
                         "[MIN_SNR <dB>] [ACTIVATIONS <type>] [WEIGHTS <type>] [IO <type>] "
                         "[LAYERS <pattern>=<type>...] [RECIPE <file>] "
                         "[STEPWISE] [SEPARATE_IO] [SEPARATE_STATE] [FAST_RAM <size>] "
@@ -36,12 +41,13 @@ function(strop_add_model target model)
                         "with a letter, and that no other model of ${target} has.")
   endif()
 
-  foreach(keyword IN LISTS flags switches)
+  foreach(keyword IN LISTS flags lists switches)
     string(TOLOWER "${keyword}" flag)
     string(REPLACE "_" "-" flag "${flag}")
     list(FIND switches ${keyword} switch_index)
     if(switch_index LESS 0 AND DEFINED arg_${keyword})
-      list(APPEND arg_OPTIONS --${flag} "${arg_${keyword}}")
+      string(REPLACE ";" "," value "${arg_${keyword}}")
+      list(APPEND arg_OPTIONS --${flag} "${value}")
     elseif(arg_${keyword})
       list(APPEND arg_OPTIONS --${flag})
     endif()
@@ -57,8 +63,23 @@ function(strop_add_model target model)
     endif()
   endforeach()
   foreach(samples IN LISTS arg_CALIBRATE)
-    get_filename_component(samples "${samples}" ABSOLUTE)
-    list(APPEND inputs "${samples}")
+    # Of [NAME=]PATH[:KEY], the build depends on the path, or on all files below it.
+    get_filename_component(path "${samples}" ABSOLUTE)
+    if(NOT EXISTS "${path}")
+      string(REGEX REPLACE "\\.npz:.*$" ".npz" path "${samples}")
+      string(REGEX REPLACE "^[^=/]*=" "" path "${path}")
+      get_filename_component(path "${path}" ABSOLUTE)
+    endif()
+    if(IS_DIRECTORY "${path}")
+      file(GLOB_RECURSE files FOLLOW_SYMLINKS CONFIGURE_DEPENDS "${path}/*")
+      # The list is a file too, so that removing a sample has an effect.
+      string(SHA1 id "${path}")
+      set(listing "${CMAKE_CURRENT_BINARY_DIR}/strop_models/${generator}_${id}.txt")
+      file(GENERATE OUTPUT "${listing}" CONTENT "${files}")
+      list(APPEND inputs ${files} "${listing}")
+    else()
+      list(APPEND inputs "${path}")
+    endif()
     list(APPEND arg_OPTIONS --calibrate "${samples}")
   endforeach()
   foreach(pair IN LISTS arg_STATES)

@@ -1,6 +1,7 @@
 #include "binding/arrays.h"
 
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>
 
 #include "formats/npy/npy.h"
@@ -56,6 +57,19 @@ driver::NamedArrays named_arrays(std::string_view role, const nb::list& arrays) 
     named.push_back({name, tensor_of(name, array)});
   }
   return named;
+}
+
+data::Source source_of(const std::string& name, nb::handle value) {
+  if (!nb::isinstance<nb::str>(value)) return {.path = name, .array = tensor_of(name, value)};
+  return data::Source::parse(nb::cast<std::filesystem::path>(value).string());
+}
+
+driver::Sources sources_of(std::string_view role, const nb::list& values) {
+  driver::Sources sources;
+  for (const nb::handle value : values) {
+    sources.push_back(source_of(fmt::format("{} {}", role, sources.size()), value));
+  }
+  return sources;
 }
 
 nb::tuple arrays_of(Tensors tensors) {

@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "driver/model.h"
+#include "driver/data_reader.h"
 
 namespace strop::python {
 
@@ -17,6 +17,10 @@ Tensor tensor_of(const std::string& name, nb::handle array);
 
 /// The same for each of a list, named "`role` 0" and so on.
 driver::NamedArrays named_arrays(std::string_view role, const nb::list& arrays);
+
+/// The same for a path or an array. A path is written as on the command line.
+data::Source source_of(const std::string& name, nb::handle value);
+driver::Sources sources_of(std::string_view role, const nb::list& values);
 
 /// Arrays that own the tensors' elements.
 nb::tuple arrays_of(Tensors tensors);

@@ -1,6 +1,7 @@
 // The command line's jobs, on a model that is in memory.
 
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
@@ -24,6 +25,7 @@
 #include "report/bench.h"
 #include "report/compile.h"
 #include "report/convert.h"
+#include "report/data.h"
 #include "report/diff/report.h"
 #include "report/eval.h"
 #include "support/error.h"
@@ -52,6 +54,30 @@ std::string output_path(const OptionalPath& path) {
   return path.value_or(Path()).string();
 }
 
+DataReports calibration_data_of(const driver::Model& model) {
+  const auto& calibrated = model.whole().calibrated;
+  return calibrated ? calibrated->data : DataReports();
+}
+
+std::optional<data::Source> labels_of(nb::handle labels, const std::string& output) {
+  if (labels.is_none()) return std::nullopt;
+  data::Source source =
+      nb::isinstance<nb::list>(labels)
+          ? data::Source{.path = "labels", .texts = nb::cast<std::vector<std::string>>(labels)}
+          : source_of("labels", labels);
+  if (!output.empty()) source.port = output;
+  return source;
+}
+
+// No report may replace the model's file, or the data.
+std::vector<std::string> files_read(const Path& model, const driver::Sources& sources) {
+  std::vector<std::string> paths = {model.string()};
+  for (const data::Source& source : sources) {
+    if (!source.array) paths.push_back(source.path);
+  }
+  return paths;
+}
+
 void make_settings(driver::BuildSettings* settings, std::string optimize, std::string io,
                    bool channels_last, std::string max_ram, std::string max_flash,
                    std::optional<double> max_ms, std::optional<double> clock_mhz, int threads,
@@ -74,53 +100,63 @@ void make_settings(driver::BuildSettings* settings, std::string optimize, std::s
 }
 
 nb::tuple run_job(const driver::Model& model, const std::string& target, const nb::list& arrays,
-                  bool frames) {
-  const driver::RunOptions options = {named_arrays("input", arrays), frames};
+                  const data::Settings& flags, bool frames) {
+  const driver::Sources sources = sources_of("input", arrays);
   return arrays_of(without_gil([&] {
     // The command would take seeded inputs, but here they were forgotten.
-    if (options.inputs.empty()) driver::single_call(model, {});
+    if (sources.empty()) driver::single_call(model, {});
+    driver::DataReader reader(flags, calibration_data_of(model));
+    const driver::RunOptions options = {reader.inputs(model, sources, frames), frames};
+    reader.finish();
     return driver::run({model, target, {}}, options).outputs;
   }));
 }
 
 Outcome bench_job(const driver::Model& model, const Path& source,
                   const std::vector<std::string>& targets, const driver::BuildSettings& settings,
-                  const nb::list& arrays, const OptionalPath& json, const OptionalPath& html,
-                  const OptionalPath& etdump, const OptionalPath& trace,
+                  const nb::list& arrays, const data::Settings& flags, const OptionalPath& json,
+                  const OptionalPath& html, const OptionalPath& etdump, const OptionalPath& trace,
                   const OptionalPath& record) {
-  const driver::NamedArrays inputs = named_arrays("input", arrays);
+  const driver::Sources sources = sources_of("input", arrays);
   const driver::BenchFiles files = {output_path(json), output_path(html),
                                     etdump ? output_path(etdump) : driver::requested_etdump(),
                                     output_path(trace), output_path(record)};
   return without_gil([&] {
     const driver::BuildOptions options = settings.parse(targets, driver::Job::Bench);
     files.check();
-    check_output_paths(files.reports(), {source.string()});
-    const std::vector<Measurement> results = driver::bench({&model, 1}, targets, options, inputs);
-    files.write(results);
+    check_output_paths(files.reports(), files_read(source, sources));
+    driver::DataReader reader(flags, calibration_data_of(model));
+    if (settings.pace.sample_rate) reader.excuse("--sample-rate");
+    const driver::NamedArrays inputs = reader.inputs_to_verify(model, sources);
+    const DataReports data = reader.finish();
+    const std::vector<Measurement> results =
+        driver::bench({&model, 1}, targets, options, {&inputs, 1});
+    files.write(results, data);
     return outcome(std::ranges::all_of(results, driver::is_acceptable),
-                   report::bench_text(results, kNoColour), report::bench_json(results),
-                   report::bench_html(results));
+                   report::data_text(data) + report::bench_text(results, kNoColour),
+                   report::bench_json(results, data), report::bench_html(results));
   });
 }
 
 Outcome eval_job(const driver::Model& model, const Path& source, const std::string& target,
                  const driver::BuildSettings& settings, const nb::list& samples,
-                 const nb::handle labels, const std::string& output,
+                 const data::Settings& flags, const nb::handle labels, const std::string& output,
                  std::optional<double> min_accuracy, std::optional<double> min_agreement,
                  const OptionalPath& json, const OptionalPath& html, const OptionalPath& record) {
-  driver::EvalOptions options = {.inputs = named_arrays("the samples of input", samples),
-                                 .min_accuracy = min_accuracy,
-                                 .min_agreement = min_agreement,
-                                 .json = output_path(json),
-                                 .html = output_path(html),
-                                 .record = output_path(record)};
-  if (!labels.is_none()) options.labels = {"labels", tensor_of("labels", labels), output};
+  const driver::Sources sources = sources_of("the samples of input", samples);
+  const std::optional<data::Source> label_source = labels_of(labels, output);
+  const driver::EvalOptions options = {.min_accuracy = min_accuracy,
+                                       .min_agreement = min_agreement,
+                                       .json = output_path(json),
+                                       .html = output_path(html),
+                                       .record = output_path(record)};
   return without_gil([&] {
     options.check();
-    check_output_paths({options.json, options.html}, {source.string()});
-    const Evaluation result =
-        driver::evaluate({model, target, settings.parse({target}, driver::Job::Run)}, options);
+    check_output_paths({options.json, options.html}, files_read(source, sources));
+    driver::DataReader reader(flags, calibration_data_of(model));
+    const driver::TestSet set = reader.test_set(model, sources, label_source);
+    const Evaluation result = driver::evaluate(
+        {model, target, settings.parse({target}, driver::Job::Run)}, set, reader.finish(), options);
     return outcome(result.is_acceptable(), report::eval_text(result, kNoColour),
                    report::eval_json(result), report::eval_html(result));
   });
@@ -128,9 +164,13 @@ Outcome eval_job(const driver::Model& model, const Path& source, const std::stri
 
 Outcome compile_job(const driver::Model& model, const std::string& target, const Path& directory,
                     const std::string& name, bool with_benchmark, bool verifies,
-                    const nb::list& arrays, const driver::BuildSettings& settings) {
-  const driver::NamedArrays inputs = named_arrays("input", arrays);
+                    const nb::list& arrays, const data::Settings& flags,
+                    const driver::BuildSettings& settings) {
+  const driver::Sources sources = sources_of("input", arrays);
   return without_gil([&] {
+    driver::DataReader reader(flags, calibration_data_of(model));
+    const driver::NamedArrays inputs = reader.inputs_to_verify(model, sources);
+    const DataReports data = reader.finish();
     const Compiled compiled = driver::compile(
         model, {target, output_path(directory), name, with_benchmark, verifies, inputs},
         settings.parse({target}, driver::Job::Compile));
@@ -142,8 +182,9 @@ Outcome compile_job(const driver::Model& model, const std::string& target, const
     for (const BudgetCheck& budget : compiled.budgets) {
       if (!budget.is_met()) warn(model.name + ": " + report::budget_text(budget));
     }
-    return outcome(compiled.is_acceptable(), report::compile_text(compiled, kNoColour),
-                   report::compile_json(compiled));
+    return outcome(compiled.is_acceptable(),
+                   report::data_text(data) + report::compile_text(compiled, kNoColour),
+                   report::compile_json(compiled, data));
   });
 }
 
@@ -154,7 +195,8 @@ Outcome convert_job(const driver::Model& model, const Path& source, const Path& 
     const Converted converted = driver::convert(model, npu, settings.io.parse());
     write_file(output, converted.tflite());
     return outcome(true, report::convert_text(converted, output.string(), kNoColour),
-                   report::convert_json(converted, model.name, model.quantization()));
+                   report::convert_json(converted, model.name, model.quantization(),
+                                        calibration_data_of(model)));
   });
 }
 
@@ -176,8 +218,10 @@ Outcome diff_job(const Path& before, const Path& after, bool exact, bool hide_en
 std::optional<Outcome> quantization_of(const driver::Model& model) {
   const auto quantization = model.quantization();
   if (!quantization) return std::nullopt;
-  return outcome(true, report::quantization_text(*quantization, kNoColour),
-                 report::quantization_json(*quantization));
+  const DataReports data = calibration_data_of(model);
+  return outcome(true,
+                 report::data_text(data) + report::quantization_text(*quantization, kNoColour),
+                 report::quantization_json(*quantization, data));
 }
 
 }  // namespace
@@ -196,11 +240,11 @@ void bind_jobs(nb::module_& module) {
 
   module.def("run", run_job);
   module.def("bench", bench_job, "model"_a, "source"_a, "targets"_a, "settings"_a, "inputs"_a,
-             "json"_a.none(), "html"_a.none(), "etdump"_a.none(), "trace"_a.none(),
+             "data"_a, "json"_a.none(), "html"_a.none(), "etdump"_a.none(), "trace"_a.none(),
              "record"_a.none());
   module.def("eval", eval_job, "model"_a, "source"_a, "target"_a, "settings"_a, "samples"_a,
-             "labels"_a.none(), "output"_a, "min_accuracy"_a.none(), "min_agreement"_a.none(),
-             "json"_a.none(), "html"_a.none(), "record"_a.none());
+             "data"_a, "labels"_a.none(), "output"_a, "min_accuracy"_a.none(),
+             "min_agreement"_a.none(), "json"_a.none(), "html"_a.none(), "record"_a.none());
   module.def("compile", compile_job);
   module.def("convert", convert_job);
   module.def("diff", diff_job);

@@ -9,6 +9,7 @@
 #include "binding/arrays.h"
 #include "binding/gil.h"
 #include "binding/parts.h"
+#include "data/array_shapes.h"
 #include "driver/destination.h"
 #include "driver/quantization.h"
 #include "driver/settings.h"
@@ -49,17 +50,21 @@ driver::Model load(const std::filesystem::path& name, const std::optional<nb::by
 }
 
 driver::Model quantize(const driver::Model& model, const nb::list& samples,
-                       std::optional<double> min_snr, const std::string& activations,
-                       const std::string& weights, const std::vector<std::string>& layers,
-                       const std::string& recipe, const std::vector<std::string>& targets,
+                       const data::Settings& flags, std::optional<double> min_snr,
+                       const std::string& activations, const std::string& weights,
+                       const std::vector<std::string>& layers, const std::string& recipe,
+                       const std::vector<std::string>& targets,
                        const driver::BuildSettings& build) {
-  const driver::NamedArrays calibration = named_arrays("the samples of input", samples);
+  const driver::Sources sources = sources_of("the samples of input", samples);
   const driver::QuantizationSettings settings = {min_snr, activations, weights, layers, recipe};
   return without_gil([&] {
     const driver::BuildOptions options = build.parse(targets, driver::Job::Bench);
+    driver::DataReader reader(flags);
+    const driver::NamedArrays calibration = reader.calibration(model, sources);
     return driver::quantized(model, calibration,
                              settings.parse(driver::io_type_for(targets, options.io),
-                                            driver::destination_for(targets, options)));
+                                            driver::destination_for(targets, options)),
+                             reader.finish());
   });
 }
 
@@ -125,9 +130,10 @@ void bind_model(nb::module_& module) {
       .def("stream", stream_of)
       .def("inputs_by_tensor", inputs_by_tensor)
       .def("outputs", outputs_of)
-      .def("quantize", quantize, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
-           nb::arg(), nb::arg(), nb::arg())
+      .def("quantize", quantize, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+           nb::arg(), nb::arg(), nb::arg(), nb::arg())
       .def("save_recipe", save_recipe);
+  module.def("advice_to_transpose", data::advice_to_transpose);
   module.def("load", load, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg().none(), nb::arg().none());
 }

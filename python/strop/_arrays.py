@@ -42,15 +42,19 @@ def as_array(value: object) -> Array:
     return numpy.asarray(value, order="C")
 
 
-def call_arrays(values: Sequence[object], inputs: Sequence[TensorInfo]) -> list[Array]:
-    """One call's arrays, from values in the model's order or from one mapping by name."""
+def in_input_order(values: Sequence[object], inputs: Sequence[TensorInfo]) -> Sequence[object]:
     if len(values) == 1 and isinstance(named := values[0], Mapping):
         names = [info.name for info in inputs]
         keys = [info._tensor if info._tensor in named else info.name for info in inputs]
         if set(named) != set(keys):
             raise _core.Error(f"the model's inputs are {names}, but got {list(named)}")
-        values = [named[key] for key in keys]
-    return [as_array(value) for value in values]
+        return [named[key] for key in keys]
+    return values
+
+
+def call_arrays(values: Sequence[object], inputs: Sequence[TensorInfo]) -> list[Array]:
+    """One call's arrays, from values in the model's order or from one mapping by name."""
+    return [as_array(value) for value in in_input_order(values, inputs)]
 
 
 def sample_arrays(sample: object, inputs: Sequence[TensorInfo]) -> list[Array]:

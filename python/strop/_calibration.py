@@ -1,7 +1,6 @@
 """From an iterable of samples to a stack for each input, for `quantize` and `eval`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
 
 import numpy
 
@@ -10,7 +9,7 @@ from strop._arrays import Array, TensorInfo, sample_arrays
 
 
 def stack_samples(samples: Iterable[object], inputs: Sequence[TensorInfo]) -> list[Array]:
-    if isinstance(samples, str | PathLike | Mapping):
+    if isinstance(samples, Mapping):
         raise TypeError(
             f"samples must be an iterable of inputs, not a {type(samples).__name__}. Give an array "
             "with the samples on its first axis, or for several inputs zip(*arrays)"
@@ -42,13 +41,14 @@ def stack_samples(samples: Iterable[object], inputs: Sequence[TensorInfo]) -> li
 def _as_stack(array: Array, info: TensorInfo, number: int) -> Array:
     if array.shape == info.shape:
         return array[None]
-    if (1, *array.shape) == info.shape:
-        return array[None, None]
     is_batch = array.size > 0 and array.ndim > 0 and array.shape[1:] == info.shape[1:]
     if is_batch and info.shape[:1] == (1,):
         return array[:, None]
+    if array.squeeze().shape == tuple(size for size in info.shape if size != 1):
+        return array.reshape(1, *info.shape)
+    advice = _core.advice_to_transpose(array.shape, info.shape) or "Give it in that shape"
     raise _core.Error(
         f"sample {number}: its shape is {list(array.shape)}, but the input '{info.name}' is "
-        f"{list(info.shape)}. Give it in that shape"
+        f"{list(info.shape)}. {advice}"
         + (", or drop a loader's last batch with drop_last=True" if is_batch else "")
     )

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 _Path: TypeAlias = str | PathLike[str]
 _Array: TypeAlias = NDArray[Any]
+_Sources: TypeAlias = list[_Array | str]
+_Flags: TypeAlias = dict[str, str]
 Description: TypeAlias = tuple[str, list[int], str, float | None, int | None]
 Outcome: TypeAlias = tuple[bool, str, str, str | None]
 
@@ -24,7 +26,8 @@ class Model:
     def outputs(self) -> list[Description]: ...
     def quantize(
         self,
-        samples: list[_Array],
+        samples: _Sources,
+        data: _Flags,
         min_snr: float | None,
         activations: str,
         weights: str,
@@ -77,14 +80,18 @@ def load(
     time_axis: int | None,
     /,
 ) -> Model: ...
+def advice_to_transpose(array: Sequence[int], wanted: Sequence[int], /) -> str | None: ...
 def make_session(model: Model, settings: Settings, /) -> Session: ...
-def run(model: Model, target: str, inputs: list[_Array], frames: bool, /) -> tuple[_Array, ...]: ...
+def run(
+    model: Model, target: str, inputs: _Sources, data: _Flags, frames: bool, /
+) -> tuple[_Array, ...]: ...
 def bench(
     model: Model,
     source: _Path,
     targets: Sequence[str],
     settings: Settings,
-    inputs: list[_Array],
+    inputs: _Sources,
+    data: _Flags,
     json: _Path | None,
     html: _Path | None,
     etdump: _Path | None,
@@ -96,8 +103,9 @@ def eval(
     source: _Path,
     target: str,
     settings: Settings,
-    samples: list[_Array],
-    labels: _Array | None,
+    samples: _Sources,
+    data: _Flags,
+    labels: _Array | str | list[str] | None,
     output: str,
     min_accuracy: float | None,
     min_agreement: float | None,
@@ -112,7 +120,8 @@ def compile(
     name: str,
     with_benchmark: bool,
     verifies: bool,
-    inputs: list[_Array],
+    inputs: _Sources,
+    data: _Flags,
     settings: Settings,
     /,
 ) -> Outcome: ...

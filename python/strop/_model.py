@@ -1,19 +1,13 @@
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
-from typing import Literal, NoReturn
+from typing import TYPE_CHECKING, Literal, NoReturn
 
 from numpy.typing import ArrayLike
 
 from strop import _core
-from strop._arrays import (
-    Array,
-    Input,
-    TensorInfo,
-    as_array,
-    call_arrays,
-    sample_arrays,
-    tensor_infos,
-)
-from strop._calibration import stack_samples
+from strop._arrays import Array, Input, TensorInfo, tensor_infos
+from strop._data import DataOptions, all_samples, call_sources, data_flags, label_source, one_sample
 from strop._options import (
     Goal,
     IoType,
@@ -31,11 +25,15 @@ from strop._options import (
 from strop._report import Report, report_of
 from strop._stream import StreamInfo
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 
 class Model:
     """What `load` returns. It never changes, so threads may share it.
 
-    Keyword arguments mean what the command line's options of the same name do.
+    Keyword arguments mean what the command line's options of the same name do. In place of
+    arrays, a path may name a .npy, .npz, CSV, WAV, PNG or JPEG file, or a folder of them.
 
     Attributes:
         name: What messages and reports call it: the path, or the module's class.
@@ -63,16 +61,22 @@ class Model:
 
         return f"<strop.Model {self.name} ({listed(self.inputs)}) -> ({listed(self.outputs)})>"
 
-    def __copy__(self) -> "Model":
+    def __copy__(self) -> Model:
         return self
 
-    def __deepcopy__(self, memo: object) -> "Model":
+    def __deepcopy__(self, memo: object) -> Model:
         return self
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Model cannot be pickled. Call strop.load in the other process")
 
-    def run(self, *inputs: Input, target: str = "host", frames: bool = False) -> tuple[Array, ...]:
+    def run(
+        self,
+        *inputs: Input | Path | Mapping[str, Path],
+        target: str = "host",
+        frames: bool = False,
+        **data: Unpack[DataOptions],
+    ) -> tuple[Array, ...]:
         """One inference from the initial state, without the GIL. A `Session` keeps the state.
 
         Takes an array for each input, or one mapping by name. Returns one for each output.
@@ -82,9 +86,11 @@ class Model:
             target: "host", or a microcontroller, for which each call builds firmware and runs it.
             frames: The arrays hold consecutive calls, stacked on a new first axis.
         """
-        arrays = call_arrays(inputs, self.inputs)
-        if target != "host" or frames or self.stream:
-            return _core.run(self._core, as_text("target", target), arrays, bool(frames))
+        sources = call_sources(inputs, self.inputs)
+        arrays = [source for source in sources if not isinstance(source, str)]
+        if target != "host" or frames or self.stream or data or len(arrays) < len(sources):
+            where = as_text("target", target)
+            return _core.run(self._core, where, sources, data_flags(data), bool(frames))
         try:
             session = self._idle_sessions.pop()
             session.reset()
@@ -96,7 +102,7 @@ class Model:
 
     def quantize(
         self,
-        samples: Iterable[object],
+        samples: Iterable[object] | Path,
         *,
         min_snr: float | None = None,
         activations: Literal["int8", "int16"] | None = None,
@@ -111,7 +117,8 @@ class Model:
         max_flash: Size | None = None,
         max_ms: float | None = None,
         clock_mhz: float | None = None,
-    ) -> "Model":
+        **data: Unpack[DataOptions],
+    ) -> Model:
         """The model in int8, calibrated on a few dozen real inputs. It still runs on floats.
 
         Each sample is an array; for several inputs, a tuple or a mapping by name. Where an input's
@@ -127,7 +134,8 @@ class Model:
         if not isinstance(layers, Mapping | None):
             raise TypeError(f"layers must map patterns to types, not be {layers!r:.80}")
         core = self._core.quantize(
-            stack_samples(samples, self._sample_inputs),
+            all_samples(samples, self._sample_inputs, data.get("hop") is not None),
+            data_flags(data),
             optional_number("min_snr", min_snr),
             as_text("activations", activations or ""),
             as_text("weights", weights or ""),
@@ -166,7 +174,6 @@ class Model:
         max_ms: float | None = None,
         clock_mhz: float | None = None,
         period_ms: float | None = None,
-        sample_rate: float | None = None,
         max_share: float | None = None,
         stepwise: bool = False,
         separate_io: bool = False,
@@ -183,12 +190,15 @@ class Model:
         etdump: Path | None = None,
         trace: Path | None = None,
         record: Path | None = None,
+        **data: Unpack[DataOptions],
     ) -> Report:
         """Builds for a target or for each of a list, verifies, and measures every layer.
 
         The report is `ok` if every result is verified and within its budgets. `inputs` is one
         sample, as for `quantize`; without it they are calibration samples, or seeded.
         """
+        # With inputs but no stream, the rate is only that of WAV files.
+        sets_pace = self.stream is not None or inputs is None
         settings = settings_of(
             optimize=optimize,
             io=io,
@@ -198,7 +208,7 @@ class Model:
             max_ms=max_ms,
             clock_mhz=clock_mhz,
             period_ms=period_ms,
-            sample_rate=sample_rate,
+            sample_rate=data.get("sample_rate") if sets_pace else None,
             max_share=max_share,
             stepwise=stepwise,
             separate_io=separate_io,
@@ -211,17 +221,17 @@ class Model:
             tune=tune,
             precision=precision,
         )
-        arrays = [] if inputs is None else sample_arrays(inputs, self.inputs)
+        given = one_sample(inputs, self.inputs), data_flags(data)
         files = optional_paths(json=json, html=html, etdump=etdump, trace=trace, record=record)
         targets = as_names("target", target)
         if not targets:
             raise _core.Error("the list of targets is empty. Name one, such as 'host'")
-        return report_of(_core.bench(self._core, self._source, targets, settings, arrays, **files))
+        return report_of(_core.bench(self._core, self._source, targets, settings, *given, **files))
 
     def eval(
         self,
-        samples: Iterable[object],
-        labels: ArrayLike | None = None,
+        samples: Iterable[object] | Path,
+        labels: ArrayLike | Path | None = None,
         *,
         output: str | None = None,
         target: str = "host",
@@ -238,6 +248,7 @@ class Model:
         json: Path | None = None,
         html: Path | None = None,
         record: Path | None = None,
+        **data: Unpack[DataOptions],
     ) -> Report:
         """Runs a test set on a target, beside the float model that this one was quantized from.
 
@@ -245,7 +256,8 @@ class Model:
 
         Args:
             samples: As for `quantize`. For a model with state they are consecutive calls.
-            labels: One array, with a class number or a one-hot row for each sample.
+            labels: A class number, a name or a one-hot row for each sample, or a file of them.
+                By default those of the subfolders or of `label_column`; "none" takes none.
             output: The name of the output that the labels are for, if they fit several.
         """
         if output is not None and labels is None:
@@ -265,8 +277,9 @@ class Model:
             self._source,
             as_text("target", target),
             settings,
-            stack_samples(samples, self._sample_inputs),
-            None if labels is None else as_array(labels),
+            all_samples(samples, self._sample_inputs, data.get("hop") is not None),
+            data_flags(data),
+            label_source(labels),
             as_text("output", output or ""),
             optional_number("min_accuracy", min_accuracy),
             optional_number("min_agreement", min_agreement),
@@ -293,6 +306,7 @@ class Model:
         with_benchmark: bool = False,
         verify: bool = True,
         inputs: object = None,
+        **data: Unpack[DataOptions],
     ) -> Report:
         """Writes dependency-free C for a core: `name`.h and `name`.c in `directory`.
 
@@ -315,9 +329,9 @@ class Model:
             weights_sections=weights_sections,
         )
         where = as_text("target", target), as_path("directory", directory), as_text("name", name)
-        arrays = [] if inputs is None else sample_arrays(inputs, self.inputs)
+        given = one_sample(inputs, self.inputs), data_flags(data)
         switches = bool(with_benchmark), bool(verify)
-        return report_of(_core.compile(self._core, *where, *switches, arrays, settings))
+        return report_of(_core.compile(self._core, *where, *switches, *given, settings))
 
     def convert(
         self,

@@ -9,7 +9,9 @@
 #include "driver/jobs/bench_files.h"
 #include "driver/real_time.h"
 #include "report/bench.h"
+#include "report/data.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace strop::cli {
 namespace {
@@ -20,7 +22,7 @@ struct BenchArguments {
         {"model", &paths, "MODEL", "One or more .tflite, .pt2 or .onnx files"},
         {"--target", &targets, "T", "Or a chip's .json; may repeat (default host)",
          driver::target_names(driver::Job::Bench)},
-        {"--input", &inputs, "X.npy",
+        {"--input", &inputs, "DATA",
          "Verify and measure on this, not on seeded inputs; once per input"},
         {"--from-log", &log, "FILE",
          "Report on a board's output, from `compile --with-benchmark`, in place of a model"},
@@ -40,16 +42,23 @@ struct BenchArguments {
     return list;
   }
 
-  std::vector<Measurement> measure_models(const driver::BuildOptions& build_options) const {
+  std::vector<Measurement> measure_models(const driver::BuildOptions& build_options,
+                                          driver::DataReader& reader) const {
     require(paths.size() == 1 || model.save_recipe.empty(),
             "--save-recipe writes the recipe of one model. Give only one");
+    const driver::Sources sources = driver::sources_of(inputs);
     const driver::ModelOptions model_options = model.parse(
-        driver::io_type_for(targets, build_options.io),
+        reader, driver::io_type_for(targets, build_options.io),
         driver::destination_for(targets, driver::aimed_at_share(build_options, model.stream)));
     std::vector<driver::Model> models;
     models.reserve(paths.size());
-    for (const std::string& path : paths) models.push_back(driver::load_model(path, model_options));
-    return driver::bench(models, targets, build_options, driver::read_arrays(inputs));
+    std::vector<driver::NamedArrays> given;
+    for (const std::string& path : paths) {
+      models.push_back(driver::load_model(path, model_options));
+      given.push_back(reader.inputs_to_verify(models.back(), sources));
+    }
+    reader.finish();
+    return driver::bench(models, targets, build_options, given);
   }
 
   bool describes_a_build() const {
@@ -71,6 +80,12 @@ struct BenchArguments {
       targets = reads_log ? driver::target_names(driver::Job::Compile)
                           : std::vector{std::string(driver::kHost)};
     }
+    driver::DataReader reader(model.data);
+    // With data but no stream, the rate is only that of WAV files.
+    if (model.stream || (inputs.empty() && model.calibrate.empty())) {
+      build.pace.sample_rate = parse_number(model.data["--sample-rate"]);
+      reader.excuse("--sample-rate");
+    }
     const driver::BuildOptions build_options = build.parse(targets, driver::Job::Bench);
     std::vector<std::string> files_read = model.files(inputs);
     if (reads_log && log != "-") files_read.push_back(log);
@@ -80,10 +95,11 @@ struct BenchArguments {
     files_written.push_back(model.save_recipe);
     const Outputs outputs(files_written, files_read);
 
-    const std::vector<Measurement> results =
-        reads_log ? driver::bench_from_log(log, build_options) : measure_models(build_options);
-    files.write(results);
-    outputs.print(report::bench_text(results, outputs.colour()));
+    const std::vector<Measurement> results = reads_log ? driver::bench_from_log(log, build_options)
+                                                       : measure_models(build_options, reader);
+    const DataReports data = reader.finish();
+    files.write(results, data);
+    outputs.print(report::data_text(data) + report::bench_text(results, outputs.colour()));
     return std::ranges::all_of(results, driver::is_acceptable) ? kExitSuccess : kExitDifference;
   }
 

@@ -5,6 +5,7 @@
 #include "cli/outputs.h"
 #include "report/bench.h"
 #include "report/compile.h"
+#include "report/data.h"
 #include "support/error.h"
 
 namespace strop::cli {
@@ -28,7 +29,7 @@ struct CompileArguments {
          "Add NAME_benchmark, a self-test whose output `strop bench --from-log` reads"},
         {"--no-verify", &skips_verification, "",
          "Write the C without building and running it first; budgets are then judged by estimate"},
-        {"--input", &inputs, "X.npy", "Verify on this, not on seeded inputs; once per input"},
+        {"--input", &inputs, "DATA", "Verify on this, not on seeded inputs; once per input"},
         {"--json", &json, "FILE", "Write the report as JSON; - is standard output"},
     };
     model.add_to(list);
@@ -55,13 +56,17 @@ struct CompileArguments {
     const driver::IoType io = driver::io_type_for({&target, 1}, build_options.io);
     const auto destination =
         driver::destination_for({&target, 1}, build_options, !skips_verification);
-    const driver::Model loaded = driver::load_model(path, model.parse(io, destination));
+    driver::DataReader reader(model.data);
+    const driver::Sources sources = driver::sources_of(inputs);
+    const driver::Model loaded = driver::load_model(path, model.parse(reader, io, destination));
+    const driver::NamedArrays given = reader.inputs_to_verify(loaded, sources);
+    const DataReports data = reader.finish();
     const Compiled compiled = driver::compile(
-        loaded,
-        {target, directory, name, with_benchmark, !skips_verification, driver::read_arrays(inputs)},
+        loaded, {target, directory, name, with_benchmark, !skips_verification, given},
         build_options);
 
-    if (!json.empty()) write_file(json, report::compile_json(compiled));
+    if (!json.empty()) write_file(json, report::compile_json(compiled, data));
+    outputs.print(report::data_text(data));
     if (const auto quantization = loaded.quantization()) {
       outputs.print(report::quantization_text(*quantization, outputs.colour()) + "\n");
     }

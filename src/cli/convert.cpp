@@ -5,6 +5,7 @@
 #include "cli/outputs.h"
 #include "report/bench.h"
 #include "report/convert.h"
+#include "report/data.h"
 #include "support/output.h"
 
 namespace strop::cli {
@@ -27,14 +28,17 @@ struct ConvertArguments {
   int run() const {
     const Outputs outputs({output, json, model.save_recipe}, model.files({path}));
     const driver::IoType io_type = io.parse().type.value_or(driver::IoType::Quantized);
-    const driver::Model loaded = driver::load_model(path, model.parse(io_type));
+    driver::DataReader reader(model.data);
+    const driver::Model loaded = driver::load_model(path, model.parse(reader, io_type));
     const Converted converted = driver::convert(loaded, npu, io.parse());
+    const DataReports data = reader.finish();
     std::vector<OutputFile> files = {{output, converted.tflite()}};
     if (!json.empty()) {
-      files.push_back({json, report::convert_json(converted, path, loaded.quantization())});
+      files.push_back({json, report::convert_json(converted, path, loaded.quantization(), data)});
     }
     write_files(files);
 
+    outputs.print(report::data_text(data));
     if (const auto quantization = loaded.quantization()) {
       outputs.print(report::quantization_text(*quantization, outputs.colour()) + "\n");
     }

@@ -14,11 +14,11 @@ struct EvalArguments {
         model_argument(path),
         {.names = "--input",
          .destination = &inputs,
-         .value_name = "X.npy",
-         .help = "The samples, stacked on a new first axis; once per input",
+         .value_name = "DATA",
+         .help = "The samples: a stack, a table, sound, or a folder of classes; once per input",
          .required = true},
-        {"--labels", &labels, "Y.npy",
-         "A class number or a one-hot row for each sample; NAME=Y.npy picks an output"},
+        {"--labels", &labels, "DATA",
+         "A class or a one-hot row for each sample, or none; NAME=DATA picks an output"},
         {"--target", &target, "T", "Or a chip's .json; default host",
          driver::target_names(driver::Job::Run)},
         {"--min-accuracy", &job.min_accuracy, "A",
@@ -42,14 +42,18 @@ struct EvalArguments {
     files_read.push_back(path);
     if (!labels.empty()) files_read.push_back(labels);
     const Outputs outputs({job.json, job.html, model.save_recipe}, model.files(files_read));
-    job.inputs = driver::read_arrays(inputs);
-    if (!labels.empty()) job.labels = driver::read_arrays({labels}).front();
+    driver::DataReader reader(model.data);
+    const driver::Sources sources = driver::sources_of(inputs);
+    std::optional<data::Source> label_source;
+    if (!labels.empty()) label_source = data::Source::parse(labels);
     job.check();
 
     const driver::IoType io = driver::io_type_for({&target, 1}, build_options.io);
     const driver::Model loaded = driver::load_model(
-        path, model.parse(io, driver::destination_for({&target, 1}, build_options)));
-    const Evaluation result = driver::evaluate({loaded, target, build_options}, job);
+        path, model.parse(reader, io, driver::destination_for({&target, 1}, build_options)));
+    const driver::TestSet set = reader.test_set(loaded, sources, label_source);
+    const Evaluation result =
+        driver::evaluate({loaded, target, build_options}, set, reader.finish(), job);
     outputs.print(report::eval_text(result, outputs.colour()));
     return result.is_acceptable() ? kExitSuccess : kExitDifference;
   }
@@ -70,6 +74,7 @@ Command eval_command() {
       "eval", "Measure accuracy on a test set, quantized beside float",
       {"strop eval net.pt2 --calibrate samples.npy --input x.npy --labels y.npy --html eval.html",
        "strop eval kws.tflite --input x.npy --labels y.npy --target cortex-m4 --min-accuracy 0.9",
+       "strop eval net.onnx --input photos --resize crop --range 0,1",
        "strop eval denoiser.onnx --state h=h_out --calibrate speech.npy --input frames.npy"});
 }
 

@@ -41,8 +41,8 @@ Shape parse_shape(const std::string& name, std::string_view sizes) {
 
 void ModelFlags::add_to(Options& options) {
   options.push_back(
-      {"--calibrate", &calibrate, "X.npy",
-       "Quantize to int8 with these samples, stacked on a new first axis; once per input"});
+      {"--calibrate", &calibrate, "DATA",
+       "Quantize to int8 with these samples: a stack, a table, sound or a folder; once per input"});
   options.push_back({"--min-snr", &quantization.min_snr, "DB",
                      "Widen layers until each output keeps this (default 20); exit 1 if none can"});
   options.push_back({"--activations",
@@ -69,27 +69,35 @@ void ModelFlags::add_to(Options& options) {
                      "Take N new steps of the time axis per call, and keep the rest as state"});
   options.push_back({"--time-axis", &time_axis, "K",
                      "The inputs' axis that --stream follows (default: where layers slide)"});
+  for (const data::Flag& flag : data::all_flags()) {
+    options.push_back({flag.name, &data[flag.name], flag.value_name, flag.help, flag.choices});
+  }
 }
 
 std::vector<std::string> ModelFlags::files(std::vector<std::string> others) const {
   others.insert(others.end(), calibrate.begin(), calibrate.end());
-  for (std::string& file : others) file = driver::array_file(file);
+  for (std::string& file : others) file = data::Source::parse(file).path;
   for (const std::string& text : constants) others.push_back(text.substr(text.find('=') + 1));
   if (!quantization.recipe.empty()) others.push_back(quantization.recipe);
   return others;
 }
 
-driver::ModelOptions ModelFlags::parse(driver::IoType io,
+driver::ModelOptions ModelFlags::parse(driver::DataReader& reader, driver::IoType io,
                                        std::optional<quantize::Destination> destination) const {
   require(
       !calibrate.empty() || (quantization == driver::QuantizationSettings() && save_recipe.empty()),
       "--min-snr, --activations, --weights, --layer, --recipe and --save-recipe apply to "
       "quantizing. Add "
       "--calibrate, or leave them out");
-  driver::ModelOptions options = {.calibration = driver::read_arrays(calibrate),
-                                  .quantization = quantization.parse(io, std::move(destination)),
+  driver::ModelOptions options = {.quantization = quantization.parse(io, std::move(destination)),
                                   .save_recipe = save_recipe,
                                   .signature = signature};
+  if (!calibrate.empty()) {
+    options.calibration = [&reader,
+                           sources = driver::sources_of(calibrate)](const driver::Model& model) {
+      return reader.calibration(model, sources);
+    };
+  }
   options.stream = driver::stream_request(stream, time_axis);
   for (const std::string& text : shapes) {
     const auto [name, sizes] =
@@ -146,8 +154,6 @@ void BuildFlags::add_timing_options_to(Options& options) {
   options.push_back(
       {"--period-ms", &pace.period_ms, "MS",
        "The time between calls: show the share of the core, the latency and the state"});
-  options.push_back({"--sample-rate", &pace.sample_rate, "HZ",
-                     "The same for --stream, from the steps of its time axis in a second"});
   options.push_back({"--max-share", &pace.max_share, "SHARE",
                      "Exit 1 if the calls take more of the core, as a share of 1"});
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "driver/data_reader.h"
 #include "driver/destination.h"
 #include "driver/quantization.h"
 #include "driver/settings.h"
@@ -18,11 +19,13 @@ struct ModelFlags {
   /// `others`, without the NAME= that an array may have, and the files that the flags name.
   std::vector<std::string> files(std::vector<std::string> others) const;
 
-  /// Reads those that the flags name. `io` is how a calibrated model will be called.
-  driver::ModelOptions parse(driver::IoType io,
+  /// Reads those that the flags name: the calibration data through `reader`, once a model is
+  /// loaded. `io` is how a calibrated model will be called.
+  driver::ModelOptions parse(driver::DataReader& reader, driver::IoType io,
                              std::optional<quantize::Destination> destination = {}) const;
 
   std::vector<std::string> calibrate;
+  data::Settings data;
   driver::QuantizationSettings quantization;
   std::string save_recipe;
   std::vector<std::string> shapes;

@@ -4,6 +4,7 @@
 #include "cli/flags.h"
 #include "cli/outputs.h"
 #include "driver/unsupported.h"
+#include "report/data.h"
 #include "report/inspect.h"
 #include "support/output.h"
 
@@ -32,12 +33,15 @@ struct InspectArguments {
     const driver::BuildOptions build_options = build.parse({target}, driver::Job::Run);
     const Outputs outputs({json, model.save_recipe}, model.files({path}));
     const driver::IoType io = driver::io_type_for({&target, 1}, build_options.io);
+    driver::DataReader reader(model.data);
     const driver::Model loaded = driver::load_model(
-        path, model.parse(io, driver::destination_for({&target, 1}, build_options)));
+        path, model.parse(reader, io, driver::destination_for({&target, 1}, build_options)));
+    const DataReports data = loaded.unsupported.empty() ? reader.finish() : DataReports();
     const Inspection inspection = driver::inspect({loaded, target, build_options});
 
-    if (!json.empty()) write_file(json, report::inspect_json(inspection, sections));
-    outputs.print(report::inspect_text(inspection, sections, outputs.colour()));
+    if (!json.empty()) write_file(json, report::inspect_json(inspection, sections, data));
+    outputs.print(report::data_text(data) +
+                  report::inspect_text(inspection, sections, outputs.colour()));
     driver::refuse_unsupported(path, inspection.unsupported);
     return kExitSuccess;
   }

@@ -5,9 +5,9 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "cli/outputs.h"
-#include "driver/arrays.h"
 #include "driver/etdump_request.h"
 #include "formats/npy/npy.h"
+#include "report/data.h"
 #include "report/run.h"
 #include "report/traces.h"
 #include "support/error.h"
@@ -22,10 +22,11 @@ struct RunArguments {
     Options list = {
         model_argument(path),
         runnable_target_option(target),
-        {"--input", &inputs, "X.npy",
-         "Once per input, in the model's order or as NAME=X.npy; seeded if left out"},
+        {"--input", &inputs, "DATA",
+         ".npy, .npz, CSV, WAV, PNG, JPEG or a folder: once per input, in the model's order or as "
+         "NAME=DATA; seeded if left out"},
         {"--output", &directory, "DIR", "Write DIR/output_K.npy"},
-        {"--expect", &expected, "Y.npy",
+        {"--expect", &expected, "DATA",
          "Exit 1 unless the output matches: integers exactly, floats to 1e-4 of the largest; once "
          "per output"},
         {"--atol", &atol, "A",
@@ -82,25 +83,27 @@ struct RunArguments {
     require(!is_standard_output(directory), "--output takes a folder, so it cannot be -");
     check_output_paths({model.save_recipe}, files_read());
     const auto destination = driver::destination_for({&target, 1}, build_options);
+    driver::DataReader reader(model.data);
+    const driver::Sources input_sources = driver::sources_of(inputs);
+    const driver::Sources expected_sources = driver::sources_of(expected);
     const driver::Model loaded =
-        driver::load_model(path, model.parse(driver::IoType::AsInSource, destination));
+        driver::load_model(path, model.parse(reader, driver::IoType::AsInSource, destination));
     const Outputs outputs(files_written(loaded.as_read.outputs().size()), files_read());
-    driver::NamedArrays wanted = driver::read_arrays(expected);
-    if (!wanted.empty()) wanted = driver::in_output_order(loaded, wanted);
-    const driver::NamedArrays given = driver::read_arrays(inputs);
-    const driver::RunResult result =
-        driver::run({loaded, target, build_options}, {given, frames, !etdump.empty()});
+    const driver::RunOptions job = {reader.inputs(loaded, input_sources, frames), frames,
+                                    !etdump.empty()};
+    const driver::RunResult result = driver::run({loaded, target, build_options}, job);
+    const driver::NamedArrays wanted =
+        reader.expected(loaded, expected_sources, result.outputs, job.stacks_calls());
+    const DataReports data = reader.finish();
     std::vector<Difference> differences;
     if (!wanted.empty())
       differences = driver::check_outputs(loaded, result.outputs, wanted, allowed);
     write_results(result);
 
+    outputs.print(report::data_text(data));
     // Arrays of one shape in the wrong order give no error, so show which input took which.
-    if (given.size() > 1) {
-      const driver::NamedArrays ordered = driver::in_input_order(loaded, given, "--input");
-      for (size_t i = 0; i < ordered.size(); ++i) {
-        outputs.print(report::input_text(i, loaded.as_read.inputs()[i]->name(), ordered[i].name));
-      }
+    for (size_t i = 0; job.inputs.size() > 1 && i < job.inputs.size(); ++i) {
+      outputs.print(report::input_text(i, loaded.as_read.inputs()[i]->name(), job.inputs[i].name));
     }
     bool all_match = true;
     for (size_t i = 0; i < result.outputs.size(); ++i) {
@@ -135,6 +138,7 @@ Command inference_command() {
       "run", "Run one inference on any target",
       {"strop run net.pt2 --input x.npy --output results",
        "strop run kws.tflite --target cortex-m55 --input x.npy --expect y.npy",
+       "strop run front_end.tflite --input speech.wav --hop 320 --output features",
        "strop run wake_word.tflite --frames --input frames.npy --output results"});
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <random>
 
+#include "data/array_shapes.h"
 #include "reference/reference.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -86,14 +87,21 @@ Tensor in_type_of(const Value& input, const Tensor& array) {
   return exact_integers<std::int64_t>(array.to_integers(), input, type);
 }
 
-void require_stacked(const Tensor& array, const Value& input) {
-  const Shape& shape = array.shape();
+std::int64_t count_of_calls(const Shape& shape, const Value& input) {
+  if (const auto count = data::calls_in(shape, input.shape())) return *count;
   Shape example = input.shape();
   example.insert(example.begin(), shape.empty() ? 1 : std::max<std::int64_t>(shape.front(), 1));
-  require(
-      shape == example,
-      "its shape is {}, but the input '{}' is {}. Stack the samples on a new first axis, as in {}",
-      to_string(shape), input.name(), to_string(input.shape()), to_string(example));
+  fail("its shape is {}, but the input '{}' is {}. {}", to_string(shape), input.name(),
+       to_string(input.shape()),
+       data::advice_on_shape(shape, input.shape(),
+                             "Stack the samples on a new first axis, as in " + to_string(example)));
+}
+
+std::string advice_for_single_call(const Shape& shape, const Shape& input) {
+  const std::optional<std::int64_t> calls = data::calls_in(shape, input);
+  if (!calls) return data::advice_on_shape(shape, input, "Save the array in that shape");
+  return fmt::format("It holds {}: give one of them, or run all with `strop run --frames`",
+                     counted(*calls, "call"));
 }
 
 // A few outliers are normal. More usually means that the data was not scaled as in training.
@@ -202,12 +210,15 @@ Tensor as_input(const Model& model, size_t index, const NamedArray& array) {
 Tensors single_call(const Model& model, const NamedArrays& given) {
   const NamedArrays arrays = in_input_order(model, given, "--input");
   Tensors call;
-  for (const auto& [name, array, port] : arrays) {
+  for (const NamedArray& array : arrays) {
     const Value& input = *model.as_read.inputs()[call.size()];
-    require(array.shape() == input.shape(),
-            "{}: its shape is {}, but the input '{}' of {} is {}. Save the array in that shape",
-            name, to_string(array.shape()), input.name(), model.name, to_string(input.shape()));
-    call.push_back(as_input(model, call.size(), arrays[call.size()]));
+    const Shape& shape = array.values.shape();
+    if (shape != input.shape() && !data::is_one_call(shape, input.shape())) {
+      fail("{}: its shape is {}, but the input '{}' of {} is {}. {}", array.name, to_string(shape),
+           input.name(), model.name, to_string(input.shape()),
+           advice_for_single_call(shape, input.shape()));
+    }
+    call.push_back(as_input(model, call.size(), array).reshaped(input.shape()));
   }
   return call;
 }
@@ -220,10 +231,9 @@ std::vector<Tensors> stacked_calls(const Model& model, const NamedArrays& given,
     const Tensor& stack = arrays[index].values;
     const Value& input = *model.as_read.inputs()[index];
     with_context(arrays[index].name, [&] {
-      require_stacked(stack, input);
+      const auto count = static_cast<size_t>(count_of_calls(stack.shape(), input));
       warn_if_saturated(arrays[index], input);
       warn_if_uncalibrated(model.whole(), index, arrays[index]);
-      const auto count = static_cast<size_t>(stack.shape().front());
       require(index == 0 || count == calls.size(),
               "it has {} samples, but {} has {}. Give each input as many", count, arrays[0].name,
               calls.size());
@@ -237,6 +247,10 @@ std::vector<Tensors> stacked_calls(const Model& model, const NamedArrays& given,
   }
   require(!calls.empty(), "{}: the model has no input to give {} to", model.name, flag);
   return calls;
+}
+
+bool hold_calls(const NamedArrays& arrays) {
+  return std::ranges::any_of(arrays, &NamedArray::holds_calls);
 }
 
 Tensors stack_outputs(std::span<const Tensors> calls) {

@@ -23,14 +23,18 @@ NamedArrays in_output_order(const Model& model, const NamedArrays& arrays);
 /// An array of any shape in the type of input `index`, converted as by `single_call`.
 Tensor as_input(const Model& model, size_t index, const NamedArray& array);
 
-/// One call's inputs. Floats for a quantized input are quantized, and integers change type where
-/// that loses nothing. Errors name the array and the input.
+/// One call's inputs, whose axes of size 1 may be missing. Floats for a quantized input are
+/// quantized, and integers change type where that loses nothing. Errors name the array and the
+/// input.
 Tensors single_call(const Model& model, const NamedArrays& given);
 
 /// Splits arrays along their first axis into calls, converted as by `single_call`. `flag` is for
 /// messages.
 std::vector<Tensors> stacked_calls(const Model& model, const NamedArrays& given,
                                    std::string_view flag);
+
+/// Whether strop cut or stacked any of them into several calls.
+bool hold_calls(const NamedArrays& arrays);
 
 /// Each output of consecutive calls, stacked on a new first axis.
 Tensors stack_outputs(std::span<const Tensors> calls);

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <span>
 
+#include "data/reading.h"
 #include "driver/arrays.h"
 #include "ir/logits.h"
 #include "ir/ops/normalization.h"
@@ -15,12 +16,8 @@
 namespace strop::driver {
 namespace {
 
+using data::without_ones;
 using ReadAs = ClassReading::Kind;
-
-Shape without_ones(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
 
 Shape without_axis(Shape shape, int axis) {
   shape.erase(shape.begin() + axis);
@@ -189,6 +186,22 @@ std::string rule_of(const ClassReading& reading, float threshold) {
 }
 
 }  // namespace
+
+std::vector<std::string> class_names_of(const Model& /*model*/) { return {}; }
+
+std::vector<std::int64_t> class_counts_of(const Graph& graph) {
+  std::vector<std::int64_t> counts;
+  for (const auto& [name, output] : graph.outputs()) {
+    if (!holds_reals(*output)) continue;
+    const Shape& shape = output->shape();
+    Axes axes = class_axes(*output);
+    if (shape.size() > 1) std::erase(axes, 0);
+    for (const int axis : axes) counts.push_back(shape[axis]);
+    // A single score tells two classes apart.
+    if (axes.empty()) counts.push_back(2);
+  }
+  return counts;
+}
 
 Labels read_labels(const Model& model, const NamedArray& array, std::int64_t samples) {
   return with_context(array.name, [&]() -> Labels {

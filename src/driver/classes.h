@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "driver/model.h"
@@ -28,6 +29,12 @@ struct Labels {
   ClassReading reading;
   std::vector<std::int64_t> classes;  ///< One for each answer of each sample.
 };
+
+/// The names that the model's file gives its classes. Empty if there are none.
+std::vector<std::string> class_names_of(const Model& model);
+
+/// How many classes the outputs' scores may be for.
+std::vector<std::int64_t> class_counts_of(const Graph& graph);
 
 /// Finds the output that `array` labels, by its name or else by its shape. The array holds class
 /// numbers, one-hot rows, or a 0 or 1 for each element. Fails if it does not fit the model or the

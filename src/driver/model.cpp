@@ -7,7 +7,6 @@
 #include "driver/streaming.h"
 #include "driver/unsupported.h"
 #include "formats/model_file.h"
-#include "formats/npy/npy.h"
 #include "ir/ops/fourier.h"
 #include "ir/recurrence.h"
 #include "ir/verify.h"
@@ -19,12 +18,12 @@
 namespace strop::driver {
 namespace {
 
-void require_finite(const NamedArray& array) {
+void require_finite(const NamedArray& array, std::int64_t samples) {
   if (!array.values.type().is_real()) return;
   const std::span<const float> values = array.values.values<float>();
   const auto bad = std::ranges::find_if(values, [](float value) { return !std::isfinite(value); });
   if (bad == values.end()) return;
-  const std::int64_t per_sample = std::ssize(values) / array.values.shape().front();
+  const std::int64_t per_sample = std::ssize(values) / samples;
   fail("{}: sample {} holds {}. Calibration data must be finite: drop or mend that sample",
        array.name, (bad - values.begin()) / per_sample, std::isnan(*bad) ? "NaN" : "an infinity");
 }
@@ -87,7 +86,7 @@ void calibrate(Model& model, const NamedArrays& arrays, const quantize::Options&
   require(computes_in_float(model.optimized) || model.optimized.node_count() == 0,
           "{}: there is no float layer to quantize. Leave out --calibrate", model.name);
   std::vector<Tensors> samples = stacked_calls(model, arrays, "--calibrate");
-  std::ranges::for_each(arrays, require_finite);
+  for (const NamedArray& array : arrays) require_finite(array, std::ssize(samples));
 
   show_progress("Quantizing " + model.name);
   // Without a destination the model may be bound for an NPU, which has integer layers but no FFT.
@@ -99,23 +98,6 @@ void calibrate(Model& model, const NamedArrays& arrays, const quantize::Options&
 }
 
 }  // namespace
-
-std::string array_file(const std::string& argument) {
-  const size_t equals = argument.find('=');
-  std::error_code ignored;
-  const bool is_file = equals == std::string::npos || std::filesystem::exists(argument, ignored);
-  return is_file ? argument : argument.substr(equals + 1);
-}
-
-NamedArrays read_arrays(const std::vector<std::string>& arguments) {
-  NamedArrays arrays;
-  for (const std::string& argument : arguments) {
-    const std::string path = array_file(argument);
-    const std::string port = path == argument ? "" : argument.substr(0, argument.find('='));
-    arrays.push_back({path, formats::read_npy(path), port});
-  }
-  return arrays;
-}
 
 Model load_model(const std::filesystem::path& path, const ModelOptions& options) {
   return load_model(path.string(), MappedFile(path), options);
@@ -147,8 +129,8 @@ Model load_model(std::string name, const MappedFile& file, const ModelOptions& o
   if (!model.unsupported.empty()) return model;
   std::optional<StreamRequest> stream;
   if (options.stream) stream = checked_request(model, *options.stream);
-  if (!options.calibration.empty()) {
-    calibrate(model, options.calibration,
+  if (options.calibration) {
+    calibrate(model, options.calibration(model),
               stream ? with_budgets_per_call(options.quantization, *stream) : options.quantization);
     if (!options.save_recipe.empty()) save_recipe(model, options.save_recipe);
   }
@@ -157,14 +139,16 @@ Model load_model(std::string name, const MappedFile& file, const ModelOptions& o
 }
 
 Model quantized(const Model& model, const NamedArrays& calibration,
-                const quantize::Options& options) {
+                const quantize::Options& options, const DataReports& data) {
   if (model.stream) {
     const StreamRequest request = model.stream->request();
-    return streamed(quantized(model.whole(), calibration, with_budgets_per_call(options, request)),
-                    request);
+    return streamed(
+        quantized(model.whole(), calibration, with_budgets_per_call(options, request), data),
+        request);
   }
   Model result = float_copy_of(model);
   calibrate(result, calibration, options);
+  result.calibrated.value().data = data;
   return result;
 }
 

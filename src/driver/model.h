@@ -18,6 +18,7 @@
 #include "ir/graph.h"
 #include "ir/stream.h"
 #include "quantize/quantize.h"
+#include "results/data_report.h"
 #include "results/inspection.h"
 #include "results/quantization.h"
 #include "support/error.h"
@@ -30,20 +31,20 @@ struct NamedArray {
   std::string name;
   Tensor values;
   std::string port;  ///< The input or output that it is for. Empty if its position says that.
+  bool holds_calls = false;  ///< strop itself stacked several on its first axis.
 };
 
 using NamedArrays = std::vector<NamedArray>;
 
-/// Each argument is a file, or NAME=FILE for the input or output of that name.
-NamedArrays read_arrays(const std::vector<std::string>& arguments);
+struct Model;
 
-/// The file in such an argument. A path with `=` in it counts as a file if there is one.
-std::string array_file(const std::string& argument);
+/// Files become arrays only once it is known what the model takes.
+using ArraysFor = std::function<NamedArrays(const Model&)>;
 
 struct ModelOptions {
   std::map<std::string, Shape> shapes;
   std::map<std::string, Tensor> constants;
-  NamedArrays calibration;  ///< One per input, with samples stacked on a new first axis.
+  ArraysFor calibration;  ///< One per input, with samples stacked on a new first axis; or null.
   quantize::Options quantization;
   std::string save_recipe;  ///< The file for the recipe that the quantizer settles on, if any.
   std::string signature;
@@ -83,6 +84,7 @@ struct Model {
     bool widens_interface = false;
     std::function<std::vector<quantize::Alternative>()> alternatives;
     std::vector<std::ranges::minmax_result<float>> input_ranges;  ///< Over the samples.
+    DataReports data;  ///< For a caller that reads more data for this model later.
   };
   std::optional<Calibrated> calibrated;
 
@@ -117,7 +119,7 @@ Model load_model(std::string name, const MappedFile& file, const ModelOptions& o
 
 /// What `load_model` gives for the same file with `calibration` and `options` among its own.
 Model quantized(const Model& model, const NamedArrays& calibration,
-                const quantize::Options& options);
+                const quantize::Options& options, const DataReports& data);
 
 /// The model in plain int8, whatever that does to its accuracy: for learning what it would cost.
 Model roughly_quantized(const Model& model, std::span<const Tensors> calls);

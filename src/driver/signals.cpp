@@ -48,8 +48,9 @@ Tensors signal_of(const Model& model, const NamedArrays& given) {
   Tensors signal;
   for (size_t i = 0; i < arrays.size(); ++i) {
     const Value& input = *model.whole().as_read.inputs()[i];
-    const Shape& shape = arrays[i].values.shape();
+    Shape shape = arrays[i].values.shape();
     Shape wanted = input.shape();
+    if (shape.size() + 1 == wanted.size() && wanted.front() == 1) shape.insert(shape.begin(), 1);
     if (stream.is_signal[i] && shape.size() == wanted.size()) {
       wanted[axis] = *(steps = steps.value_or(shape[axis]));
     }
@@ -58,11 +59,11 @@ Tensors signal_of(const Model& model, const NamedArrays& given) {
           shape == wanted,
           "its shape is {}, but the input '{}' of {} is {}, with time on axis {}. Save it as {}, "
           "and give all signals one length",
-          to_string(shape), input.name(), model.name, to_string(input.shape()), axis,
-          to_string(wanted));
+          to_string(arrays[i].values.shape()), input.name(), model.name, to_string(input.shape()),
+          axis, to_string(wanted));
       if (stream.is_signal[i]) require_suitable_length(stream, *steps);
     });
-    signal.push_back(as_input(model, i, arrays[i]));
+    signal.push_back(as_input(model, i, arrays[i]).reshaped(shape));
   }
   return signal;
 }

@@ -253,6 +253,7 @@ std::vector<Tensors> usual_calls(const Model& model) {
 std::vector<Tensors> calls_or_usual(const Model& model, const NamedArrays& inputs) {
   if (inputs.empty()) return usual_calls(model);
   if (model.stream) return calls_of_signal(*model.stream, signal_of(model, inputs));
+  if (hold_calls(inputs)) return stacked_calls(model, inputs, "--input");
   return {single_call(model, inputs)};
 }
 

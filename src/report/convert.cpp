@@ -57,7 +57,8 @@ std::string convert_text(const Converted& converted, std::string_view path, bool
 }
 
 std::string convert_json(const Converted& converted, std::string_view model,
-                         const std::optional<QuantizationReport>& quantization) {
+                         const std::optional<QuantizationReport>& quantization,
+                         const DataReports& data) {
   Json json = {{"format", kReportFormat}, {"model", model}, {"bytes", converted.tflite().size()}};
   if (!converted.npu.empty()) json["npu"] = converted.npu;
   json["signature"] = converted.signature;
@@ -71,6 +72,7 @@ std::string convert_json(const Converted& converted, std::string_view model,
   json["notes"] = converted.artifact.notes;
   json["needs_litert"] = converted.needs_litert;
   if (quantization) json["quantization"] = to_json(*quantization);
+  add_data(json, data);
   return json_text(json);
 }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "results/conversion.h"
+#include "results/data_report.h"
 
 namespace strop::report {
 
@@ -12,7 +13,8 @@ namespace strop::report {
 std::string convert_text(const Converted& converted, std::string_view path, bool colour);
 
 std::string convert_json(const Converted& converted, std::string_view model,
-                         const std::optional<QuantizationReport>& quantization);
+                         const std::optional<QuantizationReport>& quantization,
+                         const DataReports& data = {});
 
 /// How many operators `npu` takes, and why it leaves each of the others to the CPU.
 std::string placements_text(const Artifact& artifact, std::string_view npu, bool colour);

@@ -62,6 +62,8 @@ Json eval_document(const Evaluation& result) {
     return Json{
         {"name", gate.name}, {"least", gate.least}, {"found", gate.found}, {"met", gate.is_met()}};
   });
+  add_data(json, result.data);
+  json["class_names"] = result.class_names;
   json["classified"] = nullptr;
   for (const char* key : {"classes", "confusion", "changed"}) json[key] = Json::array();
   if (result.classification) add_classification(json, *result.classification);

@@ -9,6 +9,7 @@
 #include "report/cells.h"
 #include "report/common/figures.h"
 #include "report/common/terminal.h"
+#include "report/data.h"
 #include "report/eval.h"
 #include "support/text.h"
 
@@ -37,6 +38,12 @@ std::string more_rows_text(size_t total, size_t shown, bool colour) {
 // What the column of the target's results is called, beside "float".
 std::string tested_name(const Evaluation& result) {
   return result.is_quantized ? "quantized" : result.target;
+}
+
+std::string class_text(const Evaluation& result, std::int64_t id) {
+  constexpr size_t kNameWidth = 24;
+  if (id < 0 || id >= std::ssize(result.class_names)) return std::to_string(id);
+  return fmt::format("{} {}", shortened(result.class_names[id], kNameWidth), id);
 }
 
 std::string totals_text(const Evaluation& result, bool colour) {
@@ -96,7 +103,7 @@ std::string classes_text(const Evaluation& result, const Classification& found, 
     const auto share = [&](std::int64_t right) {
       return one.expected > 0 ? format_share(share_of(right, one.expected)) : "";
     };
-    table.add_row({std::to_string(one.id),
+    table.add_row({class_text(result, one.id),
                    has_labels || has_float ? with_commas(one.expected) : "",
                    has_labels && has_float ? share(one.float_right) : "",
                    {share(one.right), one.right < one.float_right ? Style::Warning : Style::Plain},
@@ -124,11 +131,11 @@ std::string changed_text(const Evaluation& result, const Classification& found, 
                {}});
   for (const ChangedSample& one :
        std::span(changed).first(std::min(changed.size(), kMostChangedRows))) {
-    table.add_row({std::to_string(one.sample), one.label ? std::to_string(*one.label) : "",
-                   std::to_string(one.float_answer), std::to_string(one.answer), effect_of(one),
-                   one.changed_answers > 1
-                       ? "the first of " + counted(one.changed_answers, "changed answer")
-                       : ""});
+    table.add_row(
+        {std::to_string(one.sample), one.label ? class_text(result, *one.label) : "",
+         class_text(result, one.float_answer), class_text(result, one.answer), effect_of(one),
+         one.changed_answers > 1 ? "the first of " + counted(one.changed_answers, "changed answer")
+                                 : ""});
   }
   return "\n" + styled("Samples that changed", Style::Bold, colour) + "\n" + table.render(colour) +
          more_rows_text(changed.size(), kMostChangedRows, colour);
@@ -146,6 +153,7 @@ std::string gate_text(const AccuracyGate& gate, bool colour) {
 
 std::string eval_text(const Evaluation& result, bool colour) {
   std::string text =
+      data_text(result.data) +
       fmt::format("{}, {}\n", styled(result.model + " on " + result.target, Style::Bold, colour),
                   counted(result.samples, result.has_state ? "consecutive call" : "sample"));
   text += totals_text(result, colour) + outputs_text(result, colour);

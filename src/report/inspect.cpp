@@ -75,7 +75,8 @@ std::string inspect_text(const Inspection& inspection, InspectSections sections,
   return text;
 }
 
-std::string inspect_json(const Inspection& inspection, InspectSections sections) {
+std::string inspect_json(const Inspection& inspection, InspectSections sections,
+                         const DataReports& data) {
   Json json = {{"format", kReportFormat},
                {"model", inspection.model},
                {"target", inspection.target},
@@ -93,6 +94,7 @@ std::string inspect_json(const Inspection& inspection, InspectSections sections)
     json["steps"] = json_array(schedule->steps, [](const Step& step) { return to_json(step); });
   }
   if (inspection.quantization) json["quantization"] = to_json(*inspection.quantization);
+  add_data(json, data);
   if (sections.graph) json["graph"] = inspection.graph;
   return json_text(json);
 }

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "results/data_report.h"
 #include "results/inspection.h"
 
 namespace strop::report {
@@ -12,6 +13,7 @@ struct InspectSections {
 };
 
 std::string inspect_text(const Inspection& inspection, InspectSections sections, bool colour);
-std::string inspect_json(const Inspection& inspection, InspectSections sections);
+std::string inspect_json(const Inspection& inspection, InspectSections sections,
+                         const DataReports& data = {});
 
 }  // namespace strop::report

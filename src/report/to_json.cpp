@@ -219,18 +219,20 @@ Json to_json(const Measurement& result) {
   return json;
 }
 
-std::string quantization_json(const QuantizationReport& report) {
+std::string quantization_json(const QuantizationReport& report, const DataReports& data) {
   Json json = {{"format", kReportFormat}};
   json.update(to_json(report));
+  add_data(json, data);
   return json_text(json);
 }
 
-std::string bench_json(std::span<const Measurement> results) {
-  if (results.size() == 1) return json_text(to_json(results.front()));
-  return json_text(
-      {{"format", kReportFormat}, {"results", json_array(results, [](const Measurement& result) {
-                                     return to_json(result);
-                                   })}});
+std::string bench_json(std::span<const Measurement> results, const DataReports& data) {
+  const auto each = [](const Measurement& result) { return to_json(result); };
+  Json json = results.size() == 1
+                  ? each(results.front())
+                  : Json{{"format", kReportFormat}, {"results", json_array(results, each)}};
+  add_data(json, data);
+  return json_text(json);
 }
 
 }  // namespace strop::report

@@ -4,6 +4,7 @@
 
 #include "report/common/json.h"
 #include "results/artifact.h"
+#include "results/data_report.h"
 #include "results/inspection.h"
 #include "results/measurement.h"
 
@@ -14,6 +15,9 @@ constexpr int kReportFormat = 1;
 
 /// The keys `verified`, which is null where nothing ran, and `verification`.
 void add_verification(Json& report, const std::optional<Verification>& verification);
+
+/// The key `data`, unless nothing was done to any.
+void add_data(Json& report, const DataReports& reports);
 
 Json budget_json(const BudgetCheck& budget);
 Json placement_json(const OperatorPlacement& placement, bool has_npu);

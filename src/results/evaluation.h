@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "results/data_report.h"
 #include "results/measurement.h"
 
 namespace strop {
@@ -91,6 +92,8 @@ struct Evaluation {
   bool has_state = false;     ///< Then the samples were consecutive calls.
   Verification verification;  ///< On the first samples.
   std::vector<std::string> output_names;
+  std::vector<std::string> class_names;  ///< By their numbers. Empty if they have none.
+  DataReports data;
   std::vector<OutputError> errors;  ///< For each output. Empty for a model that came quantized.
   std::optional<Classification> classification;  ///< None if no output looks like classes.
   std::vector<AccuracyGate> gates;

@@ -1,6 +1,5 @@
 find_package(nlohmann_json REQUIRED)
-find_package(utf8cpp REQUIRED)
 find_library(STROP_XXHASH xxhash REQUIRED)
 
 strop_library(runs FOLDERS nvfuser USES strop_results
-              PRIVATE nlohmann_json::nlohmann_json utf8cpp "${STROP_XXHASH}")
+              PRIVATE nlohmann_json::nlohmann_json "${STROP_XXHASH}")

@@ -2,37 +2,21 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <utf8.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
 
 #include "support/descriptor.h"
+#include "support/encoding.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace strop::runs {
 namespace {
 
-constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
-constexpr std::string_view kUtf16LittleEndianMark = "\xFF\xFE";
-constexpr std::string_view kUtf16BigEndianMark = "\xFE\xFF";
 constexpr char kEscape = '\x1B';
 constexpr std::int64_t kMaxFileBytes = std::int64_t{4} << 30;
-
-std::string utf8_from_utf16(std::string_view bytes) {
-  const size_t high = bytes.starts_with(kUtf16BigEndianMark) ? 0 : 1;
-  std::u16string units;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    units += static_cast<char16_t>((bytes[at + high] & 0xFF) << 8 | (bytes[at + 1 - high] & 0xFF));
-  }
-  try {
-    return utf8::utf16to8(units);
-  } catch (const utf8::exception&) {
-    fail("it starts as UTF-16, but is damaged. Save it again, as UTF-8");
-  }
-}
 
 // The length of the escape sequence at the front of `text`: "ESC [ 1 ; 31 m" or "ESC ( B", say.
 size_t escape_length(std::string_view text) {
@@ -61,10 +45,7 @@ void remove_controls(std::string& text) {
 }
 
 void clean_text(std::string& text) {
-  if (text.starts_with(kUtf16LittleEndianMark) || text.starts_with(kUtf16BigEndianMark)) {
-    text = utf8_from_utf16(text);
-  }
-  if (text.starts_with(kUtf8Mark)) text.erase(0, kUtf8Mark.size());
+  apply_byte_order_mark(text);
   if (contains(text, "\r") || contains(text, {&kEscape, 1})) remove_controls(text);
 }
 

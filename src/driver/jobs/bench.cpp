@@ -58,7 +58,7 @@ Measurement measure_call(const Build& build, Executable& executable, const Tenso
 }
 
 std::vector<Measurement> bench(std::span<const Model> models, std::span<const std::string> targets,
-                               const BuildOptions& options, const NamedArrays& inputs) {
+                               const BuildOptions& options, std::span<const NamedArrays> inputs) {
   std::vector<const TargetRow*> rows;
   for (const std::string& name : targets) rows.push_back(&find_target(name, Job::Bench));
   // Beside a device the host is there for comparison, so the budgets are not about it.
@@ -80,7 +80,7 @@ std::vector<Measurement> bench(std::span<const Model> models, std::span<const st
     for (const TargetRow* row : rows) {
       Build build(model, *row, aimed_at_share(options, steps_per_call_of(model.stream)));
       build.require_supported();
-      if (calls.empty()) calls = calls_or_usual(model, inputs);
+      if (calls.empty()) calls = calls_or_usual(model, inputs[&model - models.data()]);
       builds.emplace_back(std::move(build), calls);
     }
   }

@@ -14,9 +14,9 @@ namespace strop::driver {
 Measurement measure_call(const Build& build, Executable& executable, const Tensors& inputs);
 
 /// Builds, verifies and measures each model on each target. Whatever can be refused without
-/// building is refused first. `inputs` may be empty.
+/// building is refused first. `inputs` has the arrays for each model, which may be none.
 std::vector<Measurement> bench(std::span<const Model> models, std::span<const std::string> targets,
-                               const BuildOptions& options, const NamedArrays& inputs);
+                               const BuildOptions& options, std::span<const NamedArrays> inputs);
 
 /// Reads the results that a self-test printed on a real board. Of `options`, only the clock, the
 /// pace and the budget count. `path` may be a pipe, or "-" for standard input.

@@ -14,9 +14,9 @@ void BenchFiles::check() const {
   if (!record.empty()) require_writable(std::filesystem::path(record) / "command");
 }
 
-void BenchFiles::write(std::span<const Measurement> results) const {
+void BenchFiles::write(std::span<const Measurement> results, const DataReports& data) const {
   std::vector<OutputFile> files;
-  if (!json.empty()) files.push_back({json, report::bench_json(results)});
+  if (!json.empty()) files.push_back({json, report::bench_json(results, data)});
   if (!html.empty()) files.push_back({html, report::bench_html(results)});
   if (!etdump.empty()) files.push_back({etdump, report::encode_etdump(results)});
   if (!trace.empty()) files.push_back({trace, report::encode_perfetto(results)});

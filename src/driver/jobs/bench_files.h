@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "results/data_report.h"
 #include "results/measurement.h"
 
 namespace strop::driver {
@@ -13,7 +14,7 @@ struct BenchFiles {
   /// Fails now, before any work, on what `write` could not do, but for the paths of `reports`.
   void check() const;
 
-  void write(std::span<const Measurement> results) const;
+  void write(std::span<const Measurement> results, const DataReports& data) const;
 
   /// All but the run directory.
   std::vector<std::string> reports() const { return {json, html, etdump, trace}; }

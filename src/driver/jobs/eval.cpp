@@ -153,12 +153,13 @@ void EvalOptions::check() const {
   };
   require_share(min_accuracy, "--min-accuracy");
   require_share(min_agreement, "--min-agreement");
-  require(!min_accuracy || labels,
-          "--min-accuracy needs --labels. Without them, use --min-agreement");
   if (!record.empty()) require_writable(std::filesystem::path(record) / "command");
 }
 
-Evaluation evaluate(const Build& build, const EvalOptions& options) {
+Evaluation evaluate(const Build& build, const TestSet& set, const DataReports& data,
+                    const EvalOptions& options) {
+  require(!options.min_accuracy || set.labels,
+          "--min-accuracy needs --labels. Without them, use --min-agreement");
   const Model& model = build.model().whole();
   build.require_supported();
   const Graph* float_graph = float_form_of(model);
@@ -166,16 +167,18 @@ Evaluation evaluate(const Build& build, const EvalOptions& options) {
           "{}: it came quantized, so there is no float model to agree with. Use --labels and "
           "--min-accuracy",
           model.name);
-  const std::vector<Tensors> calls = stacked_calls(model, options.inputs, "--input");
+  const std::vector<Tensors> calls = stacked_calls(model, set.inputs, "--input");
   std::optional<Labels> labels;
-  if (options.labels) labels = read_labels(model, *options.labels, std::ssize(calls));
+  if (set.labels) labels = read_labels(model, *set.labels, std::ssize(calls));
 
   Evaluation result = {.model = model.name,
                        .target = build.target_name(),
                        .samples = std::ssize(calls),
                        .is_quantized = has_quantized_layer(model.optimized),
                        .has_state = !model.as_read.states().empty(),
-                       .output_names = output_names(model.as_read)};
+                       .output_names = output_names(model.as_read),
+                       .class_names = set.class_names,
+                       .data = data};
   const std::unique_ptr<Executable> executable = build.executable();
   for_model(model.name, [&] {
     const std::optional<Stream>& stream = build.model().stream;

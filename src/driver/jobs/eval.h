@@ -7,13 +7,12 @@
 #include <vector>
 
 #include "driver/build.h"
+#include "driver/data_reader.h"
 #include "results/evaluation.h"
 
 namespace strop::driver {
 
 struct EvalOptions {
-  NamedArrays inputs;  ///< One per input, with samples stacked on a new first axis.
-  std::optional<NamedArray> labels;
   std::optional<double> min_accuracy;  ///< Shares of 1.
   std::optional<double> min_agreement;
 
@@ -28,6 +27,7 @@ struct EvalOptions {
 
 /// Builds once, runs all samples as consecutive calls, and writes the files that `options` name.
 /// Labels that do not fit are refused before anything is built.
-Evaluation evaluate(const Build& build, const EvalOptions& options);
+Evaluation evaluate(const Build& build, const TestSet& set, const DataReports& data,
+                    const EvalOptions& options);
 
 }  // namespace strop::driver

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/array_shapes.h"
 #include "driver/arrays.h"
 #include "driver/signals.h"
 #include "driver/streaming.h"
@@ -15,7 +16,7 @@ namespace strop::driver {
 namespace {
 
 std::vector<Tensors> calls_for(const Model& model, const RunOptions& options) {
-  if (options.frames) return stacked_calls(model, options.inputs, "--input");
+  if (options.stacks_calls()) return stacked_calls(model, options.inputs, "--input");
   if (options.inputs.empty()) return seeded_calls(model.as_read, 1);
   return {single_call(model, options.inputs)};
 }
@@ -64,11 +65,13 @@ RunResult run_signal(const Build& build, const RunOptions& options) {
 
 }  // namespace
 
+bool RunOptions::stacks_calls() const { return frames || hold_calls(inputs); }
+
 RunResult run(const Build& build, const RunOptions& options) {
   build.require_supported();
   if (build.model().stream && !options.frames) return run_signal(build, options);
   return run_calls(build, calls_for(build.model(), options), options.traced, [&](auto results) {
-    return options.frames ? stack_outputs(results) : results.front();
+    return options.stacks_calls() ? stack_outputs(results) : results.front();
   });
 }
 
@@ -79,12 +82,14 @@ std::vector<Difference> check_outputs(const Model& model, const Tensors& outputs
   std::vector<Difference> differences;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Tensor& output = outputs[i];
-    const auto& [name, wanted, port] = ordered[i];
-    require(wanted.shape() == output.shape(),
-            "{}: its shape is {}, but the output '{}' of {} is {}. Save it in that shape, and keep "
-            "the order of the outputs",
-            name, to_string(wanted.shape()), model.as_read.outputs()[i].name, model.name,
-            to_string(output.shape()));
+    const Shape& shape = ordered[i].values.shape();
+    require(data::is_one_call(shape, output.shape()),
+            "{}: its shape is {}, but the output '{}' of {} is {}. {}", ordered[i].name,
+            to_string(shape), model.as_read.outputs()[i].name, model.name,
+            to_string(output.shape()),
+            data::advice_to_transpose(shape, output.shape())
+                .value_or("Save it in that shape, and keep the order of the outputs"));
+    const Tensor wanted = ordered[i].values.reshaped(output.shape());
     const bool as_reals = wanted.type().is_float32() && output.type().is_quantized();
     differences.push_back(difference_between(
         as_reals ? Tensor::of(output.shape(), output.to_floats()) : output, wanted,

@@ -12,6 +12,9 @@
 namespace strop::driver {
 
 struct RunOptions {
+  /// A recording or a folder that made several calls needs no `frames`.
+  bool stacks_calls() const;
+
   NamedArrays inputs;   ///< Seeded if there are none. A whole signal for a streamed model.
   bool frames = false;  ///< Inputs and outputs are consecutive calls, stacked on a new first axis.
   bool traced = false;

@@ -7,8 +7,10 @@
 
 #include "formats/common/half_float.h"
 #include "formats/npy/header.h"
+#include "support/encoding.h"
 #include "support/error.h"
 #include "support/mapped_file.h"
+#include "support/text.h"
 
 namespace strop::formats {
 namespace {
@@ -61,6 +63,10 @@ constexpr auto kElementFormats = std::to_array<ElementFormat>({
 
 const ElementFormat& element_format(std::string_view code) {
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
+  require(
+      code != "O",
+      "its elements are Python objects, not real numbers, and strop never unpickles. Convert it "
+      "with astype(numpy.float32), or labels with astype(str)");
   const auto* format = std::ranges::find(kElementFormats, code, &ElementFormat::code);
   require(format != kElementFormats.end(),
           "its elements are of type '{}', not real numbers. Convert it with astype(numpy.float32)",
@@ -111,6 +117,31 @@ Tensor decode_elements(const NpyHeader& header, std::string_view elements) {
 Tensor decode_npy(std::string_view file) {
   const NpyHeader header = take_npy_header(file);
   return decode_elements(header, file);
+}
+
+std::optional<std::vector<std::string>> decode_texts(std::string_view file) {
+  const NpyHeader header = take_npy_header(file);
+  const std::string_view code = header.element_code;
+  const bool is_unicode = code.starts_with("<U");
+  if (!is_unicode && !code.starts_with("|S")) return std::nullopt;
+  const std::int64_t width = parse_count(code.substr(2)).value_or(0) * (is_unicode ? 4 : 1);
+  const Shape& shape = header.shape;
+  require(width > 0 && !shape.empty() &&
+              std::count(shape.begin() + 1, shape.end(), 1) + 1 == std::ssize(shape),
+          "its strings have the shape {}. Save one for each sample", to_string(shape));
+  require(shape.front() <= std::ssize(file) / width, "it is cut short. Save it again");
+
+  std::vector<std::string> texts;
+  for (std::int64_t i = 0; i < shape.front(); ++i) {
+    std::string text(file.substr(i * width, width));
+    if (is_unicode) {
+      std::u32string characters(width / 4, 0);
+      std::memcpy(characters.data(), text.data(), text.size());
+      text = utf8_from_utf32(characters);
+    }
+    texts.push_back(text.substr(0, text.find('\0')));
+  }
+  return texts;
 }
 
 Tensor read_npy(const std::filesystem::path& path) {

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::string_view kSelfTestDeclaration = R"(
 /* Runs the model on stored inputs, checks the results, and gives `print` the cycles of each step,
-   in pieces of lines. Save that text for `strop bench --from-log`. Returns 0 if the results are right.
+   one whole line in each call. Save that text for `strop bench --from-log`. Returns 0 if the results are right.
    It uses the core's cycle counter; on one that has none, define ${NAME}_CYCLES() as a 32-bit
    counter that counts up.$remark */
 int ${name}_benchmark($handle, void (*print)(const char *text));
@@ -43,26 +43,31 @@ constexpr std::string_view kStartCycles = R"(
       return $now();
     })";
 
-constexpr std::string_view kPrintText = R"(
-    static void $name(void (*print)(const char *), uint32_t *sum, const char *text) {
-      print(text);
-      while (*text) *sum = *sum * ${factor}u + (unsigned char)*text++;
+// A logger puts its own text around whatever it is given, so lines are put together first.
+constexpr std::string_view kAppendText = R"(
+    static char *$name(char *end, uint32_t *sum, const char *text) {
+      while ((*end = *text++) != 0) *sum = *sum * ${factor}u + (unsigned char)*end++;
+      return end;
     })";
 
-constexpr std::string_view kPrintNumber = R"(
-    static void $name(void (*print)(const char *), uint32_t *sum, const char *before, uint32_t number) {
+constexpr std::string_view kAppendNumber = R"(
+    static char *$name(char *end, uint32_t *sum, const char *before, uint32_t number) {
       char digits[11], *first = digits + sizeof digits - 1;
       *first = 0;
       do *--first = (char)('0' + number % 10); while ((number /= 10) != 0);
-      $print_text(print, sum, before);
-      $print_text(print, sum, first);
+      return $append_text($append_text(end, sum, before), sum, first);
     })";
+
+// Holds the last line, or what follows the description in any other.
+constexpr size_t kRoomForNumbers = 80;
 
 constexpr std::string_view kSelfTest = R"(
     int $name($handle, void (*print)(const char *text)) {
       $opening
       uint32_t mismatches = 0, sum = 0, cycles;
-      $print_text(print, &sum, "$begin;\n");
+      char line[$line_size], *end;
+      $append_text(line, &sum, "$begin;\n");
+      print(line);
 
       ${model}_reset($memory);
       $load_inputs
@@ -76,18 +81,20 @@ constexpr std::string_view kSelfTest = R"(
       $steps
       ${model}_reset($memory);
 
-      $print_number(print, &sum, "${marker}end cycles=", total);
-      $print_number(print, &sum, " mismatches=", mismatches);
-      $print_number(print, &sum, "$checksum_key", sum);
-      print(";\n");
+      end = $append_number(line, &sum, "${marker}end cycles=", total);
+      end = $append_number(end, &sum, " mismatches=", mismatches);
+      end = $append_number(end, &sum, "$checksum_key", sum);
+      $append_text(end, &sum, ";\n");
+      print(line);
       return mismatches != 0;
     })";
 
 constexpr std::string_view kTimedStep = R"(
     cycles = $start();
     ${model}_step_$index($step_argument);
-    $print_number(print, &sum, "$description cycles=", $now() - cycles);
-    $print_text(print, &sum, ";\n");)";
+    end = $append_number(line, &sum, "$description cycles=", $now() - cycles);
+    $append_text(end, &sum, ";\n");
+    print(line);)";
 
 // Short enough for any C compiler's strings, and safe in one.
 std::string log_value(std::string_view text) {
@@ -173,8 +180,8 @@ std::string add_self_test(CUnit& unit, const Program& program, const Graph& grap
   const Fields prefix = {{"NAME", macro_prefix_of(options.name)}};
   unit.set_array_prefix("self_test");
   unit.include("string.h");
-  const Fields text_printer = {
-      {"print_text", unit.define("print_text", kPrintText, {{"factor", kChecksumFactor}})}};
+  const Fields text_appender = {
+      {"append_text", unit.define("append_text", kAppendText, {{"factor", kChecksumFactor}})}};
   const Handle handle(options.name, program.memories);
   const auto address_of = [&](const ArenaTensor& tensor) {
     return handle.is_struct() ? handle.address(tensor.location, "const int8_t")
@@ -186,7 +193,7 @@ std::string add_self_test(CUnit& unit, const Program& program, const Graph& grap
                                          {"read_counter", dialect.read_counter}};
   const Fields clock = {{"now", unit.define("read_cycles", kReadCycles, counter)}};
   const Fields fields =
-      text_printer + clock +
+      text_appender + clock +
       Fields{{"model", options.name},
              {"handle", handle.parameter()},
              {"memory", handle.name()},
@@ -194,7 +201,7 @@ std::string add_self_test(CUnit& unit, const Program& program, const Graph& grap
              {"marker", kLogMarker},
              {"checksum_key", kChecksumKey},
              {"start", unit.define("start_cycles", kStartCycles, counter + clock)},
-             {"print_number", unit.define("print_number", kPrintNumber, text_printer)}};
+             {"append_number", unit.define("append_number", kAppendNumber, text_appender)}};
 
   std::string opening = handle.is_struct() ? "" : "int8_t *const bytes = (int8_t *)arena;";
   std::string load_inputs;
@@ -225,18 +232,21 @@ std::string add_self_test(CUnit& unit, const Program& program, const Graph& grap
         count_mismatches(unit, address_of(program.outputs[index]), expected.outputs[index]);
   }
   std::string steps;
+  const std::string begin = begin_line(program, options);
+  size_t longest_line = begin.size();
   for (int step = 0; step < std::ssize(program.schedule.steps); ++step) {
     for (size_t index = 0; index < program.logits.size(); ++index) {
       if (program.logits[index].step != step) continue;
       steps += count_mismatches(unit, address_of(program.logits[index].placement),
                                 expected.logits[index]);
     }
-    steps += fill(
-        kTimedStep,
-        fields + Fields{{"index", step}, {"description", step_line(program.schedule.steps[step])}});
+    const std::string description = step_line(program.schedule.steps[step]);
+    longest_line = std::max(longest_line, description.size());
+    steps += fill(kTimedStep, fields + Fields{{"index", step}, {"description", description}});
   }
   unit.define(options.name + "_benchmark", kSelfTest,
-              fields + Fields{{"begin", begin_line(program, options)},
+              fields + Fields{{"begin", begin},
+                              {"line_size", std::to_string(longest_line + kRoomForNumbers)},
                               {"opening", opening},
                               {"load_inputs", load_inputs},
                               {"check_outputs", check_outputs},

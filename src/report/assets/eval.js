@@ -91,7 +91,7 @@ function classesCard() {
   return withId("classes", card("Classes",
     html("p", { class: "muted" }, "Of ", html("code", {}, report.classified.output), `: ${report.classified.rule}.`),
     tableOf([
-      ["Class", (one) => one.class],
+      ["Class", (one) => `${one.class} ${report.class_names[one.class] ?? ""}`.trim()],
       (hasLabels || hasFloat) && [hasLabels ? "Labels" : "In float", (one) => withCommas(one.expected)],
       hasLabels && hasFloat && ["Float", (one) => share(one, one.float_right)],
       (hasLabels || hasFloat) && [hasLabels ? tested : "Agreement", result],
