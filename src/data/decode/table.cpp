@@ -1,6 +1,7 @@
 #include "data/decode/table.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 
@@ -73,6 +74,13 @@ std::vector<std::string> names_in_row(const Cells& cells, size_t row, size_t cou
   return names;
 }
 
+// A first row of these is data, which must not pass for a header.
+bool marks_missing(std::string_view cell) {
+  constexpr auto kMarks =
+      std::to_array<std::string_view>({"NA", "N/A", "#N/A", "NULL", "NONE", "?", "-"});
+  return std::ranges::count(kMarks, upper_case(cell)) > 0;
+}
+
 // pandas names columns 0, 1, 2 and so on, unless it is told otherwise.
 bool counts_from_zero(const Cells& cells, size_t row, size_t first_column, size_t end) {
   for (size_t column = first_column; column < end; ++column) {
@@ -138,7 +146,9 @@ size_t Table::filled_cells(size_t row) const {
 size_t Table::numbers_in_row(size_t row) const {
   size_t numbers = 0;
   for (size_t i = 0; i < std::min(columns(), cells_.width(row)); ++i) {
-    numbers += is_numeric_[i] && is_number(cells_.at(row, i)) ? 1 : 0;
+    numbers += is_numeric_[i] && (is_number(cells_.at(row, i)) || marks_missing(cells_.at(row, i)))
+                   ? 1
+                   : 0;
   }
   return numbers;
 }
