@@ -5,6 +5,7 @@
 #   make wheel        the Python package, with the program in it, in build/dist
 #   make test         the checks and tests; test-full adds long sweeps and large networks
 #   make fuzz         each reader's fuzzer for FUZZ_SECONDS, under ASan and UBSan
+#   make models       the public models that tests and benchmarks use, into CACHE
 #   make bench        strop beside its peers; bench-host has the large networks
 #
 # What is slow to make and does not depend on the checkout is kept in CACHE.
@@ -24,6 +25,7 @@ XNNPACK_PREFIX := $(CACHE)/xnnpack-20241108
 XNNPACK_FLAG := -DSTROP_XNNPACK_PREFIX=$(XNNPACK_PREFIX)
 endif
 
+export STROP_CACHE := $(CACHE)
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 export CCACHE_SLOPPINESS := pch_defines,time_macros
@@ -35,7 +37,7 @@ PYTHON_SOURCES = $(shell find bench examples python scripts -name '*.py' -o -nam
 PYTEST = $(PYTHON) -m pytest --quiet --numprocesses=$(JOBS)
 
 .PHONY: all demo wheel test test-full test-neon check sanitize fuzz format clean
-.PHONY: bench bench-host bench-scaling bench-tracing
+.PHONY: models bench bench-host bench-scaling bench-tracing
 .PHONY: build-tools cortex-m-tools wheel-tools test-tools test-build bare-build sanitize-build bench-build
 .NOTPARALLEL:
 
@@ -79,6 +81,10 @@ sanitize: sanitize-build
 
 fuzz: all sanitize-build
 	STROP_FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) -rfP --show-capture=stdout tests/fuzz/test_fuzzers.py
+
+models: test-tools
+	$(PYTHON) scripts/download_models.py $(CACHE)/models $(if $(MODELS_SERVER),--server=$(MODELS_SERVER))
+	$(PYTHON) scripts/make_golden.py $(CACHE)/models
 
 bench: bench-build
 	$(PYTHON) bench/cortex_m.py

@@ -14,8 +14,7 @@ import numpy as np
 import onnxruntime
 from accuracy_cases import Array, Case, all_cases, decibels, model_flags, saved
 from accuracy_peers import Peers
-
-ROOT = Path(__file__).resolve().parents[1]
+from places import STROP
 
 
 def with_strop(
@@ -38,8 +37,7 @@ def with_strop(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--strop", type=Path, default=ROOT / "build/release/strop")
-    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
+    parser.add_argument("--strop", type=Path, default=STROP)
     parser.add_argument("--target", default="cortex-m4", help="whose costs steer strop's search")
     parser.add_argument("cases", nargs="*", help="by default, all")
     arguments = parser.parse_args()
@@ -57,7 +55,7 @@ def main() -> None:
     behind = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for case in all_cases(arguments.shared, folder):
+        for case in all_cases(folder):
             if arguments.cases and case.name not in arguments.cases:
                 continue
             peers = Peers(case, folder)

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
+from places import shared
 from safetensors.torch import load_file
 from sklearn.datasets import load_sample_images
 from torchvision.models import resnet18
@@ -97,8 +98,8 @@ def spotters(folder: Path) -> Iterator[Case]:
         )
 
 
-def streaming_models(shared: Path, scratch: Path) -> Iterator[Case]:
-    audio = shared / "audio"
+def streaming_models(scratch: Path) -> Iterator[Case]:
+    audio = shared("audio")
     for part in ("calibration", "test"):
         command = [sys.executable, audio / "make_streams.py", audio / f"{part}.wav", scratch / part]
         subprocess.run([str(word) for word in command], check=True)
@@ -107,7 +108,7 @@ def streaming_models(shared: Path, scratch: Path) -> Iterator[Case]:
         calibration, unseen = (
             np.load(scratch / part / f"{name}_frames.npy") for part in ("calibration", "test")
         )
-        return Case(name, shared / f"models/real/{name}.onnx", [calibration], [unseen], **settings)
+        return Case(name, shared(f"models/real/{name}.onnx"), [calibration], [unseen], **settings)
 
     yield case(
         "gtcrn", states={f"{at}_cache": f"{at}_cache_out" for at in ("conv", "tra", "inter")}
@@ -136,12 +137,12 @@ def trained_resnet18(scratch: Path) -> Case:
     return Case("resnet18", path, [images[:16].numpy()], [images[16:].numpy()])
 
 
-def all_cases(shared: Path, scratch: Path) -> Iterator[Case]:
-    for case in ruined_by_int8(shared / "faults"):
+def all_cases(scratch: Path) -> Iterator[Case]:
+    for case in ruined_by_int8(shared("faults")):
         yield case
         # Its 16 other samples all lie within the calibrated range, which real ones would not.
         if case.name == "raw_sensor_input":
             yield with_drawn_samples(case, 2000)
-    yield from spotters(shared / "audio/keywords")
-    yield from streaming_models(shared, scratch)
+    yield from spotters(shared("audio/keywords"))
+    yield from streaming_models(scratch)
     yield trained_resnet18(scratch)

@@ -1,8 +1,8 @@
 """strop beside TensorFlow Lite Micro with CMSIS-NN, on the five MLPerf Tiny models.
 
 Both sides are simulated from a trace under QEMU, so the figures repeat exactly. The peer's come
-from peer-cycles.json and peer-baselines.json in the folder of public models. With no arguments it
-runs every table; for one quick answer, try `--target stm32l4r5 --model kws`.
+from tflite_micro.toml. With no arguments it runs every table; for one quick answer, try
+`--target stm32l4r5 --model kws`.
 """
 
 import argparse
@@ -13,13 +13,12 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[1]
-STROP = Path(os.environ.get("STROP", ROOT / "build/release/strop"))
-SHARED = Path(os.environ.get("STROP_SHARED", ROOT.parent / "shared"))
+import tomllib
+from places import ROOT, STROP, shared
 
+PEER = tomllib.loads((ROOT / "bench/tflite_micro.toml").read_text())
 MODELS = ["kws", "vww", "ic", "ad", "sww"]
 GOALS = ["balanced", "speed", "ram", "flash"]
 TARGETS_FOR_EVERY_GOAL = ["cortex-m4", "cortex-m55"]
@@ -63,8 +62,8 @@ class Comparison:
 
 
 def measure(model: str, target: str, goal: str) -> dict[str, Any]:
-    """On the input that the peer was counted on. The result has been checked byte for byte."""
-    folder = SHARED / "models/mlperf-tiny"
+    """The result has been checked byte for byte."""
+    folder = shared("models/mlperf-tiny")
     command = [str(STROP), "bench", str(folder / f"{model}.tflite"), "--json", "-"]
     command += ["--input", str(folder / "golden" / model / "input_0.npy")]
     command += ["--target", target, "--optimize", goal]
@@ -111,14 +110,6 @@ def print_published(target: str, comparisons: list[Comparison]) -> None:
         print(f"  against the best published board: {each}; geo. mean {mean:.2f}x")
 
 
-def peer_figures(name: str) -> dict[str, Any]:
-    path = SHARED / name
-    if not path.is_file():
-        sys.exit(f"{path} is missing. Set STROP_SHARED to the folder of public models.")
-    models: dict[str, Any] = json.loads(path.read_text())["models"]
-    return models
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--target", action="append", choices=TARGETS)
@@ -126,13 +117,11 @@ def main() -> None:
     parser.add_argument("--optimize", action="append", choices=GOALS)
     arguments = parser.parse_args()
 
-    baselines = peer_figures("peer-baselines.json")
-    cycles = peer_figures("peer-cycles.json")
     models = arguments.model or MODELS
 
     def compare(model: str, target: str, goal: str) -> Comparison:
         core, memory = TARGETS[target]
-        peer = baselines[model][core] | {"estimated_cycles": cycles[model][core]["cycles"][memory]}
+        peer = PEER[model][core] | {"estimated_cycles": PEER[model][core]["cycles"][memory]}
         return Comparison(model, measure(model, target, goal), peer)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from cortex_m import SHARED, STROP
+from places import STROP, shared
 
 CORES = ["cortex-m4", "cortex-m55"]
 FLOAT_MODELS = {
@@ -34,12 +34,12 @@ def bench(model: Path, core: str, *options: str | Path) -> dict[str, Any]:
 
 
 def cycles_per_mac(model: str, *options: str) -> list[float]:
-    results = [bench(SHARED / "models" / model, core, *options) for core in CORES]
+    results = [bench(shared(f"models/{model}"), core, *options) for core in CORES]
     return [result["estimated_cycles"] / result["macs"] for result in results]
 
 
 def int4_over_int8(core: str) -> float:
-    folder = SHARED / "models/cifarnet"
+    folder = shared("models/cifarnet")
     options = ["--calibrate", str(folder / "calibration.npy"), "--min-snr", "0"]
     narrow, usual = (
         bench(folder / "model.pt2", core, *options, "--weights", weights)["estimated_cycles"]
@@ -53,7 +53,7 @@ def show(name: str, figures: list[float]) -> None:
 
 
 def show_front_ends() -> None:
-    folder = SHARED / "audio/keywords"
+    folder = shared("audio/keywords")
     cases: dict[str, list[str | Path]] = {
         "front_end_frame": [],
         "spotter_with_front_end": ["--calibrate", folder / "calibration_wav.npy"],

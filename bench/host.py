@@ -16,8 +16,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from host_models import CACHE, SETS, SHARED, STROP, Model
+from host_models import SETS, Model
 from host_runtimes import Runner, bfloat16_runners, open_runner
+from places import NETWORKS, STROP
 
 FLOAT_SETS = ["vision", "1d"]
 FLOAT_TOLERANCE = 1e-3  # Of the output's largest magnitude.
@@ -182,10 +183,8 @@ def prepare(models: list[Model]) -> None:
     missing = [model for model in models if not all(map(Path.exists, model.files.values()))]
     if not missing:
         return
-    if not SHARED.is_dir() or any(not model.arrays.is_relative_to(CACHE) for model in missing):
-        sys.exit(
-            f"Models are missing from {SHARED}. Set STROP_SHARED to the public models' folder."
-        )
+    if any(not model.arrays.is_relative_to(NETWORKS) for model in missing):
+        sys.exit("Public models are missing. Run `make models`.")
     exporter = Path(__file__).with_name("host_exports.py")
     subprocess.run([sys.executable, exporter, *(model.name for model in missing)], check=True)
 

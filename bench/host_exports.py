@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 import torch
 from host_audio_networks import NETWORKS
-from host_models import CACHE, MODELS, SHARED, STROP, Model
+from host_models import MODELS, Model
+from places import STROP
+from testing.networks import exported
 
 
 def export_pt2(model: Model, path: Path) -> None:
     if model.name not in NETWORKS:
-        subprocess.run([sys.executable, SHARED / "make_networks.py", CACHE, model.name], check=True)
-        model.files["strop"].rename(path)
+        (exported(model.name) / "model.pt2").rename(path)
         return
     torch.manual_seed(0)
     network, example = NETWORKS[model.name]()

@@ -1,15 +1,12 @@
 """The models of the host benchmark, and where their files lie."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from places import NETWORKS, find_shared
 
-ROOT = Path(__file__).resolve().parents[1]
-STROP = Path(os.environ.get("STROP", ROOT / "build/release/strop"))
-SHARED = Path(os.environ.get("STROP_SHARED", ROOT.parent / "shared"))
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "strop/networks"
+PUBLIC = find_shared("models") or Path("models")
 
 
 @dataclass(frozen=True)
@@ -42,18 +39,18 @@ def exported(name: str) -> Model:
         "ExecuTorch": "pte",
         "PyTorch": "pt2",
     }
-    folder = CACHE / name
+    folder = NETWORKS / name
     return Model(name, {key: folder / f"model.{end}" for key, end in suffixes.items()}, folder)
 
 
 def mlperf_tiny(name: str) -> Model:
-    folder = SHARED / "models/mlperf-tiny"
+    folder = PUBLIC / "mlperf-tiny"
     files = dict.fromkeys(["strop", "LiteRT"], folder / f"{name}.tflite")
     return Model(name, files, folder / "golden" / name, has_one_call=True)
 
 
 def published(name: str, shapes: dict[str, list[int]] | None = None) -> Model:
-    folder = SHARED / "models/real"
+    folder = PUBLIC / "real"
     files = dict.fromkeys(["strop", "onnxruntime"], folder / f"{name}.onnx")
     return Model(name, files, folder / "golden" / name, shapes or {})
 

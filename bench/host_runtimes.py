@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from host_models import MODELS, STROP, Model
+from host_models import MODELS, Model
+from places import STROP
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ import numpy as np
 import quantize_executorch
 import torch
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from places import STROP, shared
 
-ROOT = Path(__file__).resolve().parents[1]
 WANTED_SPEEDUP = 20
 
 Logits = Callable[[torch.Tensor], torch.Tensor]
@@ -81,11 +81,10 @@ def decibels(actual: Logits, expected: Logits, samples: torch.Tensor) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--strop", type=Path, default=ROOT / "build/release/strop")
-    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
+    parser.add_argument("--strop", type=Path, default=STROP)
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
-    model = arguments.shared / "models/cifarnet/model.pt2"
+    model = shared("models/cifarnet/model.pt2")
     calibration = model.with_name("calibration.npy")
     samples = torch.from_numpy(np.load(calibration))
     # Upside down, they are images that neither quantizer has seen.

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 from accuracy_cases import Case, decibels, model_flags, saved, streaming_models
-
-ROOT = Path(__file__).resolve().parents[1]
+from places import STROP
 
 PERIODS_MS = {"gtcrn": 16, "fastenhancer_t": 16, "dtln_2": 8, "silero_vad": 32}
 FORMS = ["float", "quantized"]
@@ -69,8 +68,7 @@ def measure(strop: Path, case: Case, form: str, folder: Path) -> Figures:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--strop", type=Path, default=ROOT / "build/release/strop")
-    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
+    parser.add_argument("--strop", type=Path, default=STROP)
     parser.add_argument("--form", choices=FORMS, action="append", help="by default, both")
     parser.add_argument("models", nargs="*", help=f"by default, all of {', '.join(PERIODS_MS)}")
     arguments = parser.parse_args()
@@ -85,7 +83,7 @@ def main() -> None:
     behind = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for case in streaming_models(arguments.shared, folder):
+        for case in streaming_models(folder):
             if arguments.models and case.name not in arguments.models:
                 continue
             keeps_up = False

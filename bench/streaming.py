@@ -6,8 +6,8 @@ output, and fails if one is wrong.
 
 from dataclasses import dataclass
 
-from cortex_m import SHARED
 from element_types import bench
+from places import shared
 
 CORE = "cortex-m4"
 CLOCK_HZ = 120e6
@@ -52,7 +52,7 @@ def show(name: str, figure: str, value: float, goal: float, style: str) -> None:
 
 
 def show_case(case: Case) -> None:
-    folder = SHARED / "streaming" / case.name
+    folder = shared("streaming") / case.name
     options = ["--calibrate", str(folder / "calibration.npy")]
     whole = bench(folder / "model.pt2", CORE, *options)
     call = bench(folder / "model.pt2", CORE, *options, "--stream", str(case.hop))
@@ -65,7 +65,7 @@ def show_case(case: Case) -> None:
 
 
 def show_spotter() -> None:
-    folder = SHARED / "audio/keywords"
+    folder = shared("audio/keywords")
     hop = SAMPLE_RATE * 80 // 1000
     options = ["--calibrate", str(folder / "calibration_wav.npy"), "--stream", str(hop)]
     call = bench(folder / "spotter_with_front_end.pt2", CORE, *options)

@@ -1,8 +1,6 @@
-import os
-from pathlib import Path
-
 import pytest
 from testing.command import ROOT, Strop, built_program
+from testing.places import find_shared, why_missing
 
 
 @pytest.fixture(scope="session")
@@ -19,13 +17,16 @@ def sanitized():
     return Strop(program)
 
 
+class SharedFiles:
+    """`shared / name` lies outside the project. A test skips where it is missing."""
+
+    def __truediv__(self, name):
+        return find_shared(name) or pytest.skip(why_missing(name))
+
+
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of public models and test files, which is not part of the project."""
-    folder = Path(os.environ.get("STROP_SHARED", ROOT.parent / "shared"))
-    if not (folder / "models").is_dir():
-        pytest.skip(f"needs the public models in {folder}")
-    return folder
+    return SharedFiles()
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,11 @@
 """Floors under what the generated code gains. Instructions are counted, so they repeat exactly."""
 
-import json
 from statistics import geometric_mean
 
 import numpy as np
 import pytest
+import tomllib
+from testing.places import ROOT
 
 # Times less than TFLite Micro with CMSIS-NN takes: the geometric means of RAM and of flash.
 # test_cycles.py holds the cycles.
@@ -25,7 +26,7 @@ GAINS = [
 @pytest.mark.parametrize(("target", "goal", "means"), GAINS)
 def test_mlperf_tiny_against_tflite_micro(strop, shared, target, goal, means):
     gains = []
-    for name, peer in json.loads((shared / "peer-baselines.json").read_text())["models"].items():
+    for name, peer in tomllib.loads((ROOT / "bench/tflite_micro.toml").read_text()).items():
         model = shared / f"models/mlperf-tiny/{name}.tflite"
         result = strop.json("bench", model, "--target", target, "--optimize", goal)
         assert result["verified"]

@@ -1,12 +1,13 @@
 """Simulated cycles repeat exactly, so the timing model and what it shows are held to figures."""
 
-import json
 import tarfile
 from pathlib import Path
 from statistics import geometric_mean
 
 import pytest
+import tomllib
 from testing.command import output_of
+from testing.places import ROOT
 from testing.real_models import REAL_MODELS
 
 MODELS = ["kws", "vww", "ic", "ad", "sww"]
@@ -32,6 +33,8 @@ OTHER_SIMULATOR = {
 RELEASED_CODE = {"cortex-m55": "cortex-m55"} | dict.fromkeys(
     ["cortex-m0plus", "stm32g0b1", "rp2040"], "cortex-m0plus"
 )
+
+PEER = tomllib.loads((ROOT / "bench/tflite_micro.toml").read_text())
 
 # The peer's core and memory model, then the least gains in cycles and in RAM.
 FLOORS = {
@@ -60,14 +63,6 @@ def tiny_model(shared, name):
     return shared / f"models/mlperf-tiny/{name}.tflite"
 
 
-def peer_figures(shared, file):
-    return json.loads((shared / file).read_text())["models"]
-
-
-@pytest.mark.parametrize("target", OTHER_SIMULATOR)
-@pytest.mark.parametrize(
-    "model", [*(pytest.param(name, marks=pytest.mark.full) for name in MODELS[:-1]), MODELS[-1]]
-)
 def test_the_model_agrees_with_another_simulator(strop, tmp_path, target, model):
     with tarfile.open(Path(__file__).parent / "simulate/released_code.tar.xz") as archive:
         for name in ("m.c", "m.h"):
@@ -99,17 +94,15 @@ def in_assembly(layers):
 @pytest.mark.parametrize("target", FLOORS)
 def test_mlperf_tiny_keeps_its_lead_over_tflite_micro(strop, shared, target):
     core, memory, least_speedup, least_saving = FLOORS[target]
-    cycles = peer_figures(shared, "peer-cycles.json")
-    ram = peer_figures(shared, "peer-baselines.json")
     models = [tiny_model(shared, name) for name in MODELS]
     results = dict(
         zip(MODELS, strop.json("bench", *models, "--target", target)["results"], strict=True)
     )
     assert all(result["verification"]["exact"] for result in results.values())
     speedups = [
-        cycles[name][core]["cycles"][memory] / results[name]["estimated_cycles"] for name in MODELS
+        PEER[name][core]["cycles"][memory] / results[name]["estimated_cycles"] for name in MODELS
     ]
-    savings = [ram[name][core]["ram_bytes"] / results[name]["ram_bytes"] for name in MODELS]
+    savings = [PEER[name][core]["ram_bytes"] / results[name]["ram_bytes"] for name in MODELS]
     assert geometric_mean(speedups) >= least_speedup
     assert geometric_mean(savings) >= least_saving
     layers = [layer for result in results.values() for layer in layers_of(result)]
@@ -123,12 +116,11 @@ def test_mlperf_tiny_keeps_its_lead_over_tflite_micro(strop, shared, target):
 
 
 def test_a_bare_cores_code_runs_well_from_flash(strop, shared, tmp_path):
-    peer = peer_figures(shared, "peer-cycles.json")
     speedups = []
     for name in MODELS:
         flags = ["--target", "cortex-m4", "--name", "m", "--no-verify", "-o", tmp_path]
         strop("compile", tiny_model(shared, name), *flags)
-        cycles = peer[name]["cortex-m4"]["cycles"]["stm32l4_dual_bank"]
+        cycles = PEER[name]["cortex-m4"]["cycles"]["stm32l4_dual_bank"]
         speedups.append(cycles / simulate(strop, tmp_path, "stm32l4r5"))
     assert geometric_mean(speedups) >= 2.2
 

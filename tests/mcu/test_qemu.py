@@ -3,11 +3,11 @@
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from testing.command import CORES, ROOT, output_of
 from testing.examples import INT8_MODEL, TORCH_MODEL
+from testing.places import CACHE
 
 
 def first_in_path(folder):
@@ -16,8 +16,7 @@ def first_in_path(folder):
 
 @pytest.fixture(scope="module")
 def qemu_10():
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    prefix = cache / "strop/qemu-10"
+    prefix = CACHE / "qemu-10"
     command = [ROOT / "scripts/fetch-qemu.sh", prefix]
     fetched = subprocess.run(command, capture_output=True, text=True, check=False)
     if fetched.returncode == 2:

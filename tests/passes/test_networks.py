@@ -30,8 +30,8 @@ def decomposed(folder):
 
 @pytest.mark.full
 @pytest.mark.parametrize("name", [*CONVOLUTIONAL, "vit_b_16"])
-def test_torchvision_network_matches_pytorch_however_it_was_exported(strop, shared, name):
-    folder = exported(shared, name)
+def test_torchvision_network_matches_pytorch_however_it_was_exported(strop, name):
+    folder = exported(name)
     operators = []
     for model in [folder / "model.pt2", decomposed(folder)]:
         strop("run", model, "--input", folder / "input_0.npy", "--expect", folder / "output_0.npy")

@@ -57,8 +57,8 @@ def test_cortex_m_beside_the_host(strop, tmp_path):
 
 
 @pytest.mark.full
-def test_convnext_tiny(strop, shared, tmp_path):
-    model = exported(shared, "convnext_tiny") / "model.pt2"
+def test_convnext_tiny(strop, tmp_path):
+    model = exported("convnext_tiny") / "model.pt2"
     report = strop.json("bench", model, *XNNPACK, "--etdump", tmp_path / "p.etdp")
     events = check_steps_and_operators(inspect(tmp_path / "p.etdp"), report)
     sources = {event.delegate_debug_metadatas["source"] for event in events.values()}

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-ROOT = Path(__file__).resolve().parents[2]
+from testing.places import ROOT
+
 SEED = int(os.environ.get("STROP_TEST_SEED", "1"))
 CORES = [
     *(f"cortex-{name}" for name in ["m0", "m0plus", "m23", "m3", "m4", "m7", "m33", "m55", "m85"]),

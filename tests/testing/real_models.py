@@ -16,7 +16,7 @@ class RealModel:
 
     def arguments(self, shared, folder):
         """For a command line. Calibration samples are the golden input at several volumes."""
-        model = shared / "models" / self.path
+        model = shared / f"models/{self.path}"
         words = [model, *(f"--shape={pin}" for pin in self.pins)]
         if not self.is_calibrated:
             return words

@@ -13,7 +13,7 @@ from torch import nn
 
 
 def test_shared_cases_match_pytorch(strop, shared):
-    models = sorted(shared.glob("cases/*/model.pt2"))
+    models = sorted((shared / "cases").glob("*/model.pt2"))
     assert models
     for model in models:
         inputs = [flag for x in sorted(model.parent.glob("input_*")) for flag in ("--input", x)]
