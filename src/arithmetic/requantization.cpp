@@ -1,6 +1,7 @@
 #include "arithmetic/requantization.h"
 
 #include <bit>
+#include <cmath>
 
 #include "ir/ops/binary.h"
 #include "ir/ops/reduce.h"
@@ -10,14 +11,23 @@ namespace {
 
 double scale_in_double(const Value& value) { return value.quantization().scale(); }
 
+// A tensor that calibration only ever saw at zero can have a scale such as 1e-35, and no runtime
+// defines a factor beyond 32 bits. `saturating` stands in for one: it takes all sums but the very
+// least to an end of an 8-bit range, as the real factor would, and does not overflow.
+Multiplier output_multiplier(const Node& node, double step_of_sum, double saturating = 256) {
+  const double factor = step_of_sum / scale_in_double(node.output());
+  const bool saturates = std::abs(factor) >= INT32_MAX && bits_of(node.output().dtype()) == 8;
+  return split_multiplier(saturates ? std::copysign(saturating, factor) : factor);
+}
+
 }  // namespace
 
 std::vector<Multiplier> layer_multipliers(const Node& node) {
   const Quantization& weights = node.input(1).quantization();
   std::vector<Multiplier> multipliers(node.output().shape().back());
   for (std::int64_t channel = 0; channel < std::ssize(multipliers); ++channel) {
-    multipliers[channel] = split_multiplier(
-        scale_in_double(node.input(0)) * weights.scale(channel) / scale_in_double(node.output()));
+    multipliers[channel] =
+        output_multiplier(node, scale_in_double(node.input(0)) * weights.scale(channel));
   }
   return multipliers;
 }
@@ -38,7 +48,7 @@ AddParameters add_parameters(const Node& node) {
   const double common = 2 * std::max(lhs, rhs);
   const double fine = common / (1 << left_shift);
   return {left_shift, split_multiplier(lhs / common), split_multiplier(rhs / common),
-          split_multiplier((squares ? fine * fine : fine) / scale_in_double(node.output()))};
+          output_multiplier(node, squares ? fine * fine : fine, 0.5)};
 }
 
 bool adds_stored_steps(const Node& node) {
@@ -50,12 +60,11 @@ bool adds_stored_steps(const Node& node) {
 }
 
 Multiplier product_multiplier(const Node& node) {
-  return split_multiplier(scale_in_double(node.input(0)) * scale_in_double(node.input(1)) /
-                          scale_in_double(node.output()));
+  return output_multiplier(node, scale_in_double(node.input(0)) * scale_in_double(node.input(1)));
 }
 
 Multiplier rescale_multiplier(const Node& node, double slope) {
-  return split_multiplier(scale_in_double(node.input(0)) * slope / scale_in_double(node.output()));
+  return output_multiplier(node, scale_in_double(node.input(0)) * slope);
 }
 
 Multiplier reduce_multiplier(const Node& node) {

@@ -16,7 +16,7 @@ struct Operand {
 
 // Whether the node's result jumps as its floats change, as that of Quantize, ArgMax or Floor does.
 bool jumps(const Node& node) {
-  if (!node.output().type().is_real()) return true;
+  if (!node.output().type().is_real() || node.effect() == Effect::Locates) return true;
   if (const auto* unary = node.get_if<Unary>()) {
     using enum Unary::Kind;
     return unary->kind == Floor || unary->kind == Ceil || unary->kind == Round ||

@@ -8,6 +8,7 @@
 #include "ir/logits.h"
 #include "ir/ops/normalization.h"
 #include "ir/ops/reduce.h"
+#include "ir/ops/selection.h"
 #include "quantize/tally.h"
 #include "reference/reference.h"
 #include "support/progress.h"
@@ -38,6 +39,10 @@ double share_with_same_top_class(const Tensor& exact, const Tensor& actual, std:
   return same / static_cast<double>(rows);
 }
 
+bool is_choice(const Value& value) {
+  return value.producer() != nullptr && selects_by_rank(*value.producer());
+}
+
 }  // namespace
 
 // The noise in one result: as a whole, and in each of its parts.
@@ -61,7 +66,7 @@ class Judge::Score {
     const std::string& source = value.producer() != nullptr ? value.producer()->source() : name;
     const double whole_db = whole_.decibels();
     verdict.outputs.push_back({name, source, result_.kind, whole_db, whole_db});
-    if (!value.type().is_float32() && !value.type().is_quantized()) return;
+    if (is_choice(value) || (!value.type().is_float32() && !value.type().is_quantized())) return;
 
     const auto consider = [&](double decibels, std::string place) {
       if (decibels >= verdict.worst_db) return;
@@ -104,7 +109,7 @@ void Verdict::keep_worse(const Verdict& other) {
   worst_place = other.worst_place;
 }
 
-Judge::Judge(const Graph& source, std::span<const Tensors> calls) : graph_(source), calls_(calls) {
+void Judge::add_results() {
   for (const auto& [name, value] : graph_.outputs()) results_.push_back({name, "output", value});
   for (const GraphOutput& output : graph_.outputs()) {
     const Node* last = last_computation(*output.value);
@@ -116,15 +121,30 @@ Judge::Judge(const Graph& source, std::span<const Tensors> calls) : graph_(sourc
         {logits.name(), last->is<Softmax>() ? "before softmax" : "before argmax", &logits, last});
   }
 
-  const auto keep_logits = [&](const Node& node, const Tensors& inputs, const Tensors&) {
-    for (Result& result : results_) {
-      if (&node == result.reader) result.expected.push_back(inputs.front());
+  for (const Node* node : graph_.nodes()) {
+    if (!selects_by_rank(*node)) continue;
+    for (size_t i = 0; i < node->inputs().size(); ++i) {
+      const Value& input = node->input(i);
+      if (!input.type().is_float32() || input.constant() != nullptr) continue;
+      results_.push_back({input.name(), "before selection", &input, node, i});
+      choices_.try_emplace(node);
     }
+  }
+}
+
+Judge::Judge(const Graph& source, std::span<const Tensors> calls) : graph_(source), calls_(calls) {
+  add_results();
+  const auto keep_inner_results = [&](const Node& node, const Tensors& inputs,
+                                      const Tensors& outputs) {
+    for (Result& result : results_) {
+      if (&node == result.reader) result.expected.push_back(inputs[result.operand]);
+    }
+    if (choices_.contains(&node)) choices_[&node].push_back(outputs);
   };
   reference::Interpreter interpreter(graph_);
   for (size_t call = 0; call < calls.size(); ++call) {
     show_progress("Running the float model", call, calls.size());
-    const Tensors outputs = interpreter.run(calls[call], keep_logits);
+    const Tensors outputs = interpreter.run(calls[call], keep_inner_results);
     for (size_t i = 0; i < outputs.size(); ++i) results_[i].expected.push_back(outputs[i]);
   }
   for (Result& result : results_) {
@@ -134,23 +154,33 @@ Judge::Judge(const Graph& source, std::span<const Tensors> calls) : graph_(sourc
 
 Verdict Judge::verdict_on(const Rebuilt& rebuilt, std::span<const size_t> indices) const {
   std::vector<Score> scores(results_.begin(), results_.end());
-  std::unordered_multimap<const Node*, Score*> by_reader;
+  std::unordered_multimap<const Node*, size_t> by_reader;
   for (size_t i = graph_.outputs().size(); i < results_.size(); ++i) {
-    by_reader.emplace(rebuilt.counterparts.at(results_[i].reader), &scores[i]);
+    by_reader.emplace(rebuilt.counterparts.at(results_[i].reader), i);
   }
   const std::optional<std::int64_t> classes = class_count(graph_);
   double agreement = 0;
 
   reference::Interpreter interpreter(rebuilt.graph);
   for (const size_t call : indices) {
-    const auto score_logits = [&](const Node& node, const Tensors& inputs, const Tensors&) {
+    std::unordered_map<const Value*, Tensor> own_choices;
+    const auto score_inputs = [&](const Node& node, const Tensors& inputs, Tensors& outputs) {
+      const Node* source = nullptr;
       for (auto [found, end] = by_reader.equal_range(&node); found != end; ++found) {
-        found->second->add(call, inputs.front());
+        scores[found->second].add(call, inputs[results_[found->second].operand]);
+        source = results_[found->second].reader;
       }
+      if (!choices_.contains(source)) return;
+      for (size_t i = 0; i < outputs.size(); ++i)
+        own_choices.emplace(&source->output(i), outputs[i]);
+      outputs = choices_.at(source)[call];
     };
     const Tensors outputs = by_reader.empty() ? interpreter.run(calls_[call])
-                                              : interpreter.run(calls_[call], score_logits);
-    for (size_t i = 0; i < outputs.size(); ++i) scores[i].add(call, outputs[i]);
+                                              : interpreter.run(calls_[call], score_inputs);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const auto own = own_choices.find(results_[i].value);
+      scores[i].add(call, own != own_choices.end() ? own->second : outputs[i]);
+    }
     if (!classes) continue;
     agreement += share_with_same_top_class(results_[0].expected[call], outputs[0], *classes);
   }

@@ -95,7 +95,11 @@ Tensors Interpreter::run(const Tensors& inputs, const Observer& observer) {
       fail("{}: {}", describe(*node), error.what());
     }
     if (!is_worth_keeping_kernel(*node)) kernel = nullptr;
-    if (observer) observer(*node, frame.get_all(node->inputs()), frame.get_all(node->outputs()));
+    if (observer) {
+      Tensors observed = frame.get_all(node->outputs());
+      observer(*node, frame.get_all(node->inputs()), observed);
+      for (size_t i = 0; i < observed.size(); ++i) frame.set(node->output(i), observed[i]);
+    }
     for (const Value* input : node->inputs()) {
       if (last_reader_[input->id()] == node) frame.release(*input);
     }

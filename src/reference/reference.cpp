@@ -14,6 +14,7 @@
 #include "ir/ops/reduce.h"
 #include "ir/ops/resize.h"
 #include "ir/ops/scan.h"
+#include "ir/ops/selection.h"
 #include "ir/ops/unary.h"
 #include "reference/ops/ops.h"
 #include "support/error.h"
@@ -36,6 +37,7 @@ constexpr auto kImplementations = std::to_array<Implementation>({
     {&Node::is<Conv>, prepare_conv},
     {&Node::is<ConvTranspose>, prepare_conv_transpose},
     {&Node::is<Dequantize>, prepare_dequantize},
+    {&Node::is<Detect>, prepare_detect},
     {&Node::is<Fft>, prepare_fft},
     {&Node::is<FullyConnected>, prepare_fully_connected},
     {&Node::is<Gather>, prepare_gather},
@@ -44,6 +46,7 @@ constexpr auto kImplementations = std::to_array<Implementation>({
     {&Node::is<LayerNorm>, prepare_layer_norm},
     {&Node::is<Lstm>, prepare_lstm},
     {&Node::is<MatMul>, prepare_matmul},
+    {&Node::is<NonMaxSuppression>, prepare_non_max_suppression},
     {&Node::is<Pad>, prepare_pad},
     {&Node::is<Pool>, prepare_pool},
     {&Node::is<Quantize>, prepare_quantize},
@@ -54,6 +57,7 @@ constexpr auto kImplementations = std::to_array<Implementation>({
     {&Node::is<Select>, prepare_select},
     {&Node::is<Slice>, prepare_slice},
     {&Node::is<Softmax>, prepare_softmax},
+    {&Node::is<TopK>, prepare_top_k},
     {&Node::is<Transpose>, prepare_transpose},
     {&Node::is<Unary>, prepare_unary},
 });

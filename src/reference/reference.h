@@ -23,8 +23,9 @@ Kernel prepare(const Node& node);
 
 Tensors evaluate(const Node& node, const Tensors& inputs);
 
-/// Sees each node's inputs and outputs as the graph runs.
-using Observer = std::function<void(const Node&, const Tensors& inputs, const Tensors& outputs)>;
+/// Sees each node's inputs and outputs as the graph runs. The run goes on with the outputs that it
+/// leaves.
+using Observer = std::function<void(const Node&, const Tensors& inputs, Tensors& outputs)>;
 
 /// Runs a graph, which must outlive it, and carries its state from call to call.
 class Interpreter {

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import flatbuffers
 import numpy as np
+from flatbuffers import flexbuffers
 from tflite_micro.python.tflite_micro import runtime
 from tflite_micro.tensorflow.lite.micro.python import schema_py_generated as schema
 
@@ -78,7 +79,7 @@ class Model:
     def add(self, name, inputs, output, builtin_options=(0, None)):
         """Appends an operator and returns its output, or list of them. An absent input is None."""
         outputs = output if isinstance(output, list) else [output]
-        code = getattr(schema.BuiltinOperator, name)
+        code = getattr(schema.BuiltinOperator, name, name)
         if code not in self._codes:
             self._codes.append(code)
         operator = schema.OperatorT()
@@ -89,6 +90,14 @@ class Model:
         self._graph.operators.append(operator)
         for tensor in outputs:
             self.stored(tensor).name = f"{name.lower()}_{tensor.index}"
+        return output
+
+    def add_custom(self, name, inputs, output, custom_options=None):
+        """As `add`, for a custom operator. Its options are a dictionary, or bytes as stored."""
+        self.add(name, inputs, output)
+        if isinstance(custom_options, dict):
+            custom_options = flexbuffers.Dumps(custom_options)
+        self._graph.operators[-1].customOptions = list(custom_options or b"")
         return output
 
     @contextmanager
@@ -110,6 +119,8 @@ class Model:
         model.buffers = self._buffers
         model.operatorCodes = [schema.OperatorCodeT() for _ in self._codes]
         for stored, code in zip(model.operatorCodes, self._codes, strict=True):
+            if isinstance(code, str):
+                stored.customCode, code = code, schema.BuiltinOperator.CUSTOM
             stored.builtinCode = code
             stored.version = 2 if code == schema.BuiltinOperator.BROADCAST_TO else 1  # It has no 1.
             stored.deprecatedBuiltinCode = min(code, 127)

@@ -12,6 +12,7 @@
 #include "ir/ops/recurrent.h"
 #include "ir/ops/reduce.h"
 #include "ir/ops/resize.h"
+#include "ir/ops/selection.h"
 #include "ir/ops/unary.h"
 
 namespace strop::driver {
@@ -74,6 +75,12 @@ std::vector<Graph> operator_samples() {
   samples.push_back(sample_of(Pad{{0, 1, 1, 0}, {0, 1, 1, 0}}, {image}));
   samples.push_back(sample_of(Broadcast{{3, 4}}, {state}));
   samples.push_back(sample_of(Gather{1}, {image, {DType::Int32, {2}}}));
+  samples.push_back(sample_of(TopK{2, 2}, {image}));
+  const TensorType boxes = {DType::Float32, {1, 16, 4}};
+  const Suppression suppression = {.overlap = {0.1F}, .most_kept = 8};
+  samples.push_back(
+      sample_of(NonMaxSuppression{suppression}, {boxes, boxes.with_shape({1, 1, 16})}));
+  samples.push_back(sample_of(Detect{suppression, 8}, {boxes, boxes}, {{16, 4}}));
   for (const auto kind : kinds_up_to(Pool::Kind::Average)) {
     samples.push_back(sample_of(Pool{kind, {2, 2}}, {image}));
   }

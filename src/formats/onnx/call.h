@@ -27,6 +27,9 @@ class Call {
   std::optional<Term> optional_input(size_t index);
   Terms inputs();
 
+  /// The inputs as they were given. Asking for these does not count as using them.
+  std::span<Value* const> values() const { return inputs_; }
+
   /// As `input`, but the result of a `QuantizeLinear` keeps its scale.
   Term quantized_input(size_t index);
 

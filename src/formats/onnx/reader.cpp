@@ -79,6 +79,7 @@ Graph read(const MappedFile& file, const ReadOptions& options) {
       graph.add_output(name, *value);
     }
   }
+  translator.found_rows().add_counts(graph);
   if (graph.nodes<Unsupported>().empty()) graph.remove_dead_nodes();
   return graph;
 }

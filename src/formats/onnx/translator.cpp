@@ -15,8 +15,8 @@ Origin origin_of(const OnnxNode& node) { return {node.name, {node.name}}; }
 // For operators that are missing by design.
 std::string_view why_missing(const OnnxNode& node) {
   const std::string& op = node.op;
-  if (op == "NonZero" || op == "Unique" || op == "Compress" || op == "NonMaxSuppression") {
-    return "the shape of its result depends on data. Export the model up to this node";
+  if (op == "NonZero" || op == "Unique" || op == "Compress") {
+    return "the shape of its result depends on data";
   }
   return "";
 }
@@ -103,6 +103,7 @@ Bindings Translator::run(const OnnxGraph& body, const Bindings& arguments) {
   Bindings results;
   for (const std::string& name : body.outputs) {
     if (find(name) == nullptr) return {};
+    found_rows_.refuse_any(std::array{find(name)});
     results.push_back({find(name), float_type(name)});
   }
   return results;
@@ -135,12 +136,13 @@ void Translator::lower(const OnnxNode& node, const OnnxGraph& source) {
                               control ? StoredType{} : float_types_.arithmetic_of(node));
   Call call(node, opset_, inputs, emitter, evaluator_);
   if (control != nullptr) {
+    found_rows_.refuse_any(inputs);
     const Bindings results = control->lower(node, call, *this);
     call.finish();
     return bind_results(node, results, source);
   }
 
-  const Terms results = lower_plain(node, call);
+  const Terms results = found_rows_.follow(node, call, lower_plain(node, call));
   const StoredType type = float_types_.of_results(node);
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     if (!used_.contains(node.outputs[i])) continue;

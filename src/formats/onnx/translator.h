@@ -7,6 +7,7 @@
 #include "formats/lowering/unrolling.h"
 #include "formats/onnx/call.h"
 #include "formats/onnx/float_types.h"
+#include "formats/onnx/found_rows.h"
 
 namespace strop::formats::onnx {
 
@@ -39,6 +40,7 @@ class Translator {
   Value* find(const std::string& name) const;
   StoredType float_type(const std::string& name) const { return float_types_.of(name); }
   const TensorLists& lists() const { return lists_; }
+  const FoundRows& found_rows() const { return found_rows_; }
 
   /// Translates a subgraph once more, for `arguments`. Returns its results, or none if it has
   /// something unsupported.
@@ -62,6 +64,7 @@ class Translator {
   Float64Values float64_{graph_, evaluator_};
   FloatTypes float_types_;
   TensorLists lists_{graph_};
+  FoundRows found_rows_;
   Unrolling unrolling_;
   size_t refusal_count_ = 0;
   std::unordered_set<std::string> used_;

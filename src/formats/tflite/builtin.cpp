@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/tflite/correspondence.h"
+#include "formats/tflite/detector.h"
 #include "formats/tflite/narrow_arg_reduce.h"
 #include "ir/ops/conv.h"
 #include "ir/ops/conversion.h"
@@ -79,6 +80,7 @@ std::optional<Builtin> builtin_for(const Node& node) {
   if (node.is<Conv>()) return convolution_builtin(node);
   if (node.is<ConvTranspose>()) return Builtin::TRANSPOSE_CONV;
   if (node.is<Dequantize>()) return Builtin::DEQUANTIZE;
+  if (node.is<Detect>()) return Builtin::CUSTOM;
   if (node.is<FullyConnected>()) return Builtin::FULLY_CONNECTED;
   if (node.is<Gather>()) return Builtin::GATHER;
   if (node.is<MatMul>()) return Builtin::BATCH_MATMUL;
@@ -86,6 +88,8 @@ std::optional<Builtin> builtin_for(const Node& node) {
   if (node.is<Reshape>()) return Builtin::RESHAPE;
   if (node.is<Resize>()) return Builtin::RESIZE_BILINEAR;
   if (node.is<Select>()) return Builtin::SELECT_V2;
+  if (node.is<SuppressionOfOneClass>()) return Builtin::NON_MAX_SUPPRESSION_V4;
+  if (node.is<TopKWithElements>()) return Builtin::TOPK_V2;
   if (node.is<Transpose>()) return Builtin::TRANSPOSE;
   return std::nullopt;
 }

@@ -105,6 +105,10 @@ constexpr auto kKernels = std::to_array<KernelRow>({
     {fb::Builtin::REDUCE_MAX, kFloat | kScaled8, kInt32 | kInt64},
     {fb::Builtin::REDUCE_MIN, kFloat | kScaled8, kInt32 | kInt64},
     {fb::Builtin::SUM, kReals, kInt32 | kInt64},
+    // Selection by rank. The only custom operator that a node stands for is the detector.
+    {fb::Builtin::CUSTOM, kFloat},
+    {fb::Builtin::NON_MAX_SUPPRESSION_V4, 0, kFloat},
+    {fb::Builtin::TOPK_V2, 0, kFloat | kScaled8 | kInt32 | kInt64},
     // Movement.
     {fb::Builtin::BROADCAST_TO, kAny},
     {fb::Builtin::CONCATENATION, kSigned | kInt64 | kBool},

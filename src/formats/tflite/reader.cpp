@@ -19,8 +19,8 @@ const Translations& all_translations() {
     Translations merged;
     for (const auto family :
          {elementwise_translations, layer_translations, lstm_translations, movement_translations,
-          reduction_translations, shape_translations, signal_translations, slice_translations,
-          spatial_translations, state_translations}) {
+          reduction_translations, selection_translations, shape_translations, signal_translations,
+          slice_translations, spatial_translations, state_translations}) {
       merged.merge(family());
     }
     return merged;

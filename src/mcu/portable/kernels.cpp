@@ -9,6 +9,7 @@
 #include "mcu/portable/maps/makers.h"
 #include "mcu/portable/matmul.h"
 #include "mcu/portable/runs/makers.h"
+#include "mcu/portable/selection/makers.h"
 #include "mcu/portable/signal/makers.h"
 #include "mcu/portable/wide/makers.h"
 
@@ -50,6 +51,9 @@ KernelSet portable_kernels() {
       {"portable/fused_elementwise", runs::fused_elementwise},
       {"portable/in_place", runs::in_place},
       {"portable/scan", runs::scan},
+      {"portable/top_k", selection::top_k},
+      {"portable/suppression", selection::non_max_suppression},
+      {"portable/detect", selection::detect},
       {"portable/copy", copy_whole},
       {"portable/ring", turn_ring},
   };

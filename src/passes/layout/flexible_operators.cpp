@@ -5,6 +5,7 @@
 #include "ir/ops/movement.h"
 #include "ir/ops/normalization.h"
 #include "ir/ops/reduce.h"
+#include "ir/ops/selection.h"
 #include "support/error.h"
 
 namespace strop::passes {
@@ -83,6 +84,7 @@ std::optional<Op> operator_in_frame(const Node& node, const Layout& frame) {
   if (node.is<Gather>()) return move_axis(node.as<Gather>(), frame);
   if (node.is<Softmax>()) return move_axis(node.as<Softmax>(), frame);
   if (node.is<ArgReduce>()) return move_axis(node.as<ArgReduce>(), frame);
+  if (node.is<TopK>()) return move_axis(node.as<TopK>(), frame);
   if (node.is<LayerNorm>()) return move_axes(node.as<LayerNorm>(), frame);
   if (node.is<Slice>()) return move_slice(node.as<Slice>(), node.input(0).shape(), frame);
   if (node.is<Pad>()) return move_pad(node.as<Pad>(), frame);

@@ -9,6 +9,7 @@
 #include "ir/ops/reduce.h"
 #include "ir/ops/resize.h"
 #include "ir/ops/scan.h"
+#include "ir/ops/selection.h"
 #include "ir/ops/unary.h"
 #include "random_nodes.h"
 
@@ -25,6 +26,7 @@ class GeneralNodes {
     add_movements();
     add_reductions();
     add_products();
+    add_selections();
     if (dtype != DType::Int32) add_scaled_operators();
     if (dtype != DType::Int32) add_scan();
     if (dtype != DType::Float32) return;
@@ -130,6 +132,32 @@ class GeneralNodes {
     nodes_.add(
         ArgReduce{random_.pick({ArgReduce::Kind::Max, ArgReduce::Kind::Min}), any_axes().front()},
         {&any_input()});
+  }
+
+  void add_selections() {
+    Value& x = any_input();
+    const int axis = any_axes().front();
+    builder_.add_node(TopK{axis, random_.integer(1, x.shape()[axis]),
+                           random_.pick({TopK::Order::Descending, TopK::Order::Ascending})},
+                      {&x});
+    if (dtype_ == DType::Int32) return;
+    const std::int64_t boxes = random_.integer(1, 60);
+    const Suppression rule = {{random_.pick({-INFINITY, 0.0F, 0.3F}), random_.chance(0.5)},
+                              {random_.pick({0.0F, 0.137F, 0.411F}), random_.chance(0.5)},
+                              random_.integer(1, 9)};
+    builder_.add_node(NonMaxSuppression{rule},
+                      {&nodes_.input(dtype_, {2, boxes, 4}), &nodes_.input(dtype_, {2, 3, boxes})});
+    Value& codes = nodes_.input(dtype_, {1, boxes, random_.integer(4, 5)});
+    const float reach = dtype_ == DType::Float32 ? 2
+                                                 : codes.quantization().scale() *
+                                                       static_cast<float>(range_of(dtype_).max);
+    const Detect detect = {rule,
+                           random_.integer(1, 12),
+                           random_.chance(0.5),
+                           random_.chance(0.5),
+                           {2 * reach, 3 * reach, reach, reach}};
+    builder_.add_node(detect, {&codes, &nodes_.input(dtype_, {1, boxes, 3}),
+                               &builder_.constant(random_.floats({boxes, 4}))});
   }
 
   void add_products() {

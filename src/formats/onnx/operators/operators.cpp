@@ -9,7 +9,8 @@ const OperatorTable<OnnxOperator>& onnx_operators() {
       activation_operators(),   arithmetic_operators(),  creation_operators(),
       indexing_operators(),     layer_operators(),       normalization_operators(),
       quantization_operators(), rearranging_operators(), recurrent_operators(),
-      reduction_operators(),    resizing_operators(),    signal_operators(),
+      reduction_operators(),    resizing_operators(),    selection_operators(),
+      signal_operators(),
   };
   return table;
 }

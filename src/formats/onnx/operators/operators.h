@@ -25,6 +25,7 @@ OnnxFamily rearranging_operators();
 OnnxFamily recurrent_operators();
 OnnxFamily reduction_operators();
 OnnxFamily resizing_operators();
+OnnxFamily selection_operators();
 OnnxFamily signal_operators();
 
 const OperatorTable<OnnxOperator>& onnx_operators();

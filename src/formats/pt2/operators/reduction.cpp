@@ -1,5 +1,6 @@
 #include "formats/lowering/formulas.h"
 #include "formats/lowering/indexing.h"
+#include "formats/lowering/selection.h"
 #include "formats/pt2/operators/operators.h"
 
 namespace strop::formats::pt2 {
@@ -42,6 +43,19 @@ Terms extreme(Call& call) {
   if (!call.has("dim")) return {reduce<Overall>(call)};
   return {reduce<Overall>(call), position_of_extreme<Position>(call)};
 }
+
+Terms in_order(Call& call, std::optional<std::int64_t> count, bool descends) {
+  const Term x = call.self();
+  if (x.rank() == 0) refuse("a tensor without axes is not supported");
+  call.ignore({"sorted", "stable"});  // The result is always both.
+  const int axis = x.resolve(call.integer("dim", -1));
+  return top_elements(x, {axis, count.value_or(x.size(axis)),
+                          descends ? TopK::Order::Descending : TopK::Order::Ascending});
+}
+
+Terms topk(Call& call) { return in_order(call, call.integer("k"), call.flag("largest", true)); }
+Terms sort_along(Call& call) { return in_order(call, std::nullopt, call.flag("descending")); }
+Term argsort(Call& call) { return sort_along(call)[1]; }
 
 Term sample_variance(Call& call) {
   const Term x = call.self();
@@ -98,6 +112,7 @@ constexpr auto kReductionOperators = std::to_array<AtenOperator>({
     {"any", reduce_truths<Reduce::Kind::Max>},
     {"argmax", position_of_extreme<ArgReduce::Kind::Max>},
     {"argmin", position_of_extreme<ArgReduce::Kind::Min>},
+    {"argsort", argsort},
     {"cosine_similarity", cosine_similarity},
     {"cumsum", cumsum},
     {"diff", difference},
@@ -108,9 +123,11 @@ constexpr auto kReductionOperators = std::to_array<AtenOperator>({
     {"min", extreme<Binary::Kind::Min, Reduce::Kind::Min, ArgReduce::Kind::Min>},
     {"norm", norm},
     {"prod", reduce<Reduce::Kind::Product>},
+    {"sort", sort_along},
     {"std", deviation},
     {"std_mean", deviation_and_mean},
     {"sum", reduce<Reduce::Kind::Sum>},
+    {"topk", topk},
     {"var", sample_variance},
     {"var_mean", variance_and_mean},
 });

@@ -9,6 +9,7 @@
 #include "ir/ops/pool.h"
 #include "ir/ops/reduce.h"
 #include "ir/ops/resize.h"
+#include "ir/ops/selection.h"
 #include "reference/reference.h"
 #include "support/error.h"
 
@@ -34,6 +35,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {&Node::is<Dequantize>, legalize_dequantize},
     {&Node::is<Gather>, legalize_gather},
     {&Node::is<LayerNorm>, legalize_layer_norm},
+    {&Node::is<NonMaxSuppression>, legalize_non_max_suppression},
     {&Node::is<Pad>, legalize_pad},
     {&Node::is<Pool>, legalize_pool},
     {&Node::is<Quantize>, legalize_quantize},
@@ -42,6 +44,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {&Node::is<Select>, legalize_select},
     {&Node::is<Slice>, legalize_slice},
     {&Node::is<Softmax>, legalize_softmax},
+    {&Node::is<TopK>, legalize_top_k},
     {&Node::is<Transpose>, legalize_transpose},
     {&Node::is<Unary>, legalize_unary},
 });
@@ -103,6 +106,7 @@ void separate_outputs(Graph& graph) {
 std::vector<std::string> legalize(Graph& graph, const Dialect& dialect) {
   Notes notes;
   keep_infinities(graph);
+  dequantize_for_detectors(graph);
   bool changed = true;
   for (int round = 0; changed; ++round) {
     if (round == kMaxRounds) fail_internally("the rules for TFLite undo each other");

@@ -84,6 +84,7 @@ Value* legalize_conv_transpose(const Rewrite& rewrite);
 Value* legalize_dequantize(const Rewrite& rewrite);
 Value* legalize_gather(const Rewrite& rewrite);
 Value* legalize_layer_norm(const Rewrite& rewrite);
+Value* legalize_non_max_suppression(const Rewrite& rewrite);
 Value* legalize_pad(const Rewrite& rewrite);
 Value* legalize_pool(const Rewrite& rewrite);
 Value* legalize_quantize(const Rewrite& rewrite);
@@ -92,6 +93,7 @@ Value* legalize_resize(const Rewrite& rewrite);
 Value* legalize_select(const Rewrite& rewrite);
 Value* legalize_slice(const Rewrite& rewrite);
 Value* legalize_softmax(const Rewrite& rewrite);
+Value* legalize_top_k(const Rewrite& rewrite);
 Value* legalize_transpose(const Rewrite& rewrite);
 Value* legalize_unary(const Rewrite& rewrite);
 
@@ -106,6 +108,9 @@ Term arctangent(Term y, Term x);
 
 /// Before the rules: makes arithmetic give infinities where the model would notice their lack.
 void keep_infinities(Graph& graph);
+
+/// Before the rules: gives each `Detect` floats, which are all that TFLite Micro's takes.
+void dequantize_for_detectors(Graph& graph);
 
 /// After the rules: copies what LiteRT would overwrite while it is still needed.
 void protect_reshaped_values(Graph& graph);

@@ -16,6 +16,7 @@ Translations layer_translations();
 Translations lstm_translations();
 Translations movement_translations();
 Translations reduction_translations();
+Translations selection_translations();
 Translations shape_translations();
 Translations signal_translations();
 Translations slice_translations();

@@ -5,6 +5,7 @@
 
 #include "formats/tflite/builtin.h"
 #include "formats/tflite/correspondence.h"
+#include "formats/tflite/detector.h"
 #include "formats/tflite/legalize/rewrite.h"
 #include "formats/tflite/narrow_arg_reduce.h"
 #include "formats/tflite/resize_mode.h"
@@ -185,6 +186,7 @@ constexpr auto kSpellers = std::to_array<Speller>({
     {&Node::is<Concat>, spell_concat},
     {&Node::is<Conv>, spell_conv},
     {&Node::is<ConvTranspose>, spell_conv_transpose},
+    {&Node::is<Detect>, spell_detector},
     {&Node::is<FullyConnected>, spell_fully_connected},
     {&Node::is<Gather>, spell_gather},
     {&Node::is<MatMul>, spell_matmul},
@@ -195,6 +197,8 @@ constexpr auto kSpellers = std::to_array<Speller>({
     {&Node::is<Resize>, spell_resize},
     {&Node::is<Slice>, spell_slice},
     {&Node::is<Softmax>, spell_softmax},
+    {&Node::is<SuppressionOfOneClass>, spell_suppression},
+    {&Node::is<TopKWithElements>, spell_top_k},
     {&Node::is<Transpose>, spell_transpose},
     {&Node::is<Unary>, spell_unary},
 });

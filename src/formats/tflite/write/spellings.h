@@ -8,6 +8,9 @@ namespace strop::formats::tflite {
 
 Spelling spell_conv(ModelWriter& writer, const Node& node);
 Spelling spell_conv_transpose(ModelWriter& writer, const Node& node);
+Spelling spell_detector(ModelWriter& writer, const Node& node);
+Spelling spell_suppression(ModelWriter& writer, const Node& node);
+Spelling spell_top_k(ModelWriter& writer, const Node& node);
 Spelling spell_fully_connected(ModelWriter& writer, const Node& node);
 Spelling spell_pool(ModelWriter& writer, const Node& node);
 
