@@ -50,7 +50,7 @@ bool keeps_input_scale(const Node& node) {
 bool computes_in_int8(const Node& node) {
   return activation_of(node.op()).has_value() || node.is<MatMul>() || node.is<Unary>() ||
          node.is<Clamp>() || node.is<Reduce>() || node.is<Softmax>() || node.is<Resize>() ||
-         node.is<Concat>();
+         node.is<Concat>() || node.is<Select>();
 }
 
 // How a float result ends up quantized. Rounding commutes with clamping and with picking elements,
@@ -77,8 +77,7 @@ class QuantizationFuser {
         fuse_quantize(builder, *node);
       } else if (node->is<Dequantize>()) {
         fuse_dequantize(builder, *node);
-      } else if (node->output().type().is_real() && !node->inputs().empty() &&
-                 twin_of(node->input(0)) != nullptr) {
+      } else if (may_have_twin(*node)) {
         twins_[node->output().id()] = build_twin(builder, *node);
       }
     }
@@ -88,6 +87,14 @@ class QuantizationFuser {
  private:
   Value* twin_of(const Value& value) const {
     return value.id() < std::ssize(twins_) ? twins_[value.id()] : nullptr;
+  }
+
+  // Operator-form models also move and pool their uint8 tensors as they are.
+  bool may_have_twin(const Node& node) const {
+    const TensorType& type = node.output().type();
+    const bool moves_uint8 = type.dtype == DType::UInt8 && only_picks_elements(node);
+    return (type.is_real() || moves_uint8) && !node.inputs().empty() &&
+           twin_of(*data_inputs(node).front()) != nullptr;
   }
 
   static Value& requantized(const Builder& builder, Value& value, const Quantization& wanted) {
@@ -132,8 +139,10 @@ class QuantizationFuser {
     if (!computes_in_int8(node) || !destination || !quantize_inputs(builder, node, inputs)) {
       return nullptr;
     }
-    if (node.is<Concat>()) {
-      for (Value*& input : inputs) input = &requantized(builder, *input, *destination);
+    if (node.is<Concat>() || node.is<Select>()) {
+      for (Value*& input : std::span(inputs).last(data_inputs(node).size())) {
+        input = &requantized(builder, *input, *destination);
+      }
     }
 
     Value& twin = builder.add(node.op(), inputs);
@@ -147,7 +156,7 @@ class QuantizationFuser {
 
   bool quantize_inputs(const Builder& builder, const Node& node,
                        std::vector<Value*>& inputs) const {
-    for (Value*& input : inputs) input = twin_of(*input);
+    for (Value*& input : std::span(inputs).last(data_inputs(node).size())) input = twin_of(*input);
     if (has_weights(node)) {
       const Tensors parameters = quantized_parameters(node, inputs.front()->quantization().scale());
       for (size_t i = 0; i < parameters.size(); ++i)

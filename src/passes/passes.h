@@ -75,6 +75,9 @@ void fold_scale_and_shift(Graph& graph);
 /// Moves a `Clamp` into the operator before it.
 void fuse_activations(Graph& graph);
 
+/// Runs a 3-D convolution a few frames at a time, so that its gathered rows need little memory.
+void split_gathered_batches(Graph& graph);
+
 /// Where an int8 layer reads a channel that is the same number everywhere, whatever the input,
 /// moves that channel's share into the bias and sets its weights to zero.
 void fold_constant_channels(Graph& graph);

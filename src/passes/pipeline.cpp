@@ -56,6 +56,9 @@ void optimize_for(Graph& graph, Wants wants) {
   fold_constant_channels(graph);
   remove_dead_channels(graph);
 
+  // Last, since it puts a `Concat` between a layer and whatever that could absorb.
+  split_gathered_batches(graph);
+
   verify(graph);
 }
 

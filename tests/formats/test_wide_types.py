@@ -5,6 +5,7 @@ import onnx
 import onnx.parser
 import pytest
 import torch
+from testing.closeness import assert_agree
 from testing.onnx_cases import onnxruntime_outputs
 from testing.pytorch import Function, export
 from torch import nn
@@ -64,7 +65,6 @@ BEYOND_FLOAT32 = {
     "rounded down": lambda x, t: (x.double() * 10).floor().float(),
     "compared": lambda x, t: t.double() > 1.7e9,
     "int64 padding": lambda x, t: functional.pad(t, (1, 0), value=1_700_000_001),
-    "float16": lambda x, t: x.half().float(),
     "bfloat16": lambda x, t: x.bfloat16().float(),
 }
 
@@ -89,6 +89,24 @@ def test_pytorch_refuses(strop, tmp_path, name):
     path = export(all_of({name: BEYOND_FLOAT32[name]}), [FLOATS, TIMES], tmp_path / "model.pt2")
     message = strop.error("run", path)
     assert "float32" in message or "padding with 1700000001" in message
+
+
+def test_a_cast_to_float16_and_back_rounds(strop, tmp_path):
+    halves = np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(np.float32)
+    ties = (halves[1:] + halves[:-1]) / 2
+    x = np.concatenate([halves, ties, -ties, np.nextafter(ties, 0), [65519, 65520, np.inf, np.nan]])
+    x = torch.tensor(x, dtype=torch.float32)
+    path = export(Function(lambda _, x: x.half().float()), [x], tmp_path / "model.pt2")
+    np.testing.assert_array_equal(strop.infer(path, [x])[0], x.half().float().numpy())
+
+
+def test_a_halved_model_takes_and_gives_float32(strop, tmp_path):
+    torch.manual_seed(0)
+    layers = [nn.Conv1d(2, 4, 3), nn.BatchNorm1d(4), nn.GELU(), nn.LayerNorm(6), nn.Linear(6, 3)]
+    model, x = nn.Sequential(*layers).eval().half(), torch.randn(2, 2, 8).half()
+    path = export(model, [x], tmp_path / "model.pt2")
+    assert_agree(strop.infer(path, [x]), [model(x).detach().float().numpy()], 5e-3)
+    assert "computes it in float32" in strop("inspect", path).stderr
 
 
 class Total(nn.Module):
@@ -134,6 +152,7 @@ def onnx_model(body, result, folder):
         ("m = Mul(means, ten) c = Cast<to=7>(m) y = Add(t, c)", "int64"),
         ("c = Constant<value=double {1700000001.0}>() i = Cast<to=7>(c) y = Sub(t, i)", "int64"),
         ("g = Gather(halves, order) c = Cast<to=1>(g) y = Add(x, c)", "float"),
+        ("h = CastLike(x, halves) y = Cast<to=1>(h)", "float"),
         ("d = Div(t, t) o = Add(order, d) y = Pow(o, two)", "int64"),
     ],
 )
@@ -151,8 +170,6 @@ def test_onnx_gives_the_right_values(strop, tmp_path, body, result):
         ("w = Cast<to=11>(x) c = Clip(w, last) d = Sub(c, big) y = Cast<to=1>(d)", "float64"),
         ("w = CastLike(t, big) i = Cast<to=7>(w) y = Cast<to=1>(i)", "computes in float64"),
         ("w = Cast<to=11>(x) s = ReduceSum(w) y = Cast<to=1>(s)", "computes in float64"),
-        ("h = CastLike(x, halves) y = Cast<to=1>(h)", "computing in float16"),
-        ("h = Mul(halves, halves) c = Cast<to=1>(h) y = Add(x, c)", "computing in float16"),
         ("h = Cast<to=16>(x) y = Cast<to=1>(h)", "computing in bfloat16"),
         ("p = Pow(t, half) y = Cast<to=1>(p)", "power of an integer"),
     ],

@@ -52,7 +52,7 @@ DType StoredType::in_graph() const {
 }
 
 DType StoredType::at_run_time() const {
-  if (encoding == Encoding::Float16 || encoding == Encoding::BFloat16) {
+  if (encoding == Encoding::BFloat16) {
     refuse("computing in {} is not supported. Export the model in float32", name);
   }
   return in_graph();

@@ -21,14 +21,15 @@ struct StoredType {
   /// Refuses a type that has no counterpart.
   DType in_graph() const;
 
-  /// As `in_graph`, for what is computed at run time: also refuses the 16-bit floats,
-  /// whose rounding float32 would not reproduce.
+  /// As `in_graph`, for what is computed at run time: also refuses bfloat16, whose results lie
+  /// too far from float32's.
   DType at_run_time() const;
 
   /// As `at_run_time`, but also refuses float64: a caller who passes that expects its precision.
   DType as_input() const;
 
   bool is_native() const { return dtype && encoding == Encoding::Native; }
+  bool is_float16() const { return encoding == Encoding::Float16; }
   bool is_float64() const { return encoding == Encoding::Float64; }
   std::int64_t element_size() const;
 };

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "formats/lowering/refusal.h"
 #include "ir/ops/normalization.h"
@@ -21,6 +22,19 @@ std::optional<float> constant_bound(std::optional<Term> bound, float absent) {
   return std::isnan(number) ? std::nullopt : std::optional(number);
 }
 
+// The root of 1 - x², in a form that stays precise near 1.
+Term other_leg(Term x) {
+  const Term below = x.scalar(1) - x;
+  return (below * (x + 1)).apply(Function::Sqrt);
+}
+
+// The inverse hyperbolic sine and cosine both tend to log(2x), which does not overflow.
+Term or_logarithm_if_large(Term x, Term moderate) {
+  constexpr double kLarge = 1e4;
+  const Term large = x.apply(Function::Log) + std::numbers::ln2;
+  return where(x > kLarge, large, moderate);
+}
+
 }  // namespace
 
 Term relu(Term x) { return clamp_between(x, x.scalar(0), std::nullopt); }
@@ -28,9 +42,30 @@ Term mish(Term x) { return x * x.apply(Function::Softplus).apply(Function::Tanh)
 Term softsign(Term x) { return x / (x.apply(Function::Abs) + 1); }
 Term tangent(Term x) { return x.apply(Function::Sin) / x.apply(Function::Cos); }
 Term arctangent(Term x) { return x.apply(Binary::Kind::Atan2, x.scalar(1)); }
+Term arcsine(Term x) { return x.apply(Binary::Kind::Atan2, other_leg(x)); }
+Term arccosine(Term x) { return other_leg(x).apply(Binary::Kind::Atan2, x); }
 Term hyperbolic_sine(Term x) { return x.apply(Function::Tanh) * hyperbolic_cosine(x); }
 Term hyperbolic_cosine(Term x) { return (x.apply(Function::Exp) + (-x).apply(Function::Exp)) / 2; }
 Term is_nan(Term x) { return x.apply(Binary::Kind::NotEqual, x); }
+
+Term inverse_hyperbolic_sine(Term x) {
+  const Term magnitude = x.apply(Function::Abs);
+  const Term square = x.apply(Function::Square);
+  const Term excess = square / ((square + 1).apply(Function::Sqrt) + 1);
+  const Term result = or_logarithm_if_large(magnitude, log_one_plus(magnitude + excess));
+  return result * x.apply(Function::Sign);
+}
+
+Term inverse_hyperbolic_cosine(Term x) {
+  const Term excess = x - 1;
+  const Term root = excess.apply(Function::Sqrt);
+  return or_logarithm_if_large(x, log_one_plus(excess + root * (x + 1).apply(Function::Sqrt)));
+}
+
+Term inverse_hyperbolic_tangent(Term x) {
+  const Term rising = log_one_plus(x);
+  return (rising - log_one_plus(-x)) / 2;
+}
 
 Term truncate(Term x) {
   return x.is_real() ? where(x < 0, x.apply(Function::Ceil), x.apply(Function::Floor)) : x;

@@ -15,8 +15,13 @@ Term mish(Term x);
 Term softsign(Term x);
 Term tangent(Term x);
 Term arctangent(Term x);
+Term arcsine(Term x);
+Term arccosine(Term x);
 Term hyperbolic_sine(Term x);
 Term hyperbolic_cosine(Term x);
+Term inverse_hyperbolic_sine(Term x);
+Term inverse_hyperbolic_cosine(Term x);
+Term inverse_hyperbolic_tangent(Term x);
 Term is_nan(Term x);
 Term truncate(Term x);
 

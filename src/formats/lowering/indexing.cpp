@@ -106,8 +106,8 @@ Term crop_then_pad(Term x, Pad op) {
   return grow(crop(x, crops), op);
 }
 
-Term delay(Term x, std::int64_t axis, std::int64_t steps) {
-  Pad shift = {Shape(x.rank()), Shape(x.rank())};
+Term delay(Term x, std::int64_t axis, std::int64_t steps, float fill) {
+  Pad shift = {Shape(x.rank()), Shape(x.rank()), Pad::Mode::Constant, fill};
   shift.before[x.resolve(axis)] = steps;
   shift.after[x.resolve(axis)] = -steps;
   return pad_then_crop(x, shift);
@@ -164,6 +164,11 @@ Term triangle_mask(Term x, Triangle triangle, std::int64_t diagonal) {
 Term cumulative_sum(Term x, std::int64_t axis) {
   // Each round doubles how far back the sums reach.
   for (std::int64_t reach = 1; reach < x.size(axis); reach *= 2) x = x + delay(x, axis, reach);
+  return x;
+}
+
+Term cumulative_product(Term x, std::int64_t axis) {
+  for (std::int64_t reach = 1; reach < x.size(axis); reach *= 2) x = x * delay(x, axis, reach, 1);
   return x;
 }
 

@@ -21,8 +21,8 @@ Terms split_every(Term x, std::int64_t axis, std::int64_t size);
 Term pad_then_crop(Term x, Pad op);
 Term crop_then_pad(Term x, Pad op);
 
-/// Moves the elements `steps` further along `axis`, behind zeros.
-Term delay(Term x, std::int64_t axis, std::int64_t steps);
+/// Moves the elements `steps` further along `axis`, behind copies of `fill`.
+Term delay(Term x, std::int64_t axis, std::int64_t steps, float fill = 0);
 
 /// Repeats all of x, as often along each axis as `counts` says.
 Term tile(Term x, const Shape& counts);
@@ -43,6 +43,7 @@ enum class Triangle { Lower, Upper };
 Term triangle_mask(Term x, Triangle triangle, std::int64_t diagonal);
 
 Term cumulative_sum(Term x, std::int64_t axis);
+Term cumulative_product(Term x, std::int64_t axis);
 
 /// 0, 1, and so on, in int64.
 Term counting_to(const Emitter& emitter, std::int64_t count);
@@ -69,5 +70,8 @@ Term replace_slice(Term x, const Slice& slice, Term updates);
 
 /// x with the elements at row-major `positions` replaced by those of `updates`, in order.
 Term scatter(Term x, std::span<const std::int64_t> positions, Term updates);
+
+/// The same, but each element of `updates` is combined with what is at its position by then.
+Term scatter_into(Term x, std::span<const std::int64_t> positions, Term updates, Binary::Kind kind);
 
 }  // namespace strop::formats

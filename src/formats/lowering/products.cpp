@@ -19,11 +19,6 @@ Term share_heads(Term shared, Term query) {
   return repeat_each(shared, -3, std::max<std::int64_t>(query.size(-3) / shared.size(-3), 1));
 }
 
-Term additive_mask(Term mask, Term scores) {
-  return mask.dtype() == DType::Bool ? where(mask, scores.scalar(0), scores.scalar(kMaskedScore))
-                                     : mask;
-}
-
 }  // namespace
 
 Term matmul(Term a, Term b) {
@@ -57,24 +52,37 @@ Terms simple_rnn(Term sequence, Term state, Term weights, Term recurrent_weights
   return {concat(steps, 0), state};
 }
 
-Term attend(Term query, Term key, Term value, const Attention& attention) {
+Term additive_mask(Term mask, Term scores) {
+  return mask.dtype() == DType::Bool ? where(mask, scores.scalar(0), scores.scalar(kMaskedScore))
+                                     : mask;
+}
+
+AttentionSteps attend_in_steps(Term query, Term key, Term value, const Attention& attention) {
   const double scale = attention.scale.value_or(1 / std::sqrt(query.size(-1)));
-  Term scores = (query * scale).apply(MatMul{.transpose_rhs = true}, {share_heads(key, query)});
+  const Term scaled = query * scale;
+  const Term products = scaled.apply(MatMul{.transpose_rhs = true}, {share_heads(key, query)});
+  const double cap = attention.cap;
+  const Term capped = cap > 0 ? (products / cap).apply(Unary::Kind::Tanh) * cap : products;
 
   std::optional<Term> mask;
-  if (attention.mask) mask = additive_mask(*attention.mask, scores);
+  if (attention.mask) mask = additive_mask(*attention.mask, capped);
   if (attention.is_causal) {
-    const Term past = additive_mask(triangle_mask(scores, Triangle::Lower, 0), scores);
+    const Term past = additive_mask(triangle_mask(capped, Triangle::Lower, 0), capped);
     mask = mask ? *mask + past : past;
   }
-  if (mask) scores = scores + *mask;
-
-  const Term result = matmul(scores.apply(Softmax{scores.resolve(-1)}), share_heads(value, query));
-  if (!attention.mask) return result;
+  const Term masked = mask ? capped + *mask : capped;
+  const Term weights = masked.apply(Softmax{masked.resolve(-1)});
+  const Term result = matmul(weights, share_heads(value, query));
+  if (!attention.mask) return {products, capped, masked, weights, result};
 
   // A query that may attend to nothing gives zeros, where the softmax gives no number.
   const Term sees_any = mask->reduce(Reduce::Kind::Max, {mask->resolve(-1)}) > kMaskedScore;
-  return where(sees_any, result, result.scalar(0));
+  return {products, capped, masked, where(sees_any, weights, weights.scalar(0)),
+          where(sees_any, result, result.scalar(0))};
+}
+
+Term attend(Term query, Term key, Term value, const Attention& attention) {
+  return attend_in_steps(query, key, value, attention).result;
 }
 
 }  // namespace strop::formats

@@ -1,6 +1,7 @@
 #include "formats/lowering/quantization.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "formats/lowering/refusal.h"
 #include "ir/ops/conversion.h"
@@ -44,6 +45,32 @@ Term with_quantization(Term x, const Quantization& quantization) {
   return x;
 }
 
+bool has_only_positive_scales(const Quantization& quantization) {
+  return std::ranges::none_of(quantization.scales, [](float scale) { return scale <= 0; });
+}
+
+// The same real numbers under positive scales, if the type can hold them. onnxruntime gives the
+// bias of a Gemm a negative scale where `beta` is negative.
+std::optional<Tensor> with_positive_scales(const Tensor& stored, Quantization quantization) {
+  TensorType type = {stored.dtype(), stored.shape(), quantization};
+  if (has_only_positive_scales(quantization)) return stored.with_type(type);
+  for (float& scale : type.quantization->scales) scale = scale == 0 ? 1 : std::abs(scale);
+  validate(type);
+
+  const std::int64_t run =
+      quantization.is_per_channel() ? strides_of(type.shape)[quantization.axis] : 1;
+  const auto [min, max] = range_of(type.dtype);
+  std::vector<std::int64_t> steps = stored.to_integers();
+  for (std::int64_t i = 0; i < std::ssize(steps); ++i) {
+    const std::int64_t channel = i / run % std::ssize(quantization.scales);
+    const std::int64_t zero = quantization.zero_point(channel);
+    if (quantization.scale(channel) < 0) steps[i] = 2 * zero - steps[i];
+    if (quantization.scale(channel) == 0) steps[i] = zero;
+    if (steps[i] < min || steps[i] > max) return std::nullopt;
+  }
+  return Tensor::of_integers(type, steps);
+}
+
 }  // namespace
 
 Term quantize(Term x, const QuantizationTerms& parameters, DType dtype, IntegerRange range,
@@ -54,7 +81,8 @@ Term quantize(Term x, const QuantizationTerms& parameters, DType dtype, IntegerR
   const auto max = static_cast<float>(range.max);
 
   const std::optional<Quantization> known = known_quantization(x, parameters, evaluator);
-  if (known && known->scales.size() == 1 && evaluator.find(x.value()) == nullptr) {
+  if (known && known->scales.size() == 1 && has_only_positive_scales(*known) &&
+      evaluator.find(x.value()) == nullptr) {
     if (range.min > range_of(dtype).min || range.max < range_of(dtype).max) {
       const auto zero = static_cast<float>(known->zero_point());
       x = x.clamp((min - zero) * known->scale(), (max - zero) * known->scale());
@@ -73,10 +101,9 @@ Term dequantize(Term x, const QuantizationTerms& parameters, Evaluator& evaluato
   if (const std::optional<Quantization> known = known_quantization(x, parameters, evaluator)) {
     if (x.value().type().quantization == known) return x.apply(Dequantize{});
     if (const Tensor* stored = evaluator.find(x.value())) {
-      const Tensor scaled = stored->with_type({x.dtype(), x.shape(), known});
-      return x.emitter().constant(scaled).apply(Dequantize{});
-    }
-    if (!known->is_per_channel()) {
+      const std::optional<Tensor> scaled = with_positive_scales(*stored, *known);
+      if (scaled) return x.emitter().constant(*scaled).apply(Dequantize{});
+    } else if (!known->is_per_channel() && has_only_positive_scales(*known)) {
       return with_quantization(x.apply(Cast{x.dtype()}), *known).apply(Dequantize{});
     }
   }

@@ -1,4 +1,5 @@
 #include <numeric>
+#include <unordered_map>
 
 #include "formats/lowering/indexing.h"
 #include "ir/allowance.h"
@@ -80,6 +81,30 @@ Term scatter(Term x, std::span<const std::int64_t> positions, Term updates) {
   std::int64_t next_update = x.elements();
   for (const std::int64_t position : positions) sources.at(position) = next_update++;
   return concat({x.flatten(), updates.flatten()}, 0).gather(0, sources).reshape(x.shape());
+}
+
+Term scatter_into(Term x, std::span<const std::int64_t> positions, Term updates,
+                  Binary::Kind kind) {
+  require(std::ssize(positions) == updates.elements(), "it writes {} elements to {} places",
+          updates.elements(), positions.size());
+  // No position comes twice in a round, so that each round is a plain scatter.
+  struct Round {
+    Shape positions;
+    Shape updates;
+  };
+  std::vector<Round> rounds;
+  std::unordered_map<std::int64_t, size_t> visits;
+  for (std::int64_t i = 0; i < std::ssize(positions); ++i) {
+    const size_t round = visits[positions[i]]++;
+    if (round == rounds.size()) rounds.emplace_back();
+    rounds[round].positions.push_back(positions[i]);
+    rounds[round].updates.push_back(i);
+  }
+  for (const Round& round : rounds) {
+    const Term old = x.flatten().gather(0, round.positions);
+    x = scatter(x, round.positions, old.apply(kind, updates.flatten().gather(0, round.updates)));
+  }
+  return x;
 }
 
 }  // namespace strop::formats

@@ -47,7 +47,7 @@ Terms SourceEmitter::add(const Op& op, const Terms& inputs) const {
 
   Terms results = results_of(named.add_node(op, values_of(inputs)));
   const bool may_round = !only_picks_elements(op) && std::ranges::any_of(results, &Term::is_real);
-  if (may_round && arithmetic_.dtype) arithmetic_.at_run_time();  // Refuses the 16-bit floats.
+  if (may_round && arithmetic_.dtype) arithmetic_.at_run_time();  // Refuses bfloat16.
   return results;
 }
 

@@ -5,6 +5,7 @@
 
 #include "formats/lowering/indexing.h"
 #include "formats/lowering/refusal.h"
+#include "formats/lowering/volumes.h"
 #include "ir/limits.h"
 #include "ir/ops/conv.h"
 #include "support/arithmetic.h"
@@ -15,7 +16,11 @@ namespace {
 Term channels_last(Term data) { return data.move_axis(1, -1); }
 Term channels_first(Term data) { return data.move_axis(-1, 1); }
 
-Term apply_convolution(const Op& op, Term data, Term weights, std::optional<Term> bias) {
+template <typename Convolution>
+Term apply_convolution(const Convolution& op, Term data, Term weights, std::optional<Term> bias) {
+  if (op.window.size() == 3) {
+    return channels_first(convolve_volume(op, channels_last(data), weights, bias));
+  }
   Terms parameters = {weights};
   if (bias) parameters.push_back(*bias);
   return channels_first(channels_last(data).apply(op, parameters));
@@ -49,7 +54,7 @@ Term pool_unevenly(Term data, Pool::Kind kind, int axis, std::int64_t outputs) {
 }  // namespace
 
 void require_spatial_axes(std::int64_t count) {
-  if (count != 1 && count != 2) refuse("it is {}-D; only 1-D and 2-D are supported", count);
+  if (count < 1 || count > 3) refuse("it is {}-D; only 1-D to 3-D are supported", count);
 }
 
 Term convolve(Term data, Term weights, std::optional<Term> bias, const Window& window,
@@ -86,7 +91,8 @@ Term pool(Term data, Pool op, PoolEdges edges) {
     }
     axis.pad_after += extra;
   }
-  return channels_first(pad_then_crop(image, zeros).apply(op));
+  image = pad_then_crop(image, zeros);
+  return channels_first(op.window.size() == 3 ? pool_volume(op, image) : image.apply(op));
 }
 
 Term adaptive_pool(Term data, Pool::Kind kind, const Shape& sizes) {

@@ -7,7 +7,7 @@
 
 namespace strop::formats {
 
-/// Refuses anything but one or two spatial axes.
+/// Refuses anything but one to three spatial axes.
 void require_spatial_axes(std::int64_t count);
 
 /// The weights are [Co,Ci/groups,...].

@@ -1,5 +1,9 @@
 #include "formats/onnx/float_types.h"
 
+#include <utility>
+
+#include "formats/lowering/float16.h"
+
 namespace strop::formats::onnx {
 namespace {
 
@@ -44,6 +48,16 @@ StoredType FloatTypes::arithmetic_of(const OnnxNode& node) const {
   const StoredType first = node.inputs.empty() ? StoredType{} : of(node.inputs.front());
   const bool gives_float32_or_no_floats = results.is_native() || !results.dtype;
   return first.is_float64() && gives_float32_or_no_floats ? first : results;
+}
+
+Term FloatTypes::settle(const OnnxNode& node, Term result) {
+  const StoredType type = of_results(node);
+  const bool is_computed = result.is_real() && result.value().constant() == nullptr;
+  const bool is_cast = node.op == "Cast" || node.op == "CastLike";
+  const StoredType from = is_cast ? of(node.inputs.front()) : type;
+  const bool has_float16 = type.is_float16() || from.is_float16();
+  if (has_float16 && is_computed && !std::exchange(has_warned_, true)) warn_of_float16();
+  return between_float_types(result, from, type);
 }
 
 }  // namespace strop::formats::onnx

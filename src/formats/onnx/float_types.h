@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "formats/onnx/model.h"
+#include "ir/term.h"
 
 namespace strop::formats::onnx {
 
@@ -23,7 +24,12 @@ class FloatTypes {
   /// The float type that `node` computes in, if any.
   StoredType arithmetic_of(const OnnxNode& node) const;
 
+  /// What stands for `result` of `node` in the type that the model gives it. The first float16 one
+  /// gets the user a warning.
+  Term settle(const OnnxNode& node, Term result);
+
  private:
+  bool has_warned_ = false;
   std::unordered_map<std::string, StoredType> types_;
 };
 

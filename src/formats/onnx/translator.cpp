@@ -148,7 +148,7 @@ void Translator::lower(const OnnxNode& node, const OnnxGraph& source) {
     if (!used_.contains(node.outputs[i])) continue;
     if (i >= results.size()) refuse("its output {} is not supported", i + 1);
     const Term result = type.is_float64() ? results[i] : emitter.narrowed(results[i]);
-    bind(node.outputs[i], result.value(), type);
+    bind(node.outputs[i], float_types_.settle(node, result).value(), type);
   }
 }
 

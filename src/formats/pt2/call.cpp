@@ -34,6 +34,10 @@ bool Call::is_tensor(std::string_view name) {
   return has(name) && get(name).kind == Argument::Kind::Tensor;
 }
 
+bool Call::is_run_time_number(std::string_view name) {
+  return has(name) && get(name).kind == Argument::Kind::Symbol && !scope_.at(get(name).text).number;
+}
+
 bool Call::is_complex(std::string_view name) {
   return is_tensor(name) && scope_.graph().meta(get(name).text).is_complex();
 }
@@ -49,7 +53,12 @@ std::string_view Call::self_name() const {
   return node_.inputs.front().name;
 }
 
-Term Call::tensor(std::string_view name) { return to_term(get(name), name).without_scale(); }
+Term Call::tensor(std::string_view name) {
+  if (is_run_time_number(name)) {
+    return emitter_.term(*Variables::read(scope_.variable(get(name).text), emitter_));
+  }
+  return to_term(get(name), name).without_scale();
+}
 
 std::optional<Term> Call::optional_tensor(std::string_view name) {
   return has(name) ? std::optional(tensor(name)) : std::nullopt;
@@ -78,7 +87,7 @@ std::vector<std::optional<Term>> Call::optional_tensors(std::string_view name) {
 }
 
 Term Call::operand(std::string_view name, DType dtype) {
-  if (is_tensor(name)) return tensor(name).cast(dtype);
+  if (is_tensor(name) || is_run_time_number(name)) return tensor(name).cast(dtype);
   const Number given = number(name);
   if (const auto* whole = std::get_if<std::int64_t>(&given); whole && dtype != DType::Float32) {
     return emitter_.constant(tensor_of_integers({dtype}, {whole, 1}));
@@ -138,9 +147,11 @@ Shape Call::per_axis(std::string_view name, int count, std::optional<Shape> fall
   return values.size() == 1 ? Shape(count, values.front()) : values;
 }
 
-DType Call::result_dtype() const {
+DType Call::result_dtype() const { return result_meta().type.at_run_time(); }
+
+const TensorMeta& Call::result_meta() const {
   require(result_count() > 0, "it has no result");
-  return scope_.graph().meta(node_.outputs.front().text).type.at_run_time();
+  return scope_.graph().meta(node_.outputs.front().text);
 }
 
 const TensorMeta& Call::self_meta() const {

@@ -26,6 +26,9 @@ class Call {
   bool has(std::string_view name);
   bool is_tensor(std::string_view name);
 
+  /// Whether it is a number that comes from `item()`. `tensor` and `operand` give it without axes.
+  bool is_run_time_number(std::string_view name);
+
   /// The first argument, which schemas call `self` or `input`.
   Term self();
 
@@ -69,6 +72,7 @@ class Call {
 
   size_t result_count() const { return node_.outputs.size(); }
   DType result_dtype() const;
+  const TensorMeta& result_meta() const;
   const TensorMeta& self_meta() const;
 
   /// For arguments that have no bearing on the results.

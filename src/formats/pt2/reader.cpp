@@ -5,6 +5,7 @@
 #include <set>
 
 #include "formats/common/inputs.h"
+#include "formats/lowering/float16.h"
 #include "formats/pt2/operators/operators.h"
 #include "formats/pt2/translator.h"
 #include "formats/pt2/weights.h"
@@ -177,6 +178,15 @@ class Reading {
   std::map<std::string, std::int64_t> symbol_sizes_;
 };
 
+bool computes_in_float16(const FxGraph& graph) {
+  return std::ranges::any_of(graph.nodes, [&](const FxNode& node) {
+    return std::ranges::any_of(node.outputs, [&](const Argument& output) {
+      const auto meta = graph.tensors.find(output.text);
+      return meta != graph.tensors.end() && meta->second.type.is_float16();
+    });
+  });
+}
+
 // One example tensor that is given for two arguments makes the export read one of them for both.
 void warn_of_merged_inputs(const Graph& graph) {
   const auto is_read = [](const Value* input) {
@@ -223,6 +233,7 @@ Graph read(const MappedFile& file, const ReadOptions& options) {
   if (reading.written() != states)
     graph = Reading(program, weights, reading.written()).run(options);
   warn_of_merged_inputs(graph);
+  if (computes_in_float16(program.graph)) warn_of_float16();
   return graph;
 }
 

@@ -11,6 +11,9 @@
 namespace strop::formats::pt2 {
 namespace {
 
+// Exports ask for this only to assert that a slice at a run-time position lies in its tensor.
+constexpr std::string_view kStorageOffset = "aten.sym_storage_offset.default";
+
 // A `with` block inside `forward` is a node whose arguments are the block's settings, its graph,
 // and that graph's inputs. This gives the graph's position, unless the block changes any numbers.
 std::optional<size_t> harmless_block(const FxNode& node) {
@@ -140,18 +143,20 @@ void Translator::translate_node(const FxNode& node, Scope& scope, const SourceEm
   if (const auto position = harmless_block(node)) return inline_block(node, *position, scope);
 
   const AtenOperator* op = find_operator(node.target);
-  if (op == nullptr && !is_symbolic(node.target)) {
-    const bool is_volume = without_overload(node.target).ends_with("3d");
-    refuse("{}", is_volume ? "it is 3-D; only 1-D and 2-D are supported" : "");
-  }
+  if (node.target == kStorageOffset) return bind_unknown(node, scope);
+  if (op == nullptr && !is_symbolic(node.target)) refuse("");
   if (!has_known_arguments(node, scope, emitter)) return bind_unknown(node, scope);
   if (op != nullptr) return lower(node, *op, scope, emitter);
 
   Call call(node, scope, emitter, evaluator_);
-  const Number result = evaluate_symbolic(node.target, call);
+  const std::variant<Number, Term> result = evaluate_symbolic(node.target, call);
   call.finish();
+  const Term* term = std::get_if<Term>(&result);
+  const Scope::Binding binding = term != nullptr
+                                     ? Scope::Binding{&variables_.add(&term->value())}
+                                     : Scope::Binding{.number = std::get<Number>(result)};
   for (const Argument& output : node.outputs) {
-    if (is_named(output)) scope.bind(output.text, {.number = result});
+    if (is_named(output)) scope.bind(output.text, binding);
   }
 }
 

@@ -193,14 +193,14 @@ def test_everything_unsupported_is_listed_at_once(strop, tmp_path):
         b = Relu<leak=0.5>(a)
         c = DepthToSpace<blocksize=1, mode="XYZ">(b)
         found = NonZero(x)
-        half = Cast<to=10>(c)
+        half = Cast<to=16>(c)
         y = If(flag) <then_branch = p () => (float[?] t) { t = Flatten(x) },
                       else_branch = q () => (float[?] e) { e = Exp(x) }>
         looped = Loop("", flag, x) <body = r (int64 i, bool go, float h) => (bool go, float h) {}>
     }"""
     message = strop.error("run", saved(model_of(text), tmp_path))
     parts = ["com.example.Mystery", "'leak'", "mode='XYZ'", "'found'", "depends on data", "string"]
-    for part in [*parts, "float16", "condition", "'looped'", "steps"]:
+    for part in [*parts, "bfloat16", "condition", "'looped'", "steps"]:
         assert part in message
 
 

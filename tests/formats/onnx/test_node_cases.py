@@ -16,7 +16,7 @@ from testing.command import ROOT, seeds
 STRUCTURAL = re.compile(
     "shape|axes|axis|pads|constant_value|starts|ends|steps|split|repeats|scales|sizes|k|depth"
     "|start|limit|delta|size|frame_step|frame_length|dft_length|sequence_lens|cond|ratio"
-    "|training_mode"
+    "|training_mode|image_shape|block_shape"
 )
 ALSO_STRUCTURAL = {
     ("ConstantOfShape", "input"),

@@ -41,10 +41,11 @@ def arithmetic():
         positive = x.abs() + 0.1
         whole = (x * 10).long()
         anywhere = "neg exp expm1 sin cos tan atan sinh cosh erf floor ceil round trunc sign square"
+        inverses = "asin acos asinh acosh atanh"
         above_zero = "sqrt rsqrt log log2 log10 log1p reciprocal"
         pairs = "mul div maximum minimum atan2 fmod remainder lt le gt ge eq ne floor_divide"
         return (
-            {name: getattr(x, name)() for name in anywhere.split()}
+            {name: getattr(x, name)() for name in f"{anywhere} {inverses}".split()}
             | {name: getattr(positive, name)() for name in above_zero.split()}
             | {name: getattr(x, name)(y) for name in pairs.split()}
             | {

@@ -46,6 +46,13 @@ Term swish(Call& call) {
   return x * (x * call.real("alpha", 1)).apply(Unary::Kind::Sigmoid);
 }
 
+template <Term (*Gate)(Call&)>
+Term gated(Call& call) {
+  const Term gate = Gate(call);
+  require(gate.shape() == call.input(1).shape(), "its inputs differ in shape");
+  return gate * call.input(1);
+}
+
 Term thresholded_relu(Call& call) {
   const Term x = call.input();
   return where(x > call.real("alpha", 1), x, x.scalar(0));
@@ -56,12 +63,16 @@ Term shrink_as_told(Call& call) {
 }
 
 // Before opset 13, these operators work on all axes from `axis` on, taken as one.
+constexpr std::int64_t kSingleAxisOpset = 13;
+
+Term along_axis_in(std::int64_t opset, Term (*along)(Term, int), Term x, std::int64_t axis) {
+  return along(opset < kSingleAxisOpset ? x.flatten(axis) : x, x.resolve(axis)).reshape(x.shape());
+}
+
 template <Term (*Along)(Term, int)>
 Term along_axis(Call& call) {
-  const Term x = call.input();
-  const bool flattens = call.opset() < 13;
-  const int axis = x.resolve(call.integer("axis", flattens ? 1 : -1));
-  return Along(flattens ? x.flatten(axis) : x, axis).reshape(x.shape());
+  const std::int64_t axis = call.integer("axis", call.opset() < kSingleAxisOpset ? 1 : -1);
+  return along_axis_in(call.opset(), Along, call.input(), axis);
 }
 
 Term softmax(Term x, int axis) { return x.apply(Softmax{axis}); }
@@ -88,6 +99,7 @@ constexpr auto kActivationOperators = std::to_array<OnnxOperator>({
     {"Clip", clip},
     {"Dropout", dropout},
     {"Elu", elu},
+    {"GeGLU", gated<gelu_as_told>},
     {"Gelu", gelu_as_told},
     {"HardSigmoid", hard_sigmoid},
     {"HardSwish", unary<Unary::Kind::HardSwish>},
@@ -103,12 +115,17 @@ constexpr auto kActivationOperators = std::to_array<OnnxOperator>({
     {"Softmax", along_axis<softmax>},
     {"Softplus", unary<Unary::Kind::Softplus>},
     {"Softsign", formula<softsign>},
+    {"SwiGLU", gated<swish>},
     {"Swish", swish},
     {"Tanh", unary<Unary::Kind::Tanh>},
     {"ThresholdedRelu", thresholded_relu},
 });
 
 }  // namespace
+
+Term softmax_in_opset(Term x, std::int64_t axis, std::int64_t opset) {
+  return along_axis_in(opset, softmax, x, axis);
+}
 
 OnnxFamily activation_operators() { return kActivationOperators; }
 

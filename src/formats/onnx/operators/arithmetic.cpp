@@ -66,15 +66,20 @@ Term cast(Call& call) { return cast_to(call, element_type(call.integer("to")).at
 
 Term cast_like(Call& call) {
   const StoredType& floats = call.emitter().arithmetic();
-  if (floats.dtype) floats.at_run_time();  // Refuses the 16-bit floats.
+  if (floats.dtype) floats.at_run_time();  // Refuses bfloat16.
   return cast_to(call, call.input(1).dtype());
 }
 
 constexpr auto kArithmeticOperators = std::to_array<OnnxOperator>({
     {"Abs", unary<Unary::Kind::Abs>},
+    {"Acos", formula<arccosine>},
+    {"Acosh", formula<inverse_hyperbolic_cosine>},
     {"Add", binary<Binary::Kind::Add>},
     {"And", binary<Binary::Kind::And>},
+    {"Asin", formula<arcsine>},
+    {"Asinh", formula<inverse_hyperbolic_sine>},
     {"Atan", formula<arctangent>},
+    {"Atanh", formula<inverse_hyperbolic_tangent>},
     {"Cast", cast},
     {"CastLike", cast_like},
     {"Ceil", unary<Unary::Kind::Ceil>},

@@ -1,29 +1,44 @@
 #include "formats/lowering/indexing.h"
 #include <algorithm>
+#include "formats/lowering/positions.h"
 #include "formats/onnx/operators/operators.h"
 
 namespace strop::formats::onnx {
 namespace {
 
-Term slice(Call& call) {
-  const Shape starts = call.integers_or_input("starts", 1).value_or(Shape{});
-  const Shape ends = call.integers_or_input("ends", 2).value_or(Shape{});
-  const Shape axes = call.integers_or_input("axes", 3).value_or(first_axes(std::ssize(starts)));
-  const Shape steps = call.integers_or_input("steps", 4).value_or(Shape(starts.size(), 1));
-  require(
-      ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(),
-      "its starts, ends, axes and steps differ in length");
+// A list that is an attribute in older opsets.
+Term slice_bounds(Call& call, std::string_view name, size_t index) {
+  if (call.has_input(index)) return call.input(index).flatten();
+  const Shape bounds = call.integers(name, Shape{});
+  return call.emitter().integers({std::ssize(bounds)}, bounds);
+}
 
-  Term x = call.input();
-  for (size_t i = 0; i < axes.size(); ++i) {
-    // Unlike in Python, a start before the first element is that element, also going backwards.
-    x = slice_between(x, axes[i], std::max(starts[i], -x.size(axes[i])), ends[i], steps[i]);
+Term slice(Call& call) {
+  const Term starts = slice_bounds(call, "starts", 1);
+  const Term ends = slice_bounds(call, "ends", 2);
+  const std::int64_t count = starts.elements();
+  const Shape axes = call.integers_or_input("axes", 3).value_or(first_axes(count));
+  const Shape steps = call.integers_or_input("steps", 4).value_or(Shape(count, 1));
+  require(ends.elements() == count && std::ssize(axes) == count && std::ssize(steps) == count,
+          "its starts, ends, axes and steps differ in length");
+
+  Term x = call.quantized_input(0);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::optional<std::int64_t> first = fixed_element(starts, i, &call.evaluator());
+    const std::optional<std::int64_t> last = fixed_element(ends, i, &call.evaluator());
+    if (first && last) {
+      // Unlike in Python, a start before the first element is that element, also going backwards.
+      x = slice_between(x, axes[i], std::max(*first, -x.size(axes[i])), *last, steps[i]);
+    } else {
+      const Term start = starts.at(0, i);
+      x = slice_between(x, axes[i], start, ends.at(0, i), steps[i], &call.evaluator());
+    }
   }
   return x;
 }
 
 Term gather(Call& call) {
-  const Term x = call.input(0);
+  const Term x = call.quantized_input(0);
   const Term indices = call.input(1);
   const int axis = x.resolve(call.integer("axis", 0));
   // This is how exporters spell `x[:, 3]`.
@@ -55,10 +70,21 @@ Term gather_nd(Call& call) {
   return index_by_tuples(call.input(0), call.input(1), call.integer("batch_dims", 0));
 }
 
-Term scatter_updates(Call& call, Term picked) {
+std::optional<Binary::Kind> scatter_reduction(Call& call) {
+  const std::string name = call.text("reduction", "none");
+  if (name == "add") return Binary::Kind::Add;
+  if (name == "mul") return Binary::Kind::Mul;
+  if (name == "max") return Binary::Kind::Max;
+  if (name == "min") return Binary::Kind::Min;
   call.expect("reduction", "none");
-  const Tensor& positions = call.evaluator().get(picked.value(), "indices");
-  return scatter(call.input(0), positions.to_integers(), call.input(2));
+  return std::nullopt;
+}
+
+Term scatter_updates(Call& call, Term picked) {
+  const Shape positions = call.evaluator().get(picked.value(), "indices").to_integers();
+  const std::optional<Binary::Kind> reduction = scatter_reduction(call);
+  return reduction ? scatter_into(call.input(0), positions, call.input(2), *reduction)
+                   : scatter(call.input(0), positions, call.input(2));
 }
 
 Term scatter_nd(Call& call) {
@@ -71,14 +97,54 @@ Term scatter_elements(Call& call) {
   return scatter_updates(call, take_along(positions, call.integer("axis", 0), call.input(1)));
 }
 
+Term reverse_sequences(Call& call) {
+  const Term x = call.input(0);
+  const int time = x.resolve(call.integer("time_axis", 0));
+  require(time < 2 && call.integer("batch_axis", 1) == 1 - time,
+          "its time_axis and batch_axis must be 0 and 1");
+  const Term lengths = call.input(1).unsqueeze(time);
+  const Term steps = counting_to(call.emitter(), x.size(time)).unsqueeze(1 - time);
+  const Term mirrored = lengths - 1 - steps;
+  Terms coordinates(2, counting_to(call.emitter(), x.size(1 - time)).unsqueeze(time));
+  coordinates[time] = where(steps < lengths, mirrored, steps);
+  return index_axes(x, 0, coordinates);
+}
+
+// Writes each sample's new steps into its cache, from a position of its own on.
+Term write_to_cache(Call& call) {
+  const int axis = call.input(0).resolve(call.integer("axis", -2));
+  require(axis > 0, "its axis is that of the batch");
+  const Term cache = call.input(0).move_axis(axis, 1);
+  const Term update = call.input(1).move_axis(axis, 1);
+  const auto size = static_cast<double>(cache.size(1));
+  const auto count = static_cast<double>(update.size(1));
+  require(count <= size, "its update is longer than its cache");
+
+  const Term steps = counting_to(call.emitter(), cache.size(1));
+  Term starts = call.has_input(2) ? call.input(2).unsqueeze(1) : steps.scalar(0);
+  const bool is_ring = call.text("mode", "linear") == "circular";
+  if (!is_ring) {
+    call.expect("mode", "linear");
+    starts =
+        checked_indices(starts, cache.size(1) - update.size(1) + 1, Gather::Negative::OutOfRange);
+  }
+  const Term ages = (steps - starts).apply(Binary::Kind::FloorMod, size);
+  const Term is_new = ages < count;
+  const Term sources = where(is_new, ages + size, steps);
+  const Term samples = counting_to(call.emitter(), cache.size(0)).unsqueeze(1);
+  return index_axes(concat({cache, update}, 1), 0, {samples, sources}).move_axis(1, axis);
+}
+
 constexpr auto kIndexingOperators = std::to_array<OnnxOperator>({
     {"Gather", gather},
     {"GatherElements", gather_elements},
     {"GatherND", gather_nd},
+    {"ReverseSequence", reverse_sequences},
     {"Scatter", scatter_elements},
     {"ScatterElements", scatter_elements},
     {"ScatterND", scatter_nd},
     {"Slice", slice},
+    {"TensorScatter", write_to_cache},
 });
 
 }  // namespace

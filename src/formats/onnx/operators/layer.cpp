@@ -1,3 +1,4 @@
+#include "formats/lowering/indexing.h"
 #include "formats/lowering/products.h"
 #include "formats/lowering/spatial.h"
 #include "formats/onnx/operators/operators.h"
@@ -115,23 +116,79 @@ Window pool_window(Call& call, Term data, const Shape& kernel) {
   return window;
 }
 
-template <Pool::Kind Kind>
-Term pool_layer(Call& call) {
-  call.ignore({"storage_order"});  // This is for the indices, which are refused if they are used.
-  const Term x = call.input();
-  const Shape kernel = call.integers("kernel_shape");
-  require_spatial_axes(std::ssize(kernel));
-  PoolEdges edges = {call.flag("ceil_mode"),
-                     Kind == Pool::Kind::Average && call.flag("count_include_pad")};
-  // onnxruntime's older kernel then divides by the whole window, even one larger than the input.
-  edges.count_overhang = edges.count_padding && !edges.ceil_mode && call.opset() < 19;
-  return pool(x, {Kind, kernel, pool_window(call, x, kernel)}, edges);
+// Adding up overlapping blocks is a transposed convolution in which each channel has one tap.
+Term columns_to_image(Call& call) {
+  const Term columns = call.input(0);
+  const Shape image = call.known_integers(1, "image_shape");
+  const Shape block = call.known_integers(2, "block_shape");
+  require_spatial_axes(std::ssize(block));
+  const std::int64_t taps = element_count(block);
+  require(image.size() == block.size() && columns.rank() == 3 && taps > 0 &&
+              columns.size(1) % taps == 0,
+          "blocks of {} do not fit the input {} and the image {}", to_string(block),
+          to_string(columns.shape()), to_string(image));
+
+  Window window = explicit_window(call, block.size());
+  Shape blocks = {columns.size(0) * columns.size(1) / taps, taps};
+  for (size_t i = 0; i < block.size(); ++i) {
+    validate({columns.dtype(), {image[i]}});
+    blocks.push_back(window[i].output_size(image[i], block[i]));
+    const WindowAxis uncropped = {window[i].stride, window[i].dilation};
+    window[i].pad_after =
+        uncropped.transposed_output_size(blocks.back(), block[i]) - window[i].pad_before - image[i];
+  }
+  const Term identity = one_hot(counting_to(call.emitter(), taps), 1, taps).cast(columns.dtype());
+  const Term weights = identity.unflatten(1, block).unsqueeze(1);
+  const Term planes =
+      convolve_transposed(columns.reshape(blocks), weights, std::nullopt, window, 1);
+  return planes.squeeze({1}).unflatten(0, {columns.size(0), -1});
 }
 
-template <Pool::Kind Kind>
-Term global_pool(Call& call) {
-  const Term x = call.input();
-  return adaptive_pool(x, Kind, Shape(x.axes_from(2).size(), 1));
+Terms causal_convolution(Call& call) {
+  const Term x = call.input(0);
+  const Term weights = call.input(1);
+  WindowAxis axis = {.dilation = call.integer("dilation", 1)};
+  axis.with_same_padding(1, weights.size(2));  // Checks the attribute's range.
+  const std::int64_t history = axis.extent(weights.size(2)) - 1;
+  const Term past =
+      call.has_input(3) ? call.input(3) : x.scalar(0).broadcast({x.size(0), x.size(1), history});
+  require(past.size(2) == history, "its past_state should hold {} steps", history);
+  const Term all = concat({past, x}, 2);
+  const Term state = all.slice(2, x.size(2), history);
+  const std::optional<Term> bias = call.optional_input(2);
+
+  const std::string activation = call.text("activation", "none");
+  const bool is_gated = activation == "silu" || activation == "swish";
+  if (!is_gated) call.expect("activation", "none");
+  if (x.size(2) == 0) return {x, state};
+  const Term sums = convolve(all, weights, bias, {axis}, x.size(1));
+  return {is_gated ? sums.apply(Unary::Kind::Silu) : sums, state};
+}
+
+Term multiply(Call& call) { return matmul(call.input(0), call.input(1)); }
+Term sum_of_products(Call& call) { return einsum(call.text("equation"), call.inputs()); }
+
+constexpr auto kLayerOperators = std::to_array<OnnxOperator>({
+    {"CausalConvWithState", causal_convolution},
+    {"Col2Im", columns_to_image},
+    {"Conv", convolution},
+    {"ConvTranspose", transposed_convolution},
+    {"Einsum", sum_of_products},
+    {"Gemm", gemm},
+    {"MatMul", multiply},
+});
+
+}  // namespace
+
+Term convolve_as_told(Call& call, Term data, Term weights, std::optional<Term> bias) {
+  const Window window = window_of(call, data, kernel_of(call, weights));
+  return convolve(data, weights, bias, window, call.integer("group", 1));
+}
+
+Pool pool_as_told(Call& call, Term data, Pool::Kind kind) {
+  const Shape kernel = call.integers("kernel_shape");
+  require_spatial_axes(std::ssize(kernel));
+  return {kind, kernel, pool_window(call, data, kernel)};
 }
 
 Term gemm(Call& call) {
@@ -141,28 +198,6 @@ Term gemm(Call& call) {
   const std::optional<Term> c = call.optional_input(2);
   return linear(a, b * call.real("alpha", 1),
                 c && beta != 0 ? std::optional(*c * beta) : std::nullopt);
-}
-
-Term multiply(Call& call) { return matmul(call.input(0), call.input(1)); }
-Term sum_of_products(Call& call) { return einsum(call.text("equation"), call.inputs()); }
-
-constexpr auto kLayerOperators = std::to_array<OnnxOperator>({
-    {"AveragePool", pool_layer<Pool::Kind::Average>},
-    {"Conv", convolution},
-    {"ConvTranspose", transposed_convolution},
-    {"Einsum", sum_of_products},
-    {"Gemm", gemm},
-    {"GlobalAveragePool", global_pool<Pool::Kind::Average>},
-    {"GlobalMaxPool", global_pool<Pool::Kind::Max>},
-    {"MatMul", multiply},
-    {"MaxPool", pool_layer<Pool::Kind::Max>},
-});
-
-}  // namespace
-
-Term convolve_as_told(Call& call, Term data, Term weights, std::optional<Term> bias) {
-  const Window window = window_of(call, data, kernel_of(call, weights));
-  return convolve(data, weights, bias, window, call.integer("group", 1));
 }
 
 OnnxFamily layer_operators() { return kLayerOperators; }

@@ -92,7 +92,7 @@ Term pick_along(Call& call, Term x, int axis, const std::string& mode, const Nea
 
 Term resize_to_nearest(Call& call, const std::string& coordinates, const Shape& axes,
                        std::span<const Stretch> stretches) {
-  Term x = call.input();
+  Term x = call.quantized_input(0);
   require(x.elements() > 0, "its input is empty");
   const size_t count = axes.size();
   std::vector<float> region;

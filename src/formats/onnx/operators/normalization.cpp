@@ -73,6 +73,14 @@ Term normalize_locally(Call& call) {
   return x / damping.apply(Binary::Kind::Pow, x.scalar(call.real("beta", 0.75F)));
 }
 
+Term standardize(Call& call) {
+  const Term x = call.input();
+  const Axes axes = x.resolve_all(call.integers("axes", Shape{0, 2, 3}));
+  const Term deviation = variance(x, axes, 0, true).apply(Unary::Kind::Sqrt);
+  const Term centred = x - x.reduce(Reduce::Kind::Mean, axes);
+  return centred / (deviation + call.real("epsilon", 1e-9F));
+}
+
 constexpr auto kNormalizationOperators = std::to_array<OnnxOperator>({
     {"BatchNormalization", normalize_batch},
     {"GroupNormalization", normalize_groups},
@@ -80,6 +88,7 @@ constexpr auto kNormalizationOperators = std::to_array<OnnxOperator>({
     {"LRN", normalize_locally},
     {"LayerNormalization", normalize_layer},
     {"LpNormalization", normalize_length},
+    {"MeanVarianceNormalization", standardize},
     {"RMSNormalization", normalize_power},
 });
 

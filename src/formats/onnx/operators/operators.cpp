@@ -6,10 +6,12 @@ namespace strop::formats::onnx {
 
 const OperatorTable<OnnxOperator>& onnx_operators() {
   static const OperatorTable<OnnxOperator> table = {
-      activation_operators(),   arithmetic_operators(),  creation_operators(),
-      indexing_operators(),     layer_operators(),       normalization_operators(),
-      quantization_operators(), rearranging_operators(), recurrent_operators(),
-      reduction_operators(),    resizing_operators(),    selection_operators(),
+      activation_operators(),    arithmetic_operators(),  attention_operators(),
+      bit_operators(),           creation_operators(),    fused_operators(),
+      indexing_operators(),      layer_operators(),       loss_operators(),
+      normalization_operators(), pooling_operators(),     qlinear_operators(),
+      quantization_operators(),  rearranging_operators(), recurrent_operators(),
+      reduction_operators(),     resizing_operators(),    selection_operators(),
       signal_operators(),
   };
   return table;

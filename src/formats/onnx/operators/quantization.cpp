@@ -1,19 +1,10 @@
-#include "formats/lowering/quantization.h"
+#include "formats/onnx/operators/quantization.h"
+
 #include "formats/lowering/products.h"
 #include "formats/onnx/operators/operators.h"
 
 namespace strop::formats::onnx {
 namespace {
-
-// A quantized input is followed by its scale and its zero point.
-QuantizationTerms parameters_at(Call& call, size_t scale_index, std::int64_t axis) {
-  return {call.input(scale_index), call.optional_input(scale_index + 1), axis};
-}
-
-Term dequantized_input(Call& call, size_t index, std::int64_t axis) {
-  return dequantize(call.quantized_input(index), parameters_at(call, index + 1, axis),
-                    call.evaluator());
-}
 
 Term quantize_result(Call& call, Term x, const QuantizationTerms& parameters) {
   DType dtype = parameters.zero_point ? parameters.zero_point->dtype() : DType::UInt8;
@@ -53,9 +44,9 @@ Term quantized_product(Call& call) {
   return quantize_result(call, result, parameters_at(call, 6, -2));
 }
 
-Terms quantize_dynamically(Call& call) {
+// The uint8 elements, their scale and their zero point.
+Terms quantized_by_range(Call& call, Term x) {
   constexpr float kSteps = 255;
-  const Term x = call.input();
   const auto extreme = [&](Reduce::Kind kind) { return x.reduce(kind, x.axes_from(0), false); };
   const Term low = extreme(Reduce::Kind::Min).apply(Binary::Kind::Min, x.scalar(0));
   const Term span = extreme(Reduce::Kind::Max).apply(Binary::Kind::Max, x.scalar(0)) - low;
@@ -63,6 +54,8 @@ Terms quantize_dynamically(Call& call) {
   const Term zero = (-low / scale).apply(Unary::Kind::Round).clamp(0, kSteps).cast(DType::UInt8);
   return {quantize_result(call, x, {scale, zero}), scale, zero};
 }
+
+Terms quantize_dynamically(Call& call) { return quantized_by_range(call, call.input()); }
 
 // Their zero points come at run time, so the two integer products are done in floats.
 Term centred_input(Call& call, size_t index, std::int64_t axis) {
@@ -80,6 +73,24 @@ Term integer_convolution(Call& call) {
   return sums.cast(DType::Int32);
 }
 
+// The product with the integer matrix that is input 1. The indices say where the rest is.
+Term scaled_product(Call& call, Term rows, Term row_scale, size_t scale, size_t zero, size_t bias) {
+  const Term columns = less_zero_point(call.input(1), call.optional_input(zero), -1);
+  const Term sums = matmul(rows, columns);
+  const Term result = sums * (row_scale * call.input(scale));
+  return call.has_input(bias) ? result + call.input(bias) : result;
+}
+
+Term integer_product_as_float(Call& call) {
+  const Term rows = less_zero_point(call.input(0), call.optional_input(4), -2);
+  return scaled_product(call, rows, call.input(2), 3, 5, 6);
+}
+
+Term dynamic_product(Call& call) {
+  const Terms rows = quantized_by_range(call, call.input());
+  return scaled_product(call, less_zero_point(rows[0], rows[2], 0), rows[1], 2, 3, 4);
+}
+
 constexpr auto kQuantizationOperators = std::to_array<OnnxOperator>({
     {"ConvInteger", integer_convolution},
     {"DequantizeLinear", dequantize_linear},
@@ -88,9 +99,22 @@ constexpr auto kQuantizationOperators = std::to_array<OnnxOperator>({
     {"QLinearConv", quantized_convolution},
     {"QLinearMatMul", quantized_product},
     {"QuantizeLinear", quantize_linear},
+    {"com.microsoft.DequantizeLinear", dequantize_linear},
+    {"com.microsoft.DynamicQuantizeMatMul", dynamic_product},
+    {"com.microsoft.MatMulIntegerToFloat", integer_product_as_float},
+    {"com.microsoft.QuantizeLinear", quantize_linear},
 });
 
 }  // namespace
+
+QuantizationTerms parameters_at(Call& call, size_t scale_index, std::int64_t axis) {
+  return {call.input(scale_index), call.optional_input(scale_index + 1), axis};
+}
+
+Term dequantized_input(Call& call, size_t index, std::int64_t axis) {
+  return dequantize(call.quantized_input(index), parameters_at(call, index + 1, axis),
+                    call.evaluator());
+}
 
 OnnxFamily quantization_operators() { return kQuantizationOperators; }
 

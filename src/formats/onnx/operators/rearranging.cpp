@@ -9,7 +9,7 @@ namespace {
 Term identity(Call& call) { return call.quantized_input(0); }
 
 Term reshape(Call& call) {
-  const Term x = call.input();
+  const Term x = call.quantized_input(0);
   Shape shape = call.known_integers(1, "shape");
   const bool zero_copies = !call.flag("allowzero");
   for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
@@ -19,7 +19,7 @@ Term reshape(Call& call) {
 }
 
 Term flatten(Call& call) {
-  const Term x = call.input();
+  const Term x = call.quantized_input(0);
   const std::int64_t axis = call.integer("axis", 1);
   const std::span sizes = x.shape();
   const int cut = axis == x.rank() ? x.rank() : x.resolve(axis);
@@ -27,7 +27,7 @@ Term flatten(Call& call) {
 }
 
 Term squeeze(Call& call) {
-  const Term x = call.input();
+  const Term x = call.quantized_input(0);
   const Shape axes = call.integers_or_input("axes", 1).value_or(Shape{});
   if (!axes.empty()) return x.squeeze(x.resolve_all(axes));
   Shape shape = x.shape();
@@ -36,7 +36,7 @@ Term squeeze(Call& call) {
 }
 
 Term unsqueeze(Call& call) {
-  const Term x = call.input();
+  const Term x = call.quantized_input(0);
   const Shape wanted = call.integers_or_input("axes", 1).value_or(Shape{});
   const size_t rank = x.shape().size() + wanted.size();
   Axes axes;
@@ -50,12 +50,12 @@ Term unsqueeze(Call& call) {
 }
 
 Term transpose(Call& call) {
-  const Term x = call.input();
+  const Term x = call.quantized_input(0);
   return call.has("perm") ? x.permute_axes(call.integers("perm")) : x.reverse_axes();
 }
 
 Term expand(Call& call) {
-  const Term x = call.input();
+  const Term x = call.quantized_input(0);
   return x.broadcast(broadcast_shapes(x.shape(), call.known_integers(1, "shape")));
 }
 
@@ -63,7 +63,7 @@ Term tile_input(Call& call) { return tile(call.input(), call.known_integers(1, "
 Term concatenate(Call& call) { return concat(call.inputs(), call.integer("axis")); }
 
 Terms split_input(Call& call) {
-  const Term x = call.input();
+  const Term x = call.quantized_input(0);
   const std::int64_t axis = call.integer("axis", 0);
   if (const auto sizes = call.integers_or_input("split", 1)) return split_into(x, axis, *sizes);
 
@@ -86,7 +86,7 @@ Pad::Mode padding_mode(const std::string& name) {
 }
 
 Term pad(Call& call) {
-  const Term x = call.input();
+  const Term x = call.quantized_input(0);
   const Shape amounts = call.integers_or_input("pads", 1).value_or(Shape{});
   const Shape axes = call.integers_or_input("axes", 3).value_or(first_axes(x.rank()));
   require(amounts.size() == 2 * axes.size(), "its pads {} do not fit {} axes", to_string(amounts),
@@ -96,11 +96,29 @@ Term pad(Call& call) {
   Pad op = {Shape(x.rank()), Shape(x.rank()), padding_mode(call.text("mode", "constant")),
             static_cast<float>(value)};
   if (!x.is_real() && op.value != value) refuse("padding with {} is not supported", value);
+  if (const std::optional<Quantization>& steps = x.value().type().quantization) {
+    op.value = (op.value - static_cast<float>(steps->zero_point())) * steps->scale();
+  }
   for (size_t i = 0; i < axes.size(); ++i) {
     op.before[x.resolve(axes[i])] = amounts[i];
     op.after[x.resolve(axes[i])] = amounts[i + axes.size()];
   }
   return op.mode == Pad::Mode::Constant ? pad_then_crop(x, op) : crop_then_pad(x, op);
+}
+
+Term crop_or_pad_evenly(Call& call) {
+  const Term x = call.input();
+  const Shape sizes = call.known_integers(1, "shape");
+  const Shape axes = call.integers("axes", first_axes(x.rank()));
+  require(sizes.size() == axes.size(), "it has {} sizes for {} axes", sizes.size(), axes.size());
+  validate({x.dtype(), sizes});
+  Pad op = {Shape(x.rank()), Shape(x.rank())};
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const std::int64_t growth = sizes[i] - x.size(axes[i]);
+    op.before[x.resolve(axes[i])] = growth / 2;
+    op.after[x.resolve(axes[i])] = growth - growth / 2;
+  }
+  return crop_then_pad(x, op);
 }
 
 template <Term (*Move)(Term, std::int64_t, BlockOrder)>
@@ -119,6 +137,7 @@ Term triangle(Call& call) {
 }
 
 constexpr auto kRearrangingOperators = std::to_array<OnnxOperator>({
+    {"CenterCropPad", crop_or_pad_evenly},
     {"Concat", concatenate},
     {"DepthToSpace", move_blocks<depth_to_space>},
     {"Expand", expand},

@@ -16,7 +16,22 @@ enum RecurrentInput : size_t {
   kHiddenInput,
   kCellInput,
   kPeepholesInput,
+  kWeightScaleInput,  ///< Of `DynamicQuantizeLSTM`: a scale and a zero point for each matrix.
 };
+
+// The weights as [directions,gates,depth]. Quantized ones are stored the other way round.
+// onnxruntime rounds the activations on the fly as well, which only adds error.
+Term matrices_of(Call& call, RecurrentInput input) {
+  const Term stored = call.input(input);
+  if (stored.is_real()) return stored;
+  const size_t scale = kWeightScaleInput + (input == kWeightsInput ? 0 : 2);
+  const auto by_gate = [&](size_t index) {
+    return call.input(index).cast(DType::Float32).reshape({stored.size(0), -1, 1});
+  };
+  const Term steps = stored.swap_axes(1, 2).cast(DType::Float32);
+  const Term centred = steps - by_gate(scale + 1);
+  return centred * by_gate(scale);
+}
 
 /// One direction of a layer, with its tensors as the graph's operators take them.
 class Direction {
@@ -25,12 +40,14 @@ class Direction {
   Direction(Call& call, Term sequence, int index, Axes gate_order)
       : call_(call), sequence_(sequence), index_(index), gate_order_(std::move(gate_order)) {}
 
-  Term weights(RecurrentInput input) const { return reordered(own(input), gate_order_); }
+  Term weights(RecurrentInput input) const {
+    return reordered(matrices_of(call_, input).at(0, index_), gate_order_);
+  }
   Term peepholes() const { return reordered(own(kPeepholesInput), {0, 2, 1}); }
 
   /// Half 0 goes with the weights, and half 1 with the recurrent weights.
   Term bias(int half) const {
-    if (!call_.has_input(kBiasInput)) return zeros({call_.input(kWeightsInput).size(1)});
+    if (!call_.has_input(kBiasInput)) return zeros({matrices_of(call_, kWeightsInput).size(1)});
     return reordered(own(kBiasInput).unflatten(0, {2, -1}).at(0, half), gate_order_);
   }
 
@@ -38,7 +55,7 @@ class Direction {
 
   Term state(RecurrentInput input) const {
     if (call_.has_input(input)) return call_.input(input).at(call_.flag("layout") ? 1 : 0, index_);
-    return zeros({sequence_.size(1), call_.input(kRecurrentWeightsInput).size(-1)});
+    return zeros({sequence_.size(1), matrices_of(call_, kRecurrentWeightsInput).size(-1)});
   }
 
  private:
@@ -110,7 +127,7 @@ void expect_full_lengths(Call& call, Term sequence) {
 
 template <Terms (*Run)(Call&, Term, int, bool)>
 Terms recurrent_layer(Call& call) {
-  const std::int64_t hidden_size = call.input(kRecurrentWeightsInput).size(-1);
+  const std::int64_t hidden_size = matrices_of(call, kRecurrentWeightsInput).size(-1);
   require(call.integer("hidden_size", hidden_size) == hidden_size,
           "its hidden_size is not that of its weights, {}", hidden_size);
   const bool is_batch_first = call.flag("layout");
@@ -137,6 +154,7 @@ constexpr auto kRecurrentOperators = std::to_array<OnnxOperator>({
     {"GRU", recurrent_layer<gru_direction>},
     {"LSTM", recurrent_layer<lstm_direction>},
     {"RNN", recurrent_layer<rnn_direction>},
+    {"com.microsoft.DynamicQuantizeLSTM", recurrent_layer<lstm_direction>},
 });
 
 }  // namespace

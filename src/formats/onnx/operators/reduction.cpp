@@ -44,17 +44,20 @@ Term position_of_extreme(Call& call) {
   return call.flag("keepdims", true) ? position.unsqueeze(axis) : position;
 }
 
-Term cumsum(Call& call) {
+template <Term (*Accumulate)(Term, std::int64_t), int Neutral>
+Term cumulative(Call& call) {
   const std::int64_t axis = call.known_integer(1, "axis");
   const auto in_order = [&](Term x) { return call.flag("reverse") ? reverse(x, axis) : x; };
   const Term terms = in_order(call.input());
-  return in_order(cumulative_sum(call.flag("exclusive") ? delay(terms, axis, 1) : terms, axis));
+  const bool is_exclusive = call.flag("exclusive");
+  return in_order(Accumulate(is_exclusive ? delay(terms, axis, 1, Neutral) : terms, axis));
 }
 
 constexpr auto kReductionOperators = std::to_array<OnnxOperator>({
     {"ArgMax", position_of_extreme<ArgReduce::Kind::Max>},
     {"ArgMin", position_of_extreme<ArgReduce::Kind::Min>},
-    {"CumSum", cumsum},
+    {"CumProd", cumulative<cumulative_product, 1>},
+    {"CumSum", cumulative<cumulative_sum, 0>},
     {"ReduceL1", reduction<norm<1>>},
     {"ReduceL2", reduction<norm<2>>},
     {"ReduceLogSum", reduction<log_sum>},

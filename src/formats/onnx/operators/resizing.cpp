@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cmath>
+#include "formats/lowering/grid_sampling.h"
 #include "formats/lowering/resampling.h"
 #include "formats/onnx/operators/nearest.h"
 #include "formats/onnx/operators/operators.h"
+#include "ir/ops/conversion.h"
 
 namespace strop::formats::onnx {
 namespace {
@@ -74,7 +76,7 @@ Resize::Axis sample_axis(const std::string& mode, std::int64_t from, const Stret
 }
 
 Term resize(Call& call) {
-  const Term x = call.input();
+  const Term x = call.quantized_input(0);
   const std::string coordinates = call.text("coordinate_transformation_mode",
                                             is_early_form(call) ? "asymmetric" : "half_pixel");
   const Shape axes = call.integers("axes", first_axes(x.rank()));
@@ -99,10 +101,43 @@ Term resize(Call& call) {
     const Resize::Axis samples = sample_axis(coordinates, from[i], stretches[i]);
     if (stretches[i].scale != 1) sampling[x.resolve(axes[i])] = samples;
   }
-  return resize_filtered(x, sampling, filter);
+  const TensorType& type = x.value().type();
+  if (!type.is_quantized()) return resize_filtered(x, sampling, filter);
+  const Term reals = resize_filtered(x.apply(Dequantize{}), sampling, filter);
+  const Term result = reals.apply(Quantize{type.dtype});
+  result.value().set_quantization(type.quantization);
+  return result;
+}
+
+Term grid_sample(Call& call) {
+  GridSampling sampling = {.aligns_corners = call.flag("align_corners")};
+  // Opset 20 dropped the "bi" from these names.
+  const std::string mode = call.text("mode", "linear");
+  if (mode == "nearest") {
+    sampling.mode = GridSampling::Mode::Nearest;
+  } else if (mode == "cubic" || mode == "bicubic") {
+    sampling.mode = GridSampling::Mode::Cubic;
+  } else if (mode != "bilinear") {
+    call.expect("mode", "linear");
+  }
+  const std::string padding = call.text("padding_mode", "zeros");
+  if (padding == "border") {
+    sampling.padding = GridSampling::Padding::Border;
+  } else if (padding == "reflection") {
+    sampling.padding = GridSampling::Padding::Reflection;
+  } else {
+    call.expect("padding_mode", "zeros");
+  }
+  return sample_grid(call.input(0), call.input(1), sampling);
+}
+
+Term grid_of_transforms(Call& call) {
+  return affine_grid(call.input(0), call.known_integers(1, "size"), call.flag("align_corners"));
 }
 
 constexpr auto kResizingOperators = std::to_array<OnnxOperator>({
+    {"AffineGrid", grid_of_transforms},
+    {"GridSample", grid_sample},
     {"Resize", resize},
     {"Upsample", resize},
 });

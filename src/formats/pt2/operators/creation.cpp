@@ -1,3 +1,4 @@
+#include "formats/lowering/float16.h"
 #include "formats/lowering/indexing.h"
 #include "formats/pt2/operators/operators.h"
 
@@ -29,7 +30,7 @@ Term copy(Call& call) {
 
 Term convert(Call& call) {
   call.ignore({"other", "copy"});
-  return call.promoted_self();
+  return between_float_types(call.promoted_self(), call.self_meta().type, call.result_meta().type);
 }
 
 Term arange(Call& call) {
@@ -67,6 +68,7 @@ Terms assert_on_data(Call& call) {
 
 Terms assert_on_sizes(Call& call) {
   const std::string message = call.text("assert_msg", "");
+  if (call.is_run_time_number(call.self_name())) return {};  // As for other assertions on data.
   require(call.flag("self"), "the model does not take these shapes: {}", message);
   return {};
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "formats/lowering/grid_sampling.h"
 #include "formats/lowering/resampling.h"
 #include "formats/pt2/operators/operators.h"
 #include "formats/pt2/strides.h"
@@ -12,6 +13,9 @@ namespace {
 std::vector<double> scale_factors(Call& call, int count) {
   if (call.has("scale_factors")) return call.reals("scale_factors");
   if (count == 1) return {call.real("scales", 0)};
+  if (count == 3) {
+    return {call.real("scales_d", 0), call.real("scales_h", 0), call.real("scales_w", 0)};
+  }
   return {call.real("scales_h", 0), call.real("scales_w", 0)};
 }
 
@@ -105,15 +109,39 @@ Term upsample_antialiased(Call& call) {
   return filter_from_centres(call, {.antialias = true, .exclude_outside = true});
 }
 
+// PyTorch numbers the modes and the paddings in the order that `GridSampling` has them.
+Term grid_sampler(Call& call) {
+  const auto choice = [&](std::string_view name) {
+    const std::int64_t code = call.integer(name);
+    if (code < 0 || code > 2) refuse("{}={} is not supported", name, code);
+    return code;
+  };
+  const GridSampling sampling = {static_cast<GridSampling::Mode>(choice("interpolation_mode")),
+                                 static_cast<GridSampling::Padding>(choice("padding_mode")),
+                                 call.flag("align_corners")};
+  const Term x = call.self();
+  return sample_grid(x, call.tensor("grid"), sampling);
+}
+
+Term affine_grid_generator(Call& call) {
+  return affine_grid(call.self(), call.integers("size"), call.flag("align_corners"));
+}
+
 constexpr auto kResizingOperators = std::to_array<AtenOperator>({
     {"_upsample_bilinear2d_aa", upsample_antialiased},
     {"_upsample_nearest_exact1d", upsample_nearest_exact},
     {"_upsample_nearest_exact2d", upsample_nearest_exact},
+    {"affine_grid_generator", affine_grid_generator},
+    {"grid_sampler", grid_sampler},
+    {"grid_sampler_2d", grid_sampler},
+    {"grid_sampler_3d", grid_sampler},
     {"upsample_bicubic2d", upsample_filtered<Filter::Kind::Cubic>},
     {"upsample_bilinear2d", upsample_filtered<Filter::Kind::Linear>},
     {"upsample_linear1d", upsample_filtered<Filter::Kind::Linear>},
     {"upsample_nearest1d", upsample_nearest},
     {"upsample_nearest2d", upsample_nearest},
+    {"upsample_nearest3d", upsample_nearest},
+    {"upsample_trilinear3d", upsample_filtered<Filter::Kind::Linear>},
 });
 
 }  // namespace

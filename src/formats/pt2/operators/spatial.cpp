@@ -65,21 +65,29 @@ Term adaptive_pool_layer(Call& call) {
 
 constexpr auto kSpatialOperators = std::to_array<AtenOperator>({
     {"_adaptive_avg_pool2d", adaptive_pool_layer<Pool::Kind::Average, 2>},
+    {"_adaptive_avg_pool3d", adaptive_pool_layer<Pool::Kind::Average, 3>},
     {"adaptive_avg_pool1d", adaptive_pool_layer<Pool::Kind::Average, 1>},
     {"adaptive_avg_pool2d", adaptive_pool_layer<Pool::Kind::Average, 2>},
+    {"adaptive_avg_pool3d", adaptive_pool_layer<Pool::Kind::Average, 3>},
     {"adaptive_max_pool1d", adaptive_pool_layer<Pool::Kind::Max, 1>},
     {"adaptive_max_pool2d", adaptive_pool_layer<Pool::Kind::Max, 2>},
+    {"adaptive_max_pool3d", adaptive_pool_layer<Pool::Kind::Max, 3>},
     {"avg_pool1d", pool_layer<Pool::Kind::Average, 1>},
     {"avg_pool2d", pool_layer<Pool::Kind::Average, 2>},
+    {"avg_pool3d", pool_layer<Pool::Kind::Average, 3>},
     {"conv1d", convolution},
     {"conv2d", convolution},
+    {"conv3d", convolution},
     {"conv_transpose1d", transposed_convolution},
     {"conv_transpose2d", transposed_convolution},
+    {"conv_transpose3d", transposed_convolution},
     {"convolution", convolution},
     {"max_pool1d", pool_layer<Pool::Kind::Max, 1>},
     {"max_pool1d_with_indices", pool_layer<Pool::Kind::Max, 1>},
     {"max_pool2d", pool_layer<Pool::Kind::Max, 2>},
     {"max_pool2d_with_indices", pool_layer<Pool::Kind::Max, 2>},
+    {"max_pool3d", pool_layer<Pool::Kind::Max, 3>},
+    {"max_pool3d_with_indices", pool_layer<Pool::Kind::Max, 3>},
 });
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <limits>
+#include "formats/common/inputs.h"
 #include "formats/lowering/indexing.h"
+#include "formats/lowering/positions.h"
 #include "formats/pt2/operators/operators.h"
 #include "formats/pt2/strides.h"
 #include "support/arithmetic.h"
@@ -61,20 +63,48 @@ Term move_axis(Call& call) {
   return call.self().move_axis(call.integer("source"), call.integer("destination"));
 }
 
+Term slice_bound(Call& call, std::string_view name, std::int64_t fallback) {
+  return call.has(name) ? call.operand(name, DType::Int64)
+                        : call.emitter().integers({}, {fallback});
+}
+
 Term slice(Call& call) {
-  return slice_between(call.self(), call.integer("dim", 0), call.integer("start", 0),
-                       call.integer("end", std::numeric_limits<std::int64_t>::max()),
-                       call.integer("step", 1));
+  constexpr std::int64_t kToTheEnd = std::numeric_limits<std::int64_t>::max();
+  const Term x = call.self();
+  const int axis = x.resolve(call.integer("dim", 0));
+  const std::int64_t step = call.integer("step", 1);
+  if (!call.is_run_time_number("start") && !call.is_run_time_number("end")) {
+    return slice_between(x, axis, call.integer("start", 0), call.integer("end", kToTheEnd), step);
+  }
+
+  const Term start = slice_bound(call, "start", 0);
+  const Term end = slice_bound(call, "end", kToTheEnd);
+  const Shape declared = call.result_meta().declared_shape();
+  // The export may have proved the size where sums alone do not show it, as for `narrow`.
+  if (axis < std::ssize(declared) && declared[axis] != kDynamicSize &&
+      !fixed_distance(start, end, &call.evaluator())) {
+    return slice_from_either_end(x, axis, start, declared[axis], step);
+  }
+  return slice_between(x, axis, start, end, step, &call.evaluator());
 }
 
 Term narrow(Call& call) {
   const Term x = call.self();
   const std::int64_t axis = call.integer("dim");
+  if (call.is_run_time_number("start") || call.is_tensor("start")) {
+    return slice_from_either_end(x, axis, call.operand("start", DType::Int64),
+                                 call.integer("length"));
+  }
   const std::int64_t start = call.integer("start");
   return x.slice(axis, start < 0 ? start + x.size(axis) : start, call.integer("length"));
 }
 
-Term select(Call& call) { return call.self().at(call.integer("dim"), call.integer("index")); }
+Term select(Call& call) {
+  const Term x = call.self();
+  const int axis = x.resolve(call.integer("dim"));
+  if (call.is_run_time_number("index")) return x.apply(Gather{axis}, {call.tensor("index")});
+  return x.at(axis, call.integer("index"));
+}
 
 Terms split_evenly(Call& call) {
   return split_every(call.self(), call.integer("dim", 0), call.integer("split_size"));

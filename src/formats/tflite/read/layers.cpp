@@ -1,4 +1,5 @@
 #include <numeric>
+#include "formats/lowering/volumes.h"
 #include "formats/tflite/read/translations.h"
 #include "ir/ops/conv.h"
 #include "ir/ops/matmul.h"
@@ -31,10 +32,12 @@ const Shape& image_shape(const Value& value) {
 }
 
 Window padded(Window window, fb::Padding padding, const Value& data, const Shape& kernel) {
+  require(data.rank() == std::ssize(window) + 2, "expected {} axes, but got {}", window.size() + 2,
+          to_string(data.shape()));
   if (padding == fb::Padding::VALID) return window;
   require(padding == fb::Padding::SAME, "its padding is neither SAME nor VALID");
   for (size_t i = 0; i < window.size(); ++i) {
-    window[i] = window[i].with_same_padding(image_shape(data)[i + 1], kernel[i]);
+    window[i] = window[i].with_same_padding(data.shape()[i + 1], kernel[i]);
   }
   return window;
 }
@@ -66,19 +69,27 @@ void read_depthwise_conv(const Operation& op) {
   add_conv(op, op.options<fb::DepthwiseConv2DOptions>(), *channels_first);
 }
 
-void add_conv_transpose(const Operation& op, const fb::TransposeConvOptionsT& options,
-                        const Shape& output, const std::vector<Value*>& operands) {
-  require(output.size() == 4, "its output shape {} is not an image's", to_string(output));
-  const Shape& filter = image_shape(*operands[1]);
-  Window window = {{options.stride_h}, {options.stride_w}};
+// The window of a transposed convolution, cropped to give the shape `output`.
+Window cropped_to(const Shape& output, Window window, fb::Padding padding, const Shape& data,
+                  const Shape& filter) {
+  require(output.size() == data.size(), "its output shape {} does not fit its input {}",
+          to_string(output), to_string(data));
   for (size_t i = 0; i < window.size(); ++i) {
     WindowAxis& axis = window[i];
     const std::int64_t taps = filter[i + 1];
-    const std::int64_t whole = axis.transposed_output_size(image_shape(*operands[0])[i + 1], taps);
+    const std::int64_t whole = axis.transposed_output_size(data[i + 1], taps);
     // The crop is the padding that a convolution from the output back to the input would get.
-    if (options.padding == fb::Padding::SAME) axis = axis.with_same_padding(output[i + 1], taps);
+    if (padding == fb::Padding::SAME) axis = axis.with_same_padding(output[i + 1], taps);
     axis.pad_after = whole - axis.pad_before - output[i + 1];
   }
+  return window;
+}
+
+void add_conv_transpose(const Operation& op, const fb::TransposeConvOptionsT& options,
+                        const Shape& output, const std::vector<Value*>& operands) {
+  const Window window =
+      cropped_to(output, {{options.stride_h}, {options.stride_w}}, options.padding,
+                 image_shape(*operands[0]), image_shape(*operands[1]));
   op.compute(ConvTranspose{window, 1, fused_activation(options.activation)}, operands);
 }
 
@@ -109,6 +120,49 @@ void read_mediapipe_transpose_conv(const Operation& op) {
       .stride_h = raw.stride_h};
   add_conv_transpose(op, options, op.output_type().shape,
                      with_bias(op, op.input(0), op.input(1), 2));
+}
+
+/// The operands of CONV_3D or CONV_3D_TRANSPOSE, which TFLite has only for floats.
+struct VolumeLayer {
+  /// `output_axis` is where the file's weights have their output channels.
+  VolumeLayer(const Operation& op, size_t data_index, int output_axis, size_t bias_index)
+      : emitter(op.builder),
+        options(op.options<fb::Conv3DOptions>()),
+        window{{options.stride_d, options.dilation_d},
+               {options.stride_h, options.dilation_h},
+               {options.stride_w, options.dilation_w}},
+        data(emitter.term(op.input(data_index))),
+        weights(emitter.term(weights_for(op, data.value(), 1)).move_axis(output_axis, 0)) {
+    require(data.is_real() && data.rank() == 5 && weights.rank() == 5,
+            "it takes floats of 5 axes, not {} and {}", to_string(data.value().type()),
+            to_string(op.input(1).type()));
+    if (op.has_input(bias_index)) bias = emitter.term(op.input(bias_index)).flatten();
+  }
+
+  Emitter emitter;
+  fb::Conv3DOptionsT options;
+  Window window;
+  Term data;
+  Term weights;
+  std::optional<Term> bias;
+};
+
+void read_conv_3d(const Operation& op) {
+  const VolumeLayer layer(op, 0, -1, 2);
+  const Shape& filter = layer.weights.shape();
+  const Conv conv = {padded(layer.window, layer.options.padding, layer.data.value(),
+                            {filter.begin() + 1, filter.end() - 1}),
+                     1, fused_activation(layer.options.activation)};
+  op.set_output(convolve_volume(conv, layer.data, layer.weights, layer.bias).value());
+}
+
+void read_conv_3d_transpose(const Operation& op) {
+  const VolumeLayer layer(op, 2, -2, 3);
+  const ConvTranspose conv = {
+      cropped_to(op.output_shape_from(0), layer.window, layer.options.padding, layer.data.shape(),
+                 layer.weights.shape()),
+      1, fused_activation(layer.options.activation)};
+  op.set_output(convolve_volume(conv, layer.data, layer.weights, layer.bias).value());
 }
 
 template <Pool::Kind kKind>
@@ -156,6 +210,8 @@ Translations layer_translations() {
       {"AVERAGE_POOL_2D", read_pool<Pool::Kind::Average>},
       {"BATCH_MATMUL", read_batch_matmul},
       {"CONV_2D", read_conv},
+      {"CONV_3D", read_conv_3d},
+      {"CONV_3D_TRANSPOSE", read_conv_3d_transpose},
       {"Convolution2DTransposeBias", read_mediapipe_transpose_conv},
       {"DEPTHWISE_CONV_2D", read_depthwise_conv},
       {"FULLY_CONNECTED", read_fully_connected},

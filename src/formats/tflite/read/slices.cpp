@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include "formats/lowering/positions.h"
 #include "formats/tflite/read/translations.h"
 #include "ir/limits.h"
 #include "ir/ops/movement.h"
@@ -10,18 +11,49 @@
 namespace strop::formats::tflite {
 namespace {
 
-void read_slice(const Operation& op) {
-  Value& data = op.input(0);
-  const Shape starts = op.integers(1);
-  const Shape sizes = op.integers(2);
-  require(std::ssize(starts) == data.rank() && std::ssize(sizes) == data.rank(),
-          "its bounds do not fit a tensor of rank {}", data.rank());
-  Slice slice;
-  for (int axis = 0; axis < data.rank(); ++axis) {
-    const std::int64_t rest = data.shape()[axis] - starts[axis];
-    slice.ranges.push_back({starts[axis], sizes[axis] == -1 ? rest : sizes[axis]});
+/// An input with a position for each axis, of which some may be known only at run time.
+class SliceBounds {
+ public:
+  SliceBounds(const Operation& op, const Emitter& emitter, size_t index)
+      : numbers_(emitter.term(op.input(index))) {
+    if (numbers_.value().constant() != nullptr) constants_ = op.integers(index);
   }
-  op.set_output(op.builder.add(slice, {&data}));
+
+  std::int64_t count() const { return numbers_.elements(); }
+  Term at(std::int64_t i) const { return numbers_.flatten().at(0, i); }
+  std::optional<std::int64_t> fixed(std::int64_t i) const {
+    return constants_ ? constants_->at(i) : fixed_element(numbers_, i);
+  }
+
+ private:
+  Term numbers_;
+  std::optional<Shape> constants_;
+};
+
+void read_slice(const Operation& op) {
+  const Emitter emitter(op.builder);
+  Term data = emitter.term(op.input(0));
+  const SliceBounds starts(op, emitter, 1);
+  const SliceBounds sizes(op, emitter, 2);
+  require(starts.count() == data.rank() && sizes.count() == data.rank(),
+          "its bounds do not fit a tensor of rank {}", data.rank());
+  Slice slice = Slice::whole(data.shape());
+  for (int axis = 0; axis < data.rank(); ++axis) {
+    const std::optional<std::int64_t> fixed_size = sizes.fixed(axis);
+    const std::int64_t size = fixed_size ? *fixed_size : op.integers(2)[axis];
+    if (const std::optional<std::int64_t> start = starts.fixed(axis)) {
+      slice.ranges[axis] = {*start, size == -1 ? data.size(axis) - *start : size};
+      continue;
+    }
+    // A size of -1 reaches to the end. If the file declares the whole axis, the start must be 0.
+    const bool is_whole = size == -1 && op.output_shape_from(1)[axis] == data.size(axis);
+    require(size != -1 || is_whole,
+            "its size is known only at run time, and shapes must be fixed. Give it a size other "
+            "than -1");
+    data = slice_from(data, axis, starts.at(axis), is_whole ? data.size(axis) : size);
+    slice.ranges[axis] = {0, data.size(axis)};
+  }
+  op.set_output(data.apply(slice).value());
 }
 
 /// Python's `[begin:end:step]` on an axis of `size` elements.
@@ -42,12 +74,13 @@ Slice::Range python_range(std::optional<std::int64_t> begin, std::optional<std::
 
 void read_strided_slice(const Operation& op) {
   const auto options = op.options<fb::StridedSliceOptions>();
-  Value& data = op.input(0);
-  const Shape begins = op.integers(1);
-  const Shape ends = op.integers(2);
+  const Emitter emitter(op.builder);
+  Term data = emitter.term(op.input(0));
+  const SliceBounds begins(op, emitter, 1);
+  const SliceBounds ends(op, emitter, 2);
   const Shape steps = op.integers(3);
-  const size_t count = begins.size();
-  require(count <= 2 * limits::kMaxRank && ends.size() == count && steps.size() == count,
+  const std::int64_t count = std::ssize(steps);
+  require(steps.size() <= 2 * limits::kMaxRank && begins.count() == count && ends.count() == count,
           "its bounds differ in length");
 
   Slice slice = Slice::whole(data.shape());
@@ -56,7 +89,7 @@ void read_strided_slice(const Operation& op) {
   const auto keep_axes_until = [&](int end) {
     for (; axis < end; ++axis) shape.push_back(data.shape()[axis]);
   };
-  for (size_t i = 0; i < count; ++i) {
+  for (std::int64_t i = 0; i < count; ++i) {
     const auto is_set = [i](std::int32_t mask) { return ((mask >> i) & 1) != 0; };
     if (is_set(options.ellipsis_mask)) {
       const std::uint32_t later = (1U << count) - (2U << i);
@@ -65,20 +98,48 @@ void read_strided_slice(const Operation& op) {
       shape.push_back(1);
     } else {
       require(axis < data.rank(), "it has more bounds than its input has axes");
-      const std::int64_t size = data.shape()[axis];
-      const std::int64_t stop = options.offset ? begins[i] + ends[i] : ends[i];
-      const auto begin = is_set(options.begin_mask) ? std::nullopt : std::optional(begins[i]);
-      const auto end = is_set(options.end_mask) ? std::nullopt : std::optional(stop);
-      Slice::Range& range = slice.ranges[axis++] = python_range(begin, end, steps[i], size);
-      if (is_set(options.shrink_axis_mask)) {
+      const bool shrinks = is_set(options.shrink_axis_mask);
+      const bool has_begin = !is_set(options.begin_mask);
+      const bool has_end = !is_set(options.end_mask) && !shrinks;
+      const std::optional<std::int64_t> begin = begins.fixed(i);
+      std::optional<std::int64_t> end = ends.fixed(i);
+      if (options.offset) end = begin && end ? std::optional(*begin + *end) : std::nullopt;
+
+      Slice::Range& range = slice.ranges[axis];
+      if ((begin || !has_begin) && (end || !has_end)) {
+        range = python_range(has_begin ? begin : std::nullopt, has_end ? end : std::nullopt,
+                             steps[i], data.size(axis));
+      } else {
+        const Term start = begins.at(i);
+        require(has_begin && (has_end || shrinks),
+                "its size is known only at run time, and shapes must be fixed. Give it both a "
+                "start and an end that lies a constant past it");
+        data = shrinks ? slice_from_either_end(data, axis, start, 1)
+                       : slice_between(data, axis, start,
+                                       options.offset ? start + ends.at(i) : ends.at(i), steps[i]);
+        range = {0, data.size(axis)};
+      }
+      if (shrinks) {
         range.size = 1;
       } else {
         shape.push_back(range.size);
       }
+      ++axis;
     }
   }
   keep_axes_until(data.rank());
-  op.set_output(op.builder.reshape(op.builder.add(slice, {&data}), shape));
+  op.set_output(data.apply(slice).reshape(shape).value());
+}
+
+void read_dynamic_update_slice(const Operation& op) {
+  const Emitter emitter(op.builder);
+  const Term data = emitter.term(op.input(0));
+  const SliceBounds bounds(op, emitter, 2);
+  require(bounds.count() == data.rank(), "its positions do not fit a tensor of rank {}",
+          data.rank());
+  Terms starts;
+  for (int axis = 0; axis < data.rank(); ++axis) starts.push_back(bounds.at(axis));
+  op.set_output(replace_from(data, starts, emitter.term(op.input(1))).value());
 }
 
 void split_into(const Operation& op, Value& data, int axis, const Shape& sizes) {
@@ -135,6 +196,7 @@ void read_reverse(const Operation& op) {
 
 Translations slice_translations() {
   return {
+      {"DYNAMIC_UPDATE_SLICE", read_dynamic_update_slice},
       {"REVERSE_V2", read_reverse},
       {"SLICE", read_slice},
       {"SPLIT", read_split},
