@@ -44,7 +44,10 @@ SoftmaxDivisor softmax_divisor(std::int64_t sum) {
 SoftmaxRule softmax_rule(const Node& node) {
   SoftmaxRule rule = {.exponentials = exponentials_of(exponents_of(node)),
                       .stage = output_stage(node.output().type())};
-  if (const double scale = node.output().quantization().scale(); scale != 1.0 / 256) {
+  const int bits = bits_of(node.output().dtype());
+  if (const double scale = node.output().quantization().scale(); scale == std::ldexp(1.0, -bits)) {
+    rule.bits = bits;
+  } else {
     rule.rescale = split_multiplier(std::ldexp(1 / scale, -SoftmaxRule::kFineBits));
   }
   return rule;

@@ -29,11 +29,12 @@ struct SoftmaxRule {
   static constexpr int kFineBits = 23;
 
   std::array<std::int32_t, 256> exponentials{};  ///< In Q0.
-  std::optional<Multiplier> rescale;             ///< Unless the output has the usual scale, 1/256.
+  std::optional<Multiplier> rescale;  ///< Unless the output has its usual scale, 1/256 or 1/65536.
+  int bits = kFineBits;  ///< The fractional bits of a probability before any `rescale`.
   OutputStage stage;
 
   std::int32_t probability(std::int32_t exponential, SoftmaxDivisor divisor) const {
-    const int shift = 31 + divisor.exponent - (rescale ? kFineBits : 8);
+    const int shift = 31 + divisor.exponent - bits;
     const std::int32_t steps =
         rounding_shift(high_multiply(exponential, divisor.reciprocal), shift);
     return stage(rescale ? requantize(steps, *rescale) : steps);

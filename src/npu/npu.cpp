@@ -66,7 +66,8 @@ Objection objection_to_variable(std::string_view builtin, const State& state, co
 std::vector<OperatorPlacement> place(const Graph& graph, const tflite::Written& file,
                                      const std::optional<Rules>& rules) {
   std::vector<OperatorPlacement> placements;
-  // Each operator that handles variables comes once for each state, in their order.
+  // Each operator that handles variables comes once for each, in their order.
+  const std::vector<State> variables = tflite::variables_of(graph);
   std::map<std::string_view, size_t> states_handled;
   for (const tflite::WrittenOperator& op : file.operators) {
     Objection objection = "no NPU was named";
@@ -74,7 +75,7 @@ std::vector<OperatorPlacement> place(const Graph& graph, const tflite::Written& 
       objection = objection_to(op, *rules);
     } else if (rules) {
       objection =
-          objection_to_variable(op.builtin, graph.states()[states_handled[op.builtin]++], *rules);
+          objection_to_variable(op.builtin, variables[states_handled[op.builtin]++], *rules);
     }
     placements.push_back({.name = op.node != nullptr ? op.node->name() : op.output,
                           .source = op.node != nullptr ? op.node->source() : op.output,

@@ -6,6 +6,7 @@
 #include "ir/ops/conv.h"
 #include "ir/ops/conversion.h"
 #include "ir/ops/fourier.h"
+#include "ir/ops/front_end.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/normalization.h"
@@ -15,6 +16,7 @@
 #include "ir/ops/resize.h"
 #include "ir/ops/scan.h"
 #include "ir/ops/selection.h"
+#include "ir/ops/svdf.h"
 #include "ir/ops/unary.h"
 #include "reference/ops/ops.h"
 #include "support/error.h"
@@ -29,16 +31,24 @@ struct Implementation {
 
 constexpr auto kImplementations = std::to_array<Implementation>({
     {&Node::is<ArgReduce>, prepare_arg_reduce},
+    {&Node::is<AutoScale>, prepare_auto_scale},
     {&Node::is<Binary>, prepare_binary},
     {&Node::is<Broadcast>, prepare_broadcast},
     {&Node::is<Cast>, prepare_cast},
+    {&Node::is<CastUnsigned>, prepare_cast_unsigned},
     {&Node::is<Clamp>, prepare_clamp},
     {&Node::is<Concat>, prepare_concat},
     {&Node::is<Conv>, prepare_conv},
     {&Node::is<ConvTranspose>, prepare_conv_transpose},
     {&Node::is<Dequantize>, prepare_dequantize},
     {&Node::is<Detect>, prepare_detect},
+    {&Node::is<Energy>, prepare_energy},
     {&Node::is<Fft>, prepare_fft},
+    {&Node::is<FilterBank>, prepare_filter_bank},
+    {&Node::is<FixedFft>, prepare_fixed_fft},
+    {&Node::is<FixedLog>, prepare_fixed_log},
+    {&Node::is<FixedSqrt>, prepare_fixed_sqrt},
+    {&Node::is<FixedWindow>, prepare_fixed_window},
     {&Node::is<FullyConnected>, prepare_fully_connected},
     {&Node::is<Gather>, prepare_gather},
     {&Node::is<Gru>, prepare_gru},
@@ -48,6 +58,7 @@ constexpr auto kImplementations = std::to_array<Implementation>({
     {&Node::is<MatMul>, prepare_matmul},
     {&Node::is<NonMaxSuppression>, prepare_non_max_suppression},
     {&Node::is<Pad>, prepare_pad},
+    {&Node::is<Pcan>, prepare_pcan},
     {&Node::is<Pool>, prepare_pool},
     {&Node::is<Quantize>, prepare_quantize},
     {&Node::is<Reduce>, prepare_reduce},
@@ -57,6 +68,8 @@ constexpr auto kImplementations = std::to_array<Implementation>({
     {&Node::is<Select>, prepare_select},
     {&Node::is<Slice>, prepare_slice},
     {&Node::is<Softmax>, prepare_softmax},
+    {&Node::is<SpectralSubtraction>, prepare_spectral_subtraction},
+    {&Node::is<Svdf>, prepare_svdf},
     {&Node::is<TopK>, prepare_top_k},
     {&Node::is<Transpose>, prepare_transpose},
     {&Node::is<Unary>, prepare_unary},

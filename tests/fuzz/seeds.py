@@ -15,7 +15,7 @@ from formats.onnx import test_node_cases
 from formats.onnx.test_files import model_of, random
 from formats.pt2 import test_files, test_mutation, test_quantized
 from formats.pt2.families import FAMILIES
-from formats.tflite import test_as_found, test_builtins
+from formats.tflite import sound_models, test_as_found, test_builtins
 from mcu.test_self_test import MAIN, run_self_test
 from reference.random_layers import KINDS, Layers
 from testing import runs
@@ -40,6 +40,8 @@ def tflite_seeds(folder, _strop):
     yield INT8_MODEL.read_bytes()
     yield saved(test_as_found.sparse_model()[0])
     yield saved(variables_model())
+    for kind in sound_models.KINDS:
+        yield saved(sound_models.model_of([kind], np.random.default_rng(0)))
     for case in test_builtins.CASES:
         yield saved(test_builtins.model_of(*case.values))
     for dtype, kinds in KINDS.items():

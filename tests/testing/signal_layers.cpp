@@ -3,7 +3,9 @@
 #include "ir/builder.h"
 #include "ir/ops/conv.h"
 #include "ir/ops/fourier.h"
+#include "ir/ops/front_end.h"
 #include "ir/ops/matmul.h"
+#include "ir/ops/svdf.h"
 
 namespace strop::test {
 namespace {
@@ -81,6 +83,47 @@ Value& add_random_int8_banded_layer(Graph& graph, Random& random) {
                             {&graph.add_input("x", data),
                              &graph.add_constant(Tensor::of(reals.shape(), weights, scales))},
                             Quantization::per_tensor(300, any_zero_point()));
+}
+
+void add_random_integer_sound_layers(Graph& graph, Random& random) {
+  const Builder builder(graph);
+  const auto input = [&](TensorType type) { return &graph.add_input("x", std::move(type)); };
+  const auto constant = [&](const TensorType& type) {
+    return &builder.constant(random.tensor(type));
+  };
+  const auto length = random.pick<std::int64_t>({16, 24, 40});
+  const TensorType frame = {DType::Int16, {length - random.integer(0, 3)}};
+  Value& windowed = builder.add(FixedWindow{.shift = 14}, {input(frame), constant(frame)});
+  const Node& scaled = builder.add_node(AutoScale{}, {&windowed});
+  Value& spectrum = builder.add(FixedFft{.length = length}, {&scaled.output(0)});
+  builder.add(FixedFft{.length = length, .is_inverse = true}, {&spectrum});
+  Value& power = builder.add(Energy{.start = 1, .end = 7, .bins = 8}, {&spectrum});
+  const TensorType weights = {DType::Int16, {9}};
+  Value& channels = builder.add(FilterBank{.bands = {{0, 0, 3}, {2, 3, 2}, {4, 5, 4}}},
+                                {&power, constant(weights), constant(weights)});
+  Value& roots = builder.add(FixedSqrt{}, {&channels, &scaled.output(1)});
+  const SpectralSubtraction subtraction = {.smoothing = {{{409, 15975}, {983, 15401}}},
+                                           .least_remaining = 819,
+                                           .share_bits = 14,
+                                           .noise_bits = 10,
+                                           .clamps_noise = random.chance(0.5)};
+  const Node& denoised = builder.add_node(subtraction, {&roots, input(roots.type())});
+  Value& normalized = builder.add(Pcan{.shift = 6}, {&denoised.output(0), &denoised.output(1),
+                                                     constant({DType::Int16, {Pcan::kTableSize}})});
+  builder.add(FixedLog{.shift = 3, .scale = 64}, {&normalized});
+  builder.add(CastUnsigned{}, {&normalized});
+
+  const DType memory = random.pick({DType::Int8, DType::Int16});
+  const Quantization fine =
+      Quantization::per_tensor(1.0F / static_cast<float>(range_of(memory).max), 0);
+  const Quantization coarse = Quantization::per_tensor(0.003F, 0);
+  const std::int64_t features = random.integer(1, 40);
+  const std::int64_t steps = random.integer(1, 9);
+  builder.add_node(
+      Svdf{2, Quantization::per_tensor(0.02F, -5)},
+      {input({DType::Int8, {2, features}, Quantization::per_tensor(0.005F, 7)}),
+       input({memory, {2, 6 * steps}, fine}), constant({DType::Int8, {6, features}, coarse}),
+       constant({memory, {6, steps}, fine}), constant({DType::Int32, {3}})});
 }
 
 }  // namespace strop::test

@@ -23,4 +23,7 @@ Value& add_random_inverse_fft(Graph& graph, Random& random, std::int64_t length)
 Value& add_random_banded_layer(Graph& graph, Random& random, bool has_activation);
 Value& add_random_int8_banded_layer(Graph& graph, Random& random);
 
+/// A chain of all the stages of the integer front end, and a quantized SVDF layer.
+void add_random_integer_sound_layers(Graph& graph, Random& random);
+
 }  // namespace strop::test

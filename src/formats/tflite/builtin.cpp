@@ -98,7 +98,9 @@ Runtimes runtimes_for(const Node& node) {
   const std::optional<Builtin> builtin = builtin_for(node);
   if (!builtin) return Runtimes::None;
   const Runtimes for_data = runtimes_for(*builtin, data_inputs(node).front()->type());
-  if (!node.is<Cast>() && !node.is<Quantize>()) return for_data;
+  const bool requantizes_to_int32 = node.is<Quantize>() && node.input(0).dtype() == DType::Int16 &&
+                                    node.output().dtype() == DType::Int32;
+  if (requantizes_to_int32 || (!node.is<Cast>() && !node.is<Quantize>())) return for_data;
   return std::min(for_data, runtimes_for(*builtin, node.output().type()));
 }
 

@@ -55,6 +55,7 @@ constexpr auto kKernels = std::to_array<KernelRow>({
     {fb::Builtin::MAX_POOL_2D, kReals},
     {fb::Builtin::RESIZE_BILINEAR, kFloat | kScaled8},
     {fb::Builtin::SOFTMAX, kReals},
+    {fb::Builtin::SVDF, kFloat | kScaled8},
     {fb::Builtin::TRANSPOSE_CONV, kReals},
     // Functions of one element. The int8 ones that only LiteRT has are written for NPUs.
     {fb::Builtin::ABS, kReals},

@@ -7,6 +7,7 @@
 #include "formats/tflite/read/entry_point.h"
 #include "formats/tflite/read/sources.h"
 #include "formats/tflite/read/translations.h"
+#include "formats/tflite/read/unsigned.h"
 #include "ir/limits.h"
 #include "ir/ops/unsupported.h"
 #include "support/error.h"
@@ -18,9 +19,10 @@ const Translations& all_translations() {
   static const Translations all = [] {
     Translations merged;
     for (const auto family :
-         {elementwise_translations, layer_translations, lstm_translations, movement_translations,
-          reduction_translations, selection_translations, shape_translations, signal_translations,
-          slice_translations, spatial_translations, state_translations}) {
+         {buffer_translations, elementwise_translations, front_end_translations, layer_translations,
+          lstm_translations, movement_translations, reduction_translations, selection_translations,
+          shape_translations, signal_translations, slice_translations, spatial_translations,
+          state_translations, svdf_translations}) {
       merged.merge(family());
     }
     return merged;
@@ -39,7 +41,7 @@ DeclaredInput declare_input(const Scope& scope, const Port& port) {
   DeclaredInput input = {port.name};
   with_context(fmt::format("input '{}'", input.name), [&] {
     refuse_16_bit_floats(tensor);
-    input.type = type_of(tensor);
+    input.type = port_type_of(tensor);
     require(!input.type.is_quantized() || !input.type.quantization->is_per_channel(),
             "it has a scale per channel");
   });
@@ -71,7 +73,8 @@ void read_inputs(Scope& scope, Graph& graph, const EntryPoint& entry, ReadOption
   const std::vector<Value*> values = add_inputs(graph, inputs, options);
   for (size_t i = 0; i < values.size(); ++i) {
     const std::int64_t index = entry.inputs[i].tensor;
-    scope.bind(Builder(graph), index, *values[i]);
+    const Builder builder(graph, {"input", {scope.name(index)}});
+    scope.bind(builder, index, across_port(builder, *values[i], scope.tensor(index)));
     scope.is_resized |= values[i]->shape() != integers_of(scope.tensor(index).shape());
   }
 }
@@ -122,6 +125,7 @@ void read_operator(Scope& scope, Graph& graph, const fb::Operator& stored, size_
     for (size_t i = 0; i < op.output_count() && name != "DENSIFY"; ++i) {
       refuse_16_bit_floats(scope.tensor(op.output_tensor(i)));
     }
+    refuse_unsigned_arithmetic(op, name);
     translation->second(op);
   } catch (const limits::Exceeded& error) {
     fail("{} '{:.200}': {}", name, origin.sources.empty() ? origin.name : origin.sources.front(),
@@ -135,8 +139,8 @@ void read_outputs(Scope& scope, Graph& graph, const EntryPoint& entry) {
   const bool is_complete = graph.nodes<Unsupported>().empty();
   for (const auto& [index, name] : entry.outputs) {
     const Builder builder(graph, {"output", {scope.name(index)}});
-    graph.add_output(
-        name, is_complete ? scope.declared_value(builder, index) : scope.value(builder, index));
+    Value& value = is_complete ? scope.declared_value(builder, index) : scope.value(builder, index);
+    graph.add_output(name, is_complete ? across_port(builder, value, scope.tensor(index)) : value);
   }
   require(!graph.outputs().empty(), "the model has no outputs");
   // An operator that we do not know may have effects that no output shows.

@@ -54,7 +54,10 @@ struct Written {
 
 constexpr std::string_view kDefaultSignature = "serving_default";
 
-/// Serializes a legalized graph, with the default signature. States become resource variables.
+/// The states that become resource variables. The others are kept inside their operators.
+std::vector<State> variables_of(const Graph& graph);
+
+/// Serializes a legalized graph, with the default signature.
 Written write(const Graph& graph);
 
 /// A file from `write`, with another key for its signature.

@@ -7,7 +7,10 @@ namespace strop {
 TensorType Softmax::infer(TensorTypes inputs) const {
   require_inputs(inputs, 1, 1);
   require_axes({axis}, inputs[0].rank());
-  return inputs[0];
+  require(!widens || !log, "its logarithm has no int16 form");
+  TensorType type = inputs[0];
+  if (widens && type.dtype == DType::Int8) type.dtype = DType::Int16;
+  return type;
 }
 
 std::string Softmax::attributes() const {

@@ -9,6 +9,7 @@ struct Softmax {
   int axis = 0;
   float beta = 1;
   bool log = false;
+  bool widens = false;  ///< An int8 input gives int16 probabilities.
 
   std::string_view name() const { return log ? "LogSoftmax" : "Softmax"; }
   TensorType infer(TensorTypes inputs) const;

@@ -7,7 +7,9 @@
 #include "ir/builder.h"
 #include "ir/logits.h"
 #include "ir/ops/binary.h"
+#include "ir/ops/front_end.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/svdf.h"
 #include "mcu/kernels/copy.h"
 
 namespace strop::mcu {
@@ -25,6 +27,14 @@ std::unordered_map<const Value*, size_t> last_reads_of(const std::vector<Node*>&
     for (const Value* input : nodes[place]->inputs()) last_reads[&root_of(*input)] = place + 1;
   }
   return last_reads;
+}
+
+// Whether the node's kernels read each element of `state` before they write `next` there.
+bool may_update(const Node& node, const Value& next, const Value& state) {
+  if (!node.is<Svdf>() && !node.is<SpectralSubtraction>()) return node.is<Binary>();
+  return &next == &node.output(1) && std::ranges::all_of(node.inputs(), [&](const Value* input) {
+    return (&root_of(*input) == &state) == (input == &node.input(1));
+  });
 }
 
 }  // namespace
@@ -63,10 +73,10 @@ void add_copies(Graph& graph) {
     if (state.next == state.current) continue;
     const Value& root = root_of(*state.next);
     const Node* writer = root.producer();
-    // Arithmetic reads each element of the state before it writes there.
     const bool is_in_time =
         writer != nullptr &&
-        last_reads[state.current] <= places[writer] + (writer->is<Binary>() ? 1 : 0);
+        last_reads[state.current] <=
+            places[writer] + (may_update(*writer, root, *state.current) ? 1 : 0);
     if (waits_for_the_end || !is_in_time || !placed.insert(&root).second)
       graph.set_next_state(index, copy_of(graph, *state.next, "store_state"));
   }

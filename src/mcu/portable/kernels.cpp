@@ -27,6 +27,9 @@ KernelSet portable_kernels() {
   static const KernelMaker makers[] = {
       {"portable/fft", signal::fft},
       {"portable/banded", signal::banded},
+      {"portable/fixed_fft", signal::fixed_fft},
+      {"portable/front_end", signal::front_end},
+      {"portable/svdf", signal::svdf},
       {"portable/conv", int8_convolution<int8::conv>},
       // It takes three times as long as a core's own int8 kernels, so reports point it out.
       {"portable/conv_int4", int8_convolution<int8::conv_int4, WeightBits::Four>, {}, false},

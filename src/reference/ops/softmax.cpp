@@ -35,17 +35,19 @@ Kernel float_softmax(const Softmax& op, const Groups& rows) {
 // Adds up `weigh` of each element's distance from its row's maximum. `for_sum` then gives the
 // function from that distance to the result.
 template <typename Weigh, typename ForSum>
-Kernel integer_softmax(DType dtype, const Groups& rows, Weigh weigh, ForSum for_sum) {
+Kernel integer_softmax(const Node& node, const Groups& rows, Weigh weigh, ForSum for_sum) {
+  const DType from = node.input(0).dtype();
+  const DType to = node.output().dtype();
   return [=](Inputs inputs, Outputs outputs) {
     rows.each([&](std::int64_t row) {
-      const auto x = [&](std::int64_t i) { return load(dtype, inputs[0], row + i); };
+      const auto x = [&](std::int64_t i) { return load(from, inputs[0], row + i); };
       std::int64_t max = INT16_MIN;
       rows.members([&](std::int64_t i) { max = std::max(max, x(i)); });
       std::int64_t sum = 0;
       rows.members([&](std::int64_t i) { sum += weigh(max - x(i)); });
       if (sum == 0) return;
       const auto result = for_sum(sum);
-      rows.members([&](std::int64_t i) { store(dtype, outputs[0], row + i, result(max - x(i))); });
+      rows.members([&](std::int64_t i) { store(to, outputs[0], row + i, result(max - x(i))); });
     });
   };
 }
@@ -64,7 +66,7 @@ Kernel byte_softmax(const Node& node, const Groups& rows) {
       return rule.probability(rule.exponentials[distance], divisor);
     };
   };
-  return integer_softmax(node.output().dtype(), rows, summed_exponential(rule), for_sum);
+  return integer_softmax(node, rows, summed_exponential(rule), for_sum);
 }
 
 Kernel byte_log_softmax(const Node& node, const Groups& rows) {
@@ -76,7 +78,7 @@ Kernel byte_log_softmax(const Node& node, const Groups& rows) {
     return [&rule, log_sum = arithmetic::fixed_log(arithmetic::wrap32(sum))](
                std::int64_t distance) { return rule.log_probability(distance, log_sum); };
   };
-  return integer_softmax(node.output().dtype(), rows, summed_exponential(rule), for_sum);
+  return integer_softmax(node, rows, summed_exponential(rule), for_sum);
 }
 
 Kernel wide_softmax(const Node& node, const Groups& rows) {
@@ -87,7 +89,7 @@ Kernel wide_softmax(const Node& node, const Groups& rows) {
       return arithmetic::WideSoftmaxRule::probability(rule.exponential(distance), divisor);
     };
   };
-  return integer_softmax(DType::Int16, rows, weigh, for_sum);
+  return integer_softmax(node, rows, weigh, for_sum);
 }
 
 }  // namespace
@@ -95,6 +97,13 @@ Kernel wide_softmax(const Node& node, const Groups& rows) {
 Kernel prepare_softmax(const Node& node) {
   const auto& op = node.as<Softmax>();
   const Groups rows(node.input(0).shape(), {op.axis});
+  if (node.input(0).dtype() != node.output().dtype()) {
+    for (const Value* value : {&node.input(0), &node.output()}) {
+      require(value->type().is_quantized() && !value->quantization().is_per_channel(),
+              "its {} values need one scale", name_of(value->dtype()));
+    }
+    return byte_softmax(node, rows);
+  }
   const Domain domain = domain_of(node, 1);
   if (domain == Domain::Float) return float_softmax(op, rows);
   const DType dtype = node.input(0).dtype();

@@ -109,6 +109,7 @@ TEST_P(EveryKernelTest, RunsAndMatchesTheReference) {
     test::add_random_inverse_fft(graph, own_random, own_random.pick({16, 40, 48}));
     test::add_random_banded_layer(graph, own_random, false);
     test::add_random_int8_banded_layer(graph, own_random);
+    test::add_random_integer_sound_layers(graph, own_random);
 
     // A core runs all that is tuned for it. Of the rest it takes its share, and each maker's first.
     // The host is quick enough to run them all.

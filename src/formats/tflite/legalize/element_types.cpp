@@ -154,6 +154,7 @@ Value* legalize_cast(const Rewrite& rewrite) {
 Value* legalize_quantize(const Rewrite& rewrite) {
   const TensorType& from = rewrite.input().type();
   const TensorType& to = rewrite.output();
+  if (from.dtype == DType::Int16 && to.dtype == DType::Int32) return nullptr;
   require(bits_of(to.dtype) <= bits_of(DType::Int16),
           "TFLite cannot quantize to {}. Quantize the model to int8 or int16", name_of(to.dtype));
   if (from.is_quantized() && bits_of(from.dtype) > bits_of(DType::Int16)) {
@@ -165,8 +166,10 @@ Value* legalize_quantize(const Rewrite& rewrite) {
 }
 
 Value* legalize_dequantize(const Rewrite& rewrite) {
-  if (runtimes_for(rewrite.node) == Runtimes::Both) return nullptr;
   const Quantization& quantization = rewrite.input().quantization();
+  // LiteRT takes int16 only without a zero point.
+  const bool is_offset = rewrite.input().dtype() == DType::Int16 && quantization.zero_point() != 0;
+  if (runtimes_for(rewrite.node) == Runtimes::Both && !is_offset) return nullptr;
   const Term steps = rewrite.operand().cast(DType::Float32) - quantization.zero_point();
   return &(steps * quantization.scale()).value();
 }

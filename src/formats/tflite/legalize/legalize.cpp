@@ -4,6 +4,7 @@
 
 #include "formats/tflite/legalize/rewrite.h"
 #include "ir/ops/conversion.h"
+#include "ir/ops/front_end.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/normalization.h"
 #include "ir/ops/pool.h"
@@ -80,6 +81,11 @@ Value* legalize_by_kind(const Rewrite& rewrite) {
 }
 
 Value* replacement_for(const Rewrite& rewrite) {
+  if (is_front_end_stage(rewrite.node)) {
+    if (!rewrite.node.is<CastUnsigned>())
+      rewrite.notes.add("only TFLite Micro can run ", rewrite.node, "");
+    return nullptr;
+  }
   if (rewrite.node.outputs().size() != 1) return nullptr;
   // The last three see only nodes that have a builtin's form, and fit them to its kernels.
   for (const auto step : {fold_constants, merge_reshapes, narrow_int64, legalize_layer_operands,

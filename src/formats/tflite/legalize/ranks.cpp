@@ -114,7 +114,8 @@ Value* legalize_rank(const Rewrite& rewrite) {
                                     rewrite.output().shape);
   }
   if (const auto* softmax = node.get_if<Softmax>()) {
-    return &on_views(rewrite, Softmax{1, softmax->beta, softmax->log}, {&as_rows(rewrite, x)});
+    return &on_views(rewrite, Softmax{1, softmax->beta, softmax->log, softmax->widens},
+                     {&as_rows(rewrite, x)});
   }
   if (const auto* narrow = node.get_if<NarrowArgReduce>()) {
     const auto [kind, axis] = narrow->search;

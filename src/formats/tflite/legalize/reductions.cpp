@@ -22,6 +22,7 @@ Axes with_axes_last(const Axes& axes, int rank) {
 /// The one output quantization that TFLite's integer kernels have.
 Quantization softmax_scale(const Softmax& softmax, DType dtype) {
   if (dtype == DType::Int16) return Quantization::per_tensor(1.0F / 32768, 0);
+  if (softmax.widens) return Quantization::per_tensor(1.0F / 65536, INT16_MIN);
   return softmax.log ? Quantization::per_tensor(16.0F / 256, INT8_MAX)
                      : Quantization::per_tensor(1.0F / 256, INT8_MIN);
 }

@@ -1,5 +1,6 @@
 #include "formats/tflite/correspondence.h"
 #include "formats/tflite/read/translations.h"
+#include "formats/tflite/read/unsigned.h"
 #include "ir/ops/conversion.h"
 #include "support/error.h"
 
@@ -76,11 +77,17 @@ void read_dequantize(const Operation& op) {
 
 void read_cast(const Operation& op) {
   const fb::Tensor& output = op.scope.tensor(op.output_tensor());
-  require(ours_for(kElementTypes, output.type()).has_value(), "it casts to {}",
+  const bool is_unsigned = output.type() == fb::ElementType::UINT32;
+  require(is_unsigned || ours_for(kElementTypes, output.type()).has_value(), "it casts to {}",
           fb::EnumNameElementType(output.type()));
   const TensorType type = type_of(output);
-  Value& input = op.scope.declared_value(op.builder, op.input_tensor(0));
-  op.bind_output(op.builder.add(Cast{type.dtype}, {&input}, type.quantization));
+  Value* input = &op.scope.declared_value(op.builder, op.input_tensor(0));
+  // Only floats and int64 tell a uint32 from the int32 with its bits.
+  if (is_unsigned && input->type().is_real()) input = &op.builder.add(Cast{DType::Int64}, {input});
+  if (type.is_real() || type.dtype == DType::Int64) {
+    input = &across_port(op.builder, *input, op.scope.tensor(op.input_tensor(0)));
+  }
+  op.bind_output(op.builder.add(Cast{type.dtype}, {input}, type.quantization));
 }
 
 }  // namespace

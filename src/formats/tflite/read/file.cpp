@@ -25,6 +25,8 @@ const T& entry(const flatbuffers::Vector<flatbuffers::Offset<T>>* list, std::int
 DType dtype_for(fb::ElementType type) {
   if (type == fb::ElementType::FLOAT16 || type == fb::ElementType::BFLOAT16) return DType::Float32;
   if (type == fb::ElementType::INT4) return DType::Int8;
+  if (type == fb::ElementType::UINT32) return DType::Int32;
+  if (type == fb::ElementType::UINT64) return DType::Int64;
   const std::optional<DType> dtype = ours_for(kElementTypes, type);
   const std::string_view name = fb::EnumNameElementType(type);
   require(dtype.has_value(), "tensors of type {} are not supported",

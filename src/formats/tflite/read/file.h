@@ -50,7 +50,8 @@ fb::Builtin builtin_of(const fb::OperatorCode& code);
 /// "CONV_2D", or a custom operator's own name.
 std::string name_of(const fb::OperatorCode& code);
 
-/// 16-bit floats count as float32, and 4-bit integers as int8. Fails on a type that we lack.
+/// 16-bit floats count as float32, and 4-bit integers as int8. For uint32 and uint64, see
+/// unsigned.h. Fails on a type that we lack.
 TensorType type_of(const fb::Tensor& tensor);
 
 /// Whether some size is only a suggestion.

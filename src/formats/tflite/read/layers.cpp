@@ -10,15 +10,6 @@
 namespace strop::formats::tflite {
 namespace {
 
-/// Dynamic-range models store weights as integers and compute in float. LiteRT rounds the
-/// activations on the fly as well, which only adds error.
-Value& weights_for(const Operation& op, const Value& data, size_t index) {
-  Value& weights = op.input(index);
-  if (!data.type().is_float32() || !weights.type().is_quantized()) return weights;
-  require(weights.constant() != nullptr, "its quantized weights are computed at run time");
-  return op.builder.constant(Tensor::of(weights.shape(), weights.constant()->to_floats()));
-}
-
 std::vector<Value*> with_bias(const Operation& op, Value& data, Value& weights, size_t bias_index) {
   if (!op.has_input(bias_index)) return {&data, &weights};
   Value& bias = op.input(bias_index);
@@ -204,6 +195,13 @@ void read_batch_matmul(const Operation& op) {
 }
 
 }  // namespace
+
+Value& weights_for(const Operation& op, const Value& data, size_t index) {
+  Value& weights = op.input(index);
+  if (!data.type().is_float32() || !weights.type().is_quantized()) return weights;
+  require(weights.constant() != nullptr, "its quantized weights are computed at run time");
+  return op.builder.constant(Tensor::of(weights.shape(), weights.constant()->to_floats()));
+}
 
 Translations layer_translations() {
   return {

@@ -30,7 +30,18 @@ void read_arg_reduce(const Operation& op) {
 }
 
 void read_softmax(const Operation& op) {
-  op.compute(Softmax{op.input(0).rank() - 1, op.options<fb::SoftmaxOptions>().beta}, op.inputs());
+  const TensorType output = op.output_type();
+  const Softmax softmax = {
+      .axis = op.input(0).rank() - 1,
+      .beta = op.options<fb::SoftmaxOptions>().beta,
+      .widens = op.input(0).dtype() == DType::Int8 && output.dtype == DType::Int16};
+  // Kernels count in steps of 2^-16, and let the file's scale be off by a thousandth.
+  constexpr float kWideStep = 0x1p-16F;
+  std::optional<Quantization> steps = output.quantization;
+  if (softmax.widens && steps && std::abs(steps->scale() / kWideStep - 1) <= 0.001F) {
+    steps->scales = {kWideStep};
+  }
+  op.set_output(op.builder.add(softmax, op.inputs(), steps));
 }
 
 void read_log_softmax(const Operation& op) {

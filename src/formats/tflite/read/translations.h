@@ -11,7 +11,9 @@ namespace strop::formats::tflite {
 /// How to translate each operator, by the name that TFLite gives it.
 using Translations = std::map<std::string_view, std::function<void(const Operation&)>>;
 
+Translations buffer_translations();
 Translations elementwise_translations();
+Translations front_end_translations();
 Translations layer_translations();
 Translations lstm_translations();
 Translations movement_translations();
@@ -22,5 +24,10 @@ Translations signal_translations();
 Translations slice_translations();
 Translations spatial_translations();
 Translations state_translations();
+Translations svdf_translations();
+
+/// Dynamic-range models store weights as integers and compute in float. LiteRT rounds the
+/// activations on the fly as well, which only adds error.
+Value& weights_for(const Operation& op, const Value& data, size_t index);
 
 }  // namespace strop::formats::tflite

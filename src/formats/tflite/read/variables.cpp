@@ -8,6 +8,13 @@
 namespace strop::formats::tflite {
 namespace {
 
+void require_same_layout(const std::string& name, const TensorType& a, const TensorType& b) {
+  require(a.dtype == b.dtype && a.shape == b.shape, "the variable '{}' changes from {} to {}", name,
+          to_string(a), to_string(b));
+}
+
+}  // namespace
+
 Tensor real_zeros(const TensorType& type) {
   Tensor zeros(type);
   if (!type.is_quantized()) return zeros;
@@ -16,13 +23,6 @@ Tensor real_zeros(const TensorType& type) {
   });
   return zeros;
 }
-
-void require_same_layout(const std::string& name, const TensorType& a, const TensorType& b) {
-  require(a.dtype == b.dtype && a.shape == b.shape, "the variable '{}' changes from {} to {}", name,
-          to_string(a), to_string(b));
-}
-
-}  // namespace
 
 Value& relabel(const Builder& builder, Value& value,
                const std::optional<Quantization>& quantization) {

@@ -13,6 +13,9 @@ namespace strop::formats::tflite {
 Value& relabel(const Builder& builder, Value& value,
                const std::optional<Quantization>& quantization);
 
+/// Zero points, or zeros for a type without a scale.
+Tensor real_zeros(const TensorType& type);
+
 /// Turns a model's variables into states of a graph, following reads and writes in their order.
 class Variables {
  public:

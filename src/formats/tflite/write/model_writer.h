@@ -49,6 +49,9 @@ class ModelWriter {
     return add_integers(numbers, {std::ssize(numbers)});
   }
 
+  /// A tensor that was added, for what `TensorType` cannot say.
+  fb::TensorT& stored(std::int32_t tensor) { return *subgraph().tensors[tensor]; }
+
   /// The tensor that stands for `value`, which is added on first use.
   std::int32_t tensor_of(const Value& value);
   void bind(const Value& value, std::int32_t tensor) { tensors_[&value] = tensor; }

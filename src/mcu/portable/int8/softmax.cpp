@@ -27,7 +27,6 @@ std::string write_softmax(CUnit& unit, const Node& node, const arithmetic::Softm
   const std::int64_t step = strides_of(shape)[axis];
   const std::vector<std::int32_t> table = exponential_table(rule);
   const Index inner = step > 1 ? Index(fmt::format("line % {}", step)) : Index(0);
-  const int result_bits = rule.rescale ? arithmetic::SoftmaxRule::kFineBits : 8;
   return unit.fill(
       R"(
       $for (int line = 0; line < $lines; ++line) {
@@ -56,7 +55,7 @@ std::string write_softmax(CUnit& unit, const Node& node, const arithmetic::Softm
        {"sum_type", shape[axis] > kMostTermsIn32Bits ? "uint64_t" : "uint32_t"},
        {"sum_bits", arithmetic::kSoftmaxSumBits},
        {"least_bits", 32 - arithmetic::kSoftmaxSumBits},
-       {"last_shift", Index("bits") + (arithmetic::kSoftmaxSumBits - 1 - result_bits)},
+       {"last_shift", Index("bits") + (arithmetic::kSoftmaxSumBits - 1 - rule.bits)},
        {"table", unit.array("exponentials", table)},
        {"farthest", table.size() - 1},
        {"clamp", define_clamp(unit)},
