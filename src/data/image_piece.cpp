@@ -150,7 +150,7 @@ Image fitted(Image image, ImageSize size, const Reading& reading) {
 }  // namespace
 
 Piece piece_of_image(std::string_view file, const Reading& reading) {
-  DecodedImage decoded = decode_image(file);
+  DecodedImage decoded = decode_image(file, kMaxPixels);
   if (decoded.orientation != 1) {
     reading.journal.note("turned upright, as its EXIF tag says");
     decoded.image = upright(decoded.image, decoded.orientation);

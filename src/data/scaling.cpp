@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -50,7 +51,6 @@ bool spans_pixels(const TensorType& type) {
 // A model that was calibrated on sound with a full scale of 1 has a range of at most about that.
 bool spans_unit_sound(const TensorType& type) {
   constexpr double kLoudest = 1.5;
-  if (!type.is_quantized()) return type.is_real();
   const auto [low, high] = real_range_of(type);
   return low < 0 && low > -kLoudest && high > 0 && high < kLoudest;
 }
@@ -71,15 +71,18 @@ Mapping mapping_for_pixels(const Port& port, bool normalizes) {
   return {stored_range_of(port.type), true};
 }
 
-Mapping mapping_for_sound(const Port& port, bool normalizes) {
+// Some models are trained on sound from -1 to 1, and others on the integers of 16 bits.
+Mapping mapping_for_sound(const Numbers& numbers, const Port& port, bool normalizes) {
   const TensorType& type = port.type;
   if (type.dtype == DType::Int16 && !type.is_quantized() && !normalizes) {
     return {Range{INT16_MIN, -INT16_MIN}, true};
   }
-  require(type.is_quantized() || type.is_real() ? normalizes || spans_unit_sound(type) : false,
-          "{}, which does not tell how sound was scaled in training. Say so with --range -1,1 or "
-          "--range raw. If the model takes features and not sound, run its front end first",
-          type_text(port));
+  const bool holds_floats = numbers.full_scale.value().high == 1;
+  require(
+      type.is_quantized() ? spans_unit_sound(type) && !normalizes : type.is_real() && holds_floats,
+      "{}, which does not tell how sound was scaled in training. Say so with --range -1,1 or "
+      "--range -32768,32768. If the model takes features and not sound, run its front end first",
+      type_text(port));
   return {Range{-1, 1}};
 }
 
@@ -110,7 +113,7 @@ Mapping mapping_for(const Numbers& numbers, const Reading& reading, bool normali
   if (is_stored) return {std::nullopt, true};
   switch (numbers.kind) {
     case Origin::Pixels: return mapping_for_pixels(port, normalizes);
-    case Origin::Sound: return mapping_for_sound(port, normalizes);
+    case Origin::Sound: return mapping_for_sound(numbers, port, normalizes);
     case Origin::Table:
       return says_which ? Mapping() : mapping_for_table(numbers, port, normalizes);
     case Origin::Array: break;

@@ -156,7 +156,7 @@ std::vector<std::int64_t> class_numbers(const Tensor& labels, const GraphOutput&
             sample, label);
     require(label >= 0 && label < static_cast<float>(class_count),
             "sample {} has the label {}, but the classes of the output '{}' are 0 to {}. Number "
-            "them from 0, and drop samples that have none",
+            "them from 0 or give their order with --classes, and drop samples that have none",
             sample, label, output.name, class_count - 1);
     classes.push_back(static_cast<std::int64_t>(label));
   }

@@ -225,8 +225,9 @@ TestSet DataReader::test_set(const Model& model, const Sources& inputs,
   const bool is_given = labels && (labels->array || labels->path != kNoLabels);
   // Naming the samples' own folder or table again only says which output its labels are for.
   const auto holds_labels = [&](const data::Source& input) {
-    return !input.array && input.path == labels->path && may_serve_all({input.path}) &&
-           data::kind_of(input.path, "") != data::FileKind::Archive;
+    std::error_code ignored;
+    return !input.array && std::filesystem::equivalent(input.path, labels->path, ignored) &&
+           data::kind_of(input.path, "") == data::FileKind::Table;
   };
   options_.wants_labels = !labels || is_given;
   options_.has_labels_apart = is_given && std::ranges::none_of(inputs, holds_labels);

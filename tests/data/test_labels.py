@@ -12,6 +12,7 @@ from torchvision import datasets, transforms
 NAMES = np.array(["Zebra", "ant", "bee"])
 X = np.random.default_rng(0).normal(size=(30, 4)).round(3)
 Y = np.arange(30) % 3
+CLIPS = ("--input", "clips", "--range", "-1,1")
 
 
 def write_images(names):
@@ -66,17 +67,17 @@ def test_a_folder_of_sounds(strop, classifier):
     for index, clip in enumerate(clips):
         write_wav(f"clips/{NAMES[index // 3]}/{index}.wav", clip[: 10 if index == 0 else 32])
     windows, labels = (np.delete(a, 1, 0) for a in (clips.reshape(-1, 16), np.arange(18) // 6))
-    report = strop.json("eval", model, "--input", "clips")
+    report = strop.json("eval", model, *CLIPS)
     assert (report["samples"], report["accuracy"]) == (17, accuracy_of(windows, weights, labels))
     assert "steps of zeros added at the end: 6" in report["data"][0]["steps"]
 
     # A table gives each file its label, in any order.
     files = pd.DataFrame({"file": [f"{i}.wav" for i in range(9)], "label": 2 - np.arange(9) // 3})
     files[::-1].to_csv("labels.csv", index=False)
-    report = strop.json("eval", model, "--input", "clips", "--labels", "labels.csv")
+    report = strop.json("eval", model, *CLIPS, "--labels", "labels.csv")
     assert report["accuracy"] == accuracy_of(windows, weights, 2 - labels)
     files[1:].to_csv("labels.csv", index=False)
-    message = strop.error("eval", model, "--input", "clips", "--labels", "labels.csv")
+    message = strop.error("eval", model, *CLIPS, "--labels", "labels.csv")
     assert "no label for clips/Zebra/0.wav" in message
 
 
@@ -124,4 +125,4 @@ def test_bad_folders(strop, echo):
     Path("empty/a/loop").symlink_to("..")
     assert "circle" in strop.error("eval", echo([4]), "--input", "empty")
     write_wav("clips/a/1.wav", [1, 2]), write_wav("clips/2.wav", [1, 2])
-    assert "clips/2.wav: it lies beside" in strop.error("eval", echo([4]), "--input", "clips")
+    assert "clips/2.wav: it lies beside" in strop.error("eval", echo([4]), *CLIPS)

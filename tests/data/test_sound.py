@@ -14,14 +14,16 @@ from testing.recordings import write_wav
 
 PCM = np.random.default_rng(0).integers(-(2**15), 2**15, (2000, 2))
 MONO = PCM[:, 0]
+UNIT = ("--range", "-1,1")
 
 
 @pytest.mark.parametrize("bits", [8, 16, 24, 32])
-def test_integers_have_a_full_scale_of_one(echo, fed, bits):
+def test_integers_are_scaled_as_the_user_says(strop, echo, fed, bits):
     loudest = 2 ** (bits - 1)
     samples = np.array([-loudest, loudest - 1, 0, 1, -1, 77])
     write_wav("a.wav", samples, bits=bits)
-    assert_array_equal(fed(echo([1, 6]), "a.wav")[0], (samples / loudest).astype("f"))
+    assert "--range -1,1" in strop.error("run", echo([1, 6]), "--input", "a.wav")
+    assert_array_equal(fed(echo([1, 6]), "a.wav", *UNIT)[0], (samples / loudest).astype("f"))
     assert_array_equal(fed(echo([1, 6]), "a.wav", "--range", "raw")[0], samples.astype("f"))
 
 
@@ -57,7 +59,7 @@ def test_windows(echo, fed, seed):
     padded = np.pad(PCM[:length], [(0, size), (0, 0)]) / 2**15
     windows = np.array([padded[start : start + size] for start in starts])
     windows = windows.transpose(0, 2, 1) if is_planar else windows
-    flags = ["--hop", hop, "--remainder", "pad" if pads else "drop"]
+    flags = [*UNIT, "--hop", hop, "--remainder", "pad" if pads else "drop"]
     given = fed(echo([1, *windows.shape[1:]]), "a.wav", *flags)
     assert_array_equal(given.reshape(windows.shape), windows)
 
@@ -65,8 +67,10 @@ def test_windows(echo, fed, seed):
 def test_channels_are_never_chosen_for_the_user(strop, echo, fed):
     write_wav("a.wav", PCM[:4])
     assert "--channels mix" in strop.error("run", echo([1, 4]), "--input", "a.wav")
-    assert_array_equal(fed(echo([1, 4]), "a.wav", "--channels", "mix")[0], PCM[:4].mean(1) / 2**15)
-    assert_array_equal(fed(echo([1, 4]), "a.wav", "--channels", 2)[0], PCM[:4, 1] / 2**15)
+    assert_array_equal(
+        fed(echo([1, 4]), "a.wav", *UNIT, "--channels", "mix")[0], PCM[:4].mean(1) / 2**15
+    )
+    assert_array_equal(fed(echo([1, 4]), "a.wav", *UNIT, "--channels", 2)[0], PCM[:4, 1] / 2**15)
     assert "--layout" in strop.error("run", echo([1, 2, 2]), "--input", "a.wav")
 
 
@@ -89,9 +93,9 @@ def test_rates_must_agree(strop, classifier):
         ["--input", "all/b.wav", "--sample-rate", 16000],
         ["--input", "all/b.wav", "--calibrate", "all/a.wav"],
     ):
-        message = strop.error("eval", model, *flags)
+        message = strop.error("eval", model, *UNIT, *flags)
         assert "all/b.wav: its rate is 8000 Hz" in message and "does not resample" in message
-    report = strop.json("bench", model, "--input", "all/a.wav", "--sample-rate", 16000)
+    report = strop.json("bench", model, *UNIT, "--input", "all/a.wav", "--sample-rate", 16000)
     assert report["verified"] and report["data"][0]["sample_rate"] == 16000
 
 
@@ -101,13 +105,13 @@ def test_a_stream_takes_the_whole_recording(fed, tmp_path):
     model = export(layer, (torch.zeros(1, 1, 32),), tmp_path / "conv.pt2")
     write_wav("a.wav", MONO[:101])
     expected = layer(torch.tensor(MONO[None, None, :100] / 2**15).float()).detach()
-    assert_allclose(fed(model, "a.wav", "--stream", 4), expected, atol=1e-6)
+    assert_allclose(fed(model, "a.wav", *UNIT, "--stream", 4), expected, atol=1e-6)
 
 
 def test_expected_sound(strop, echo):
     write_wav("a.wav", MONO), write_wav("b.wav", MONO // 2)
-    strop("run", echo([1, 100]), "--input", "a.wav", "--expect", "a.wav")
-    strop("run", echo([1, 100]), "--input", "a.wav", "--expect", "b.wav", status=1)
+    strop("run", echo([1, 100]), "--input", "a.wav", *UNIT, "--expect", "a.wav")
+    strop("run", echo([1, 100]), "--input", "a.wav", *UNIT, "--expect", "b.wav", status=1)
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def test_any_dialect_gives_the_clean_files_result(echo, fed, seed):
     titles = pick([], [["Sensor log"]], [["Run 7", *[""] * (width - 1)], []])
     header = pick([], [["a x", 'a "y"', "a;\nz"][:width]])
     encoding = pick("utf-8", "utf-8-sig", "utf-16")
-    with open("a.csv", "w", encoding=encoding, newline="") as file:
+    with Path("a.csv").open("w", encoding=encoding, newline="") as file:
         quoting, ending = pick(csv.QUOTE_MINIMAL, csv.QUOTE_ALL), pick("\n", "\r\n")
         writer = csv.writer(file, delimiter=delimiter, quoting=quoting, lineterminator=ending)
         writer.writerows(titles + header + rows)

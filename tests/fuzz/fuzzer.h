@@ -24,6 +24,10 @@ Fuzzer tflite_fuzzer();
 Fuzzer pt2_fuzzer();
 Fuzzer onnx_fuzzer();
 Fuzzer npy_fuzzer();
+Fuzzer npz_fuzzer();
+Fuzzer csv_fuzzer();
+Fuzzer wav_fuzzer();
+Fuzzer image_fuzzer();
 Fuzzer log_fuzzer();
 Fuzzer run_fuzzer();
 

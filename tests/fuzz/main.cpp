@@ -21,7 +21,8 @@ bool blames_strop(std::string_view text) { return text.find("internal error: ") 
 Fuzzer find_fuzzer(std::span<char*> arguments) {
   std::string names;
   for (const Fuzzer& fuzzer :
-       {tflite_fuzzer(), pt2_fuzzer(), onnx_fuzzer(), npy_fuzzer(), log_fuzzer(), run_fuzzer()}) {
+       {tflite_fuzzer(), pt2_fuzzer(), onnx_fuzzer(), npy_fuzzer(), npz_fuzzer(), csv_fuzzer(),
+        wav_fuzzer(), image_fuzzer(), log_fuzzer(), run_fuzzer()}) {
     if (std::ranges::count(arguments, fmt::format("--reader={}", fuzzer.name)) > 0) return fuzzer;
     names += fmt::format(" {}", fuzzer.name);
   }

@@ -16,6 +16,7 @@ from formats.onnx.test_files import model_of, random
 from formats.pt2 import test_files, test_mutation, test_quantized
 from formats.pt2.families import FAMILIES
 from formats.tflite import sound_models, test_as_found, test_builtins
+from fuzz.data_seeds import DATA_SEEDS
 from mcu.test_self_test import MAIN, run_self_test
 from reference.random_layers import KINDS, Layers
 from testing import runs
@@ -335,6 +336,7 @@ SEEDS = {
     "pt2": pt2_seeds,
     "onnx": onnx_seeds,
     "npy": npy_seeds,
+    **DATA_SEEDS,
     "logs": log_seeds,
     "runs": run_seeds,
 }

@@ -11,9 +11,11 @@ from testing.command import SEED
 
 SECONDS = os.environ.get("STROP_FUZZ_SECONDS")
 BRIEF_RUNS = {"tflite": 2000, "pt2": 1000, "onnx": 3000, "npy": 20000, "logs": 3000, "runs": 400}
+BRIEF_RUNS |= {"npz": 2000, "csv": 2000, "wav": 2000, "image": 2000}
 # About half of what each reaches. Inputs that are all refused at the door reach far fewer.
 FEWEST_EDGES = {"tflite": 9000, "pt2": 9000, "onnx": 9000, "npy": 150, "logs": 900, "runs": 3500}
-LONGEST_INPUTS = {"npy": 2048, "logs": 8192}
+FEWEST_EDGES |= {"npz": 300, "csv": 500, "wav": 200, "image": 250}
+LONGEST_INPUTS = {"npy": 2048, "npz": 2048, "csv": 1024, "wav": 1024, "image": 2048, "logs": 8192}
 
 
 @pytest.mark.parametrize("reader", SEEDS)

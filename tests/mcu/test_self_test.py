@@ -75,6 +75,18 @@ def test_a_log_gives_the_usual_report(strop, model, log, tmp_path):
     assert "QEMU" not in text
 
 
+def test_a_logger_may_wrap_whatever_is_printed(strop, folder, log, tmp_path):
+    zephyr = r'printf("[00:00:01.250,000] \033[0m<inf> app: %s\033[0m\r\n", text)'
+    (tmp_path / "logged.txt").write_text(
+        run_self_test(folder, MAIN.replace("fputs(text, stdout)", zephyr)).stdout
+    )
+    (tmp_path / "plain.txt").write_text(log)
+    logged, plain = (
+        strop.json("bench", "--from-log", tmp_path / name) for name in ("logged.txt", "plain.txt")
+    )
+    assert logged["verified"] and logged == plain
+
+
 def test_a_chips_log_stands_beside_its_plan(strop, model, tmp_path):
     flags = ["--target", "rp2040", "--name", "net", "--with-benchmark", "--no-verify"]
     strop("compile", model, *flags, "-o", tmp_path)

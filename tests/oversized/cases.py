@@ -2,7 +2,10 @@
 
 import functools
 import resource
+import struct
 import subprocess
+import zipfile
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,7 +13,10 @@ import flatbuffers
 import numpy as np
 import onnx
 from oversized.writers import Onnx, Pt2, Tflite
+from PIL import Image
+from testing.command import ROOT
 from testing.examples import INT8_MODEL
+from testing.recordings import write_wav
 from testing.tflite_builder import schema
 
 ADDRESS_SPACE = 1 << 30
@@ -317,6 +323,62 @@ def large_array(path):
 @file_case("npy", "the limit is 64.0 KiB. Save a plain")
 def header(path):
     return write_array_header(path, (1,) * 100_000)
+
+
+def as_input(path, contents, size=None):
+    with path.open("wb") as file:
+        file.write(contents)
+        file.truncate(size)
+    return ["run", INT8_MODEL, "--input", path]
+
+
+@file_case("png", "the limit is 67,108,864 in all. Scale it down")
+def pixels(path):
+    header = b"IHDR" + struct.pack(">IIB4x", 60_000, 60_000, 8)
+    chunk = struct.pack(">I17sI", 13, header, zlib.crc32(header))
+    return as_input(path, b"\x89PNG\r\n\x1a\n" + chunk + b"\0\0\0\1IDAT\0")
+
+
+@file_case("jpg", "the limit is 67,108,864 in all. Scale it down")
+def photo(path):
+    Image.new("L", (9, 9)).save(path)
+    return as_input(path, path.read_bytes().replace(b"\0\x09\0\x09", b"\xf0\0\xf0\0"))
+
+
+@file_case("wav", "134,217,728 samples, which is the limit. Cut it")
+def recording(path):
+    start = write_wav(path, [0], bits=8).read_bytes()[:40]
+    return as_input(path, start + struct.pack("<I", 200 << 20), 201 << 20)
+
+
+@file_case("csv", "256.0 MiB, which is the limit. Keep fewer")
+def table(path):
+    return as_input(path, b"1,2\n", 300 << 20)
+
+
+@file_case("csv", "67,108,864 cells, which is the limit. Keep fewer")
+def cells(path):
+    return as_input(path, b"a," * 10_000 + b"a\n" + b"1,2\n" * 10_000)
+
+
+@file_case("npz", "the limit is 1,000. Stack")
+def archive_entries(path):
+    np.savez(path, *range(1001))
+    return ["run", INT8_MODEL, "--input", path]
+
+
+@file_case("npz", "1.0 GiB, which is the limit. Save fewer")
+def unpacked_array(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("x.npy", bytes(1000))
+        archive.getinfo("x.npy").file_size = 2**31 - 9
+    return ["run", INT8_MODEL, "--input", path]
+
+
+@file_case("wav", "134,217,728 numbers, which is the limit. Take fewer")
+def windows(path):
+    flags = ["--input", write_wav(path, np.zeros(10**5)), "--hop", "1"]
+    return ["run", ROOT / "examples/wake_word.pt2", *flags]
 
 
 @file_case("run", "nests more than 64 deep, which is the limit. Record")

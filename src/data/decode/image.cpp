@@ -7,7 +7,6 @@
 #include <memory>
 #include <string>
 
-#include "data/limits.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -22,11 +21,11 @@ const unsigned char* unsigned_bytes(std::string_view text) {
   return reinterpret_cast<const unsigned char*>(text.data());
 }
 
-void require_within_limit(ImageSize size) {
+void require_within_limit(ImageSize size, std::int64_t most_pixels) {
   require(size.width > 0 && size.height > 0, "it has no pixels. Save it again");
-  require(size.width <= kMaxPixels / size.height,
+  require(size.width <= most_pixels / size.height,
           "it is {} x {} pixels; the limit is {} in all. Scale it down", size.width, size.height,
-          with_commas(kMaxPixels));
+          with_commas(most_pixels));
 }
 
 // `bytes` are a JPEG file, or an EXIF block with its header.
@@ -41,7 +40,7 @@ int orientation_in(std::string_view bytes) {
   return orientation >= 1 && orientation <= kLastOrientation ? orientation : 1;
 }
 
-DecodedImage decode_png(std::string_view file) {
+DecodedImage decode_png(std::string_view file, std::int64_t most_pixels) {
   const auto check = [](int status) {
     require(status == 0, "the PNG file is damaged or cut short ({}). Save it again",
             spng_strerror(status));
@@ -53,7 +52,7 @@ DecodedImage decode_png(std::string_view file) {
   spng_ihdr header = {};
   check(spng_get_ihdr(png.get(), &header));
   const ImageSize size = {header.width, header.height};
-  require_within_limit(size);
+  require_within_limit(size, most_pixels);
 
   const auto values_as = [&]<typename Value>(Value, int format) {
     std::vector<Value> values(size.pixels() * kRgba);
@@ -76,7 +75,7 @@ DecodedImage decode_png(std::string_view file) {
   return result;
 }
 
-DecodedImage decode_jpeg(std::string_view file) {
+DecodedImage decode_jpeg(std::string_view file, std::int64_t most_pixels) {
   const std::unique_ptr<void, int (*)(tjhandle)> jpeg(tjInitDecompress(), tjDestroy);
   const auto check = [&](int status) {
     if (status == 0) return;
@@ -92,7 +91,7 @@ DecodedImage decode_jpeg(std::string_view file) {
   check(tjDecompressHeader3(jpeg.get(), unsigned_bytes(file), file.size(), &width, &height,
                             &subsampling, &colours));
   const ImageSize size = {width, height};
-  require_within_limit(size);
+  require_within_limit(size, most_pixels);
   require(colours != TJCS_CMYK && colours != TJCS_YCCK, "its colours are CMYK. Save it as RGB");
 
   std::vector<std::uint8_t> bytes(size.pixels() * kRgba);
@@ -109,9 +108,10 @@ bool starts_as_image(std::string_view file) {
   return file.starts_with(kPngMark) || file.starts_with(kJpegMark);
 }
 
-DecodedImage decode_image(std::string_view file) {
+DecodedImage decode_image(std::string_view file, std::int64_t most_pixels) {
   require(starts_as_image(file), "it is neither a PNG nor a JPEG file. Convert it to one");
-  return file.starts_with(kPngMark) ? decode_png(file) : decode_jpeg(file);
+  return file.starts_with(kPngMark) ? decode_png(file, most_pixels)
+                                    : decode_jpeg(file, most_pixels);
 }
 
 }  // namespace strop::data

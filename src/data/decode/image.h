@@ -32,6 +32,6 @@ struct DecodedImage {
 
 bool starts_as_image(std::string_view file);
 
-DecodedImage decode_image(std::string_view file);
+DecodedImage decode_image(std::string_view file, std::int64_t most_pixels);
 
 }  // namespace strop::data

@@ -113,6 +113,8 @@ Table::Table(const std::string& text, const Options& options, std::in_place_t)
     }
   }
   require(rows() > 0, "it has a header, but no rows. Save it again");
+  require(rows() <= kMaxTableCells / columns(),
+          "it has over {} cells, which is the limit. Keep fewer rows", with_commas(kMaxTableCells));
   for (size_t row = 0; row < rows(); ++row) {
     const size_t width = cells_.width(first_row_ + row);
     require(width <= columns(),
