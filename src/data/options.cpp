@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include "data/reading.h"
 #include "support/encoding.h"
 #include "support/error.h"
 #include "support/mapped_file.h"
@@ -203,6 +204,10 @@ void check_all_data(const Settings& settings, const DataReports& reports) {
   const DataReport* first_sound = nullptr;
   for (const DataReport& report : reports) {
     used.insert(report.options_used.begin(), report.options_used.end());
+    for (const DataReport& earlier : std::span(reports.data(), &report)) {
+      if (earlier.port != report.port) continue;
+      with_context(report.path, [&] { require_same_order(report.columns, earlier.columns); });
+    }
     // A model may give sound at another rate than it takes.
     if (!report.sample_rate || report.flag == "--expect") continue;
     if (first_sound == nullptr) first_sound = &report;

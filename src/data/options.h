@@ -78,8 +78,8 @@ struct Options {
   std::vector<std::string> other_files;  ///< Of classes or labels: in a folder they are no samples.
 };
 
-/// For when all of a job's data is read. Fails on a flag that had no say in any of it, and on
-/// recordings whose rates differ.
+/// For when all of a job's data is read. Fails on a flag that had no say in any of it, on
+/// recordings whose rates differ, and on tables whose columns differ in order.
 void check_all_data(const Settings& settings, const DataReports& reports);
 
 }  // namespace strop::data

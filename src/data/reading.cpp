@@ -1,6 +1,7 @@
 #include "data/reading.h"
 
 #include <algorithm>
+#include <set>
 
 #include "data/limits.h"
 #include "support/error.h"
@@ -36,6 +37,11 @@ void Journal::set_sample_rate(int rate, const std::string& file) {
   report_.sample_rate = rate;
 }
 
+void Journal::set_columns(std::vector<std::string> names) {
+  require_same_order(names, report_.columns);
+  if (report_.columns.empty()) report_.columns = std::move(names);
+}
+
 DataReport Journal::report(std::int64_t files) const {
   DataReport report = report_;
   report.files = files;
@@ -45,6 +51,17 @@ DataReport Journal::report(std::int64_t files) const {
                                             : text);
   }
   return report;
+}
+
+void require_same_order(const std::vector<std::string>& columns,
+                        const std::vector<std::string>& earlier) {
+  if (columns == earlier || std::multiset(columns.begin(), columns.end()) !=
+                                std::multiset(earlier.begin(), earlier.end()))
+    return;
+  fail(
+      "its columns are {}, but those of another table are {}. Give the model's order with "
+      "--columns",
+      listed(columns), listed(earlier));
 }
 
 Shape without_ones(Shape shape) {

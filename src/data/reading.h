@@ -59,6 +59,9 @@ class Journal {
   /// Fails if an earlier file had another.
   void set_sample_rate(int rate, const std::string& file);
 
+  /// The names of the columns that were taken. Fails if an earlier file had them in another order.
+  void set_columns(std::vector<std::string> names);
+
   DataReport report(std::int64_t files) const;
 
  private:
@@ -80,6 +83,10 @@ struct Reading {
   const Options& options;
   Journal& journal;
 };
+
+/// Fails if they are the same names in another order, which would swap the model's features.
+void require_same_order(const std::vector<std::string>& columns,
+                        const std::vector<std::string>& earlier);
 
 Shape without_ones(Shape shape);
 

@@ -171,6 +171,11 @@ Piece piece_of_table(const Table& table, const Reading& reading) {
   const DecimalMark mark = table.decimal_mark_of(columns);
   std::vector<double> values = table.numbers(columns, mark);
   journal.note(fmt::format("the column{} {}", width == 1 ? "" : "s", table.labels_of(columns)));
+  if (!table.names().empty()) {
+    std::vector<std::string> names;
+    for (const size_t column : columns) names.push_back(table.names()[column]);
+    journal.set_columns(std::move(names));
+  }
   if (mark == DecimalMark::Comma) journal.note("decimal commas");
   std::vector<std::string> labels;
   if (label_column) {

@@ -52,7 +52,7 @@ class DataReader {
   /// For a flag that the job has another use for.
   void excuse(const std::string& flag) { settings_.erase(flag); }
 
-  /// For when everything is read. Fails on a flag that had no say, and on rates that differ. Arrays
+  /// For when everything is read. Fails as `data::check_all_data` does. Arrays
   /// to which nothing was done are left out.
   DataReports finish() const;
 

@@ -18,6 +18,7 @@ struct DataReport {
   std::int64_t calls = 0;
   std::vector<std::string> steps;  ///< "resized to 96 x 96", in the order in which they were done.
   std::optional<int> sample_rate;
+  std::vector<std::string> columns;    ///< The names of those that were taken from a table.
   std::set<std::string> options_used;  ///< The flags that had a say: "--hop".
 };
 

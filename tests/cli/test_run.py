@@ -79,7 +79,7 @@ def test_a_calibrated_model_still_takes_and_gives_floats(strop):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda x: x[0], "its shape is"),
+        (lambda x: x[:, 1:], "its shape is"),
         (lambda x: x.view(np.uint8), "it is uint8, but the input"),
         (lambda x: x.astype(np.int32) + 1000, "which the int8 input"),
         (lambda x: x * np.float32("nan"), "it holds NaN"),
@@ -94,7 +94,7 @@ def test_an_unfit_input_is_refused_by_name(strop, sample, tmp_path, change, caus
 
 def test_bad_calibration_data_is_refused_by_name(strop, tmp_path):
     samples = np.load(TORCH_CALIBRATION)
-    one = saved(tmp_path, "one.npy", samples[0])
+    one = saved(tmp_path, "one.npy", samples[..., 1:])
     assert f"{one}: its shape is" in strop.error("run", TORCH_MODEL, "--calibrate", one)
     samples[3].flat[5] = np.nan
     holed = saved(tmp_path, "holed.npy", samples)

@@ -71,6 +71,15 @@ def test_choosing_columns(echo, fed):
         assert_array_equal(fed(echo([1, 2]), "a.csv", *flags)[:, 0], X[:, columns].astype("f"))
 
 
+def test_tables_must_agree_on_the_order_of_their_columns(strop, classifier):
+    model, _ = classifier([1, 3])
+    Path("all").mkdir()
+    FRAME.to_csv("all/a.csv"), FRAME[["ay", "ax", "az"]].to_csv("all/b.csv")
+    for flags in (["--input", "all"], ["--calibrate", "all/a.csv", "--input", "all/b.csv"]):
+        assert "all/b.csv: its columns are ay, ax, az" in strop.error("run", model, *flags)
+        strop("run", model, *flags, "--columns", "AX,ay,az")
+
+
 def test_rows_as_time_steps(strop, echo, fed):
     FRAME.to_csv("a.csv", index=False)
     planar = sliding_window_view((X - [1, 2, 3]) / 10, 4, axis=0)[::2, None]

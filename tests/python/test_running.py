@@ -53,7 +53,7 @@ def test_bad_arrays(gestures, samples, target):
     for inputs, cause in [
         ((), "has 1 input"),
         ((x, x), "has 1 input"),
-        ((x[0],), r"input 0: its shape is \[3,128\]"),
+        ((x[0, 1:],), r"input 0: its shape is \[2,128\]"),
         ((x.astype(complex),), "input 0: .* not real numbers"),
         ((x.astype("M8[s]"),), "input 0: .* not real numbers"),
         ((None,), "input 0: .* not real numbers"),

@@ -203,11 +203,16 @@ std::string Table::labels_of(std::span<const size_t> columns) const {
 }
 
 std::vector<size_t> Table::columns_called(std::string_view text) const {
-  if (const auto named = std::ranges::find(names_, text); named != names_.end()) {
-    require(std::ranges::count(names_, text) == 1,
-            "several columns are called '{}'. Give their numbers, from 1", printable(text));
-    return {static_cast<size_t>(named - names_.begin())};
+  std::vector<size_t> exact;
+  std::vector<size_t> in_any_case;
+  for (size_t column = 0; column < names_.size(); ++column) {
+    if (names_[column] == text) exact.push_back(column);
+    if (upper_case(names_[column]) == upper_case(text)) in_any_case.push_back(column);
   }
+  if (exact.size() == 1) return exact;
+  require(in_any_case.size() <= 1, "several columns are called '{}'. Give their numbers, from 1",
+          printable(text));
+  if (!in_any_case.empty()) return in_any_case;
   const size_t dash = text.find('-');
   const std::int64_t first = parse_count(text.substr(0, dash)).value_or(0);
   const std::int64_t last =
