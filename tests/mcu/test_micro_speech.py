@@ -49,9 +49,24 @@ def test_as_firmware_on_the_m4(strop, shared, tmp_path, bands):
     board = ["qemu-system-arm", "-M", "mps2-an386", "-display", "none", "-semihosting"]
     printed = output_of(*board, "-kernel", "image", cwd=tmp_path, timeout=120)
 
-    seconds = sliding_window_view(bands, (49, 40)).reshape(-1, 1, 49 * 40).copy()
-    scores = each_call(Micro(shared / CLASSIFIER), [seconds])[0][:, 0]
+    scores = scores_for(shared, bands)[:, 0]
     assert len(np.unique(scores, axis=0)) > 50
     assert printed.splitlines() == [
         " ".join([*map(str, row), WORDS[row.argmax()]]) for row in scores
     ]
+
+
+def scores_for(shared, bands):
+    seconds = sliding_window_view(bands, (49, 40)).reshape(-1, 1, 49 * 40).copy()
+    return each_call(Micro(shared / CLASSIFIER), [seconds])[0]
+
+
+def test_on_the_command_line(strop, shared, tmp_path, bands):
+    def run(model, data, hop):
+        strop("run", shared / model, "--input", data, "--hop", hop, "--output", "out", cwd=tmp_path)
+        return np.load(tmp_path / "out/output_0.npy")
+
+    ours = run(FRONT_END, "sound.wav", 320)
+    np.testing.assert_array_equal(ours, bands)
+    np.save(tmp_path / "rows.npy", ours.ravel())
+    np.testing.assert_array_equal(run(CLASSIFIER, "rows.npy", 40), scores_for(shared, bands))

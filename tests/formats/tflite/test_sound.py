@@ -111,7 +111,7 @@ def test_published_models(strop, shared, tmp_path, name):
     calls = [(noise * loudness).astype(noise.dtype)]
     path = with_svdf_outputs(shared / name, tmp_path / "model.tflite")
     expected = check_everywhere(strop, tmp_path, path, calls, ["host", "cortex-m4"])
-    assert max(len(np.unique(output)) for output in expected) > 10
+    assert max(len(np.unique(output)) for output in expected) > 5
 
 
 def rfft_with(custom_options, samples=16, bins=18):

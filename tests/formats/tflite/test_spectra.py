@@ -45,6 +45,13 @@ def test_other_operators_refuse_complex_numbers(strop, tmp_path):
     assert "SHAPE" in message and "not supported for complex numbers" in message
 
 
+@pytest.mark.parametrize("target", ["host", "cortex-m4"])
+def test_the_magnitude_of_a_reshaped_spectrum(strop, shared, target):
+    case = shared / "faults/rfft_magnitude"
+    ours = strop.infer(case / "model.tflite", [np.load(case / "input_0.npy")], "--target", target)
+    assert_agree(ours, [np.load(case / "output_0.npy")], tolerance=1e-5)
+
+
 def test_yamnet_frames_its_waveform_inside_the_transform(strop, shared):
     path = shared / "models/more/yamnet.tflite"
     time = np.arange(15600) / 16000
