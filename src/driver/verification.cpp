@@ -9,6 +9,7 @@
 #include "driver/signals.h"
 #include "driver/suitable_calls.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/svdf.h"
 #include "reference/reference.h"
 #include "results/difference.h"
 #include "support/error.h"
@@ -230,6 +231,9 @@ int calls_for_states(const Model& model) {
       kept += is_from_state(model.optimized, *part) ? part->type().elements() : 0;
     const std::int64_t fresh = concat->output().type().elements() - kept;
     if (fresh > 0) longest = std::max(longest, kept / fresh);
+  }
+  for (const Node* svdf : model.optimized.nodes<Svdf>()) {
+    longest = std::max(longest, svdf->input(Svdf::kTimeWeights).shape().back());
   }
   return static_cast<int>(std::clamp(std::min(longest + 2, kMacsOfAllCalls / (model.macs + 1)),
                                      kLeastCalls, kMostCalls));

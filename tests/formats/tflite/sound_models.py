@@ -140,10 +140,14 @@ def delay(model, rng):
 
 def framer(model, rng):
     step, frames, batch = number(rng, 1, 5), number(rng, 1, 3), leading_axes(rng)
-    size = number(rng, step, 4 * step)
+    size = number(rng, 1, 4 * step)
     x = model.input((*batch, frames * step), np.int16)
     outputs = [model.output((*batch, frames, size), np.int16), model.output((), np.bool_)]
-    fields = {"frame_size": size, "frame_step": step, "prefill": bool(rng.random() < 0.5)}
+    fields = {
+        "frame_size": size,
+        "frame_step": step,
+        "prefill": size >= step and rng.random() < 0.5,
+    }
     model.add_custom("SignalFramer", [x], outputs, fields)
 
 
@@ -176,8 +180,10 @@ def circular_buffer(model, rng):
     row, scale = (number(rng, 1, 3), number(rng, 1, 6)), (0.1, number(rng, -128, 127))
     x = model.input((1, 1, *row), np.int8, *scale)
     slots = model.tensor((1, number(rng, 1, 6), *row), np.int8, *scale, variable=True)
-    model.add_custom("CIRCULAR_BUFFER", [x], slots, {"cycles_max": 1})
     flat = model.output((int(np.prod(slots.shape)),), np.int8, *scale)
+    period = number(rng, 1, 3)
+    validity = [model.output((), np.bool_)] if period > 1 else []
+    model.add_custom("CIRCULAR_BUFFER", [x], [slots, *validity], {"cycles_max": period})
     model.add("RESHAPE", [slots, model.integers(flat.shape)], flat)
 
 
@@ -195,7 +201,7 @@ def svdf(state_dtype, weights_dtype=np.float32):
                 for shape in (across, along)
             ]
             bias = model.constant(random_array(rng, units, np.float32))
-            state, activation = (), int(rng.choice([0, 1, 3]))
+            state, activation = (), int(rng.choice([0, 1, 2, 3, 4]))
         else:
             most = np.iinfo(state_dtype).max
             x_scale, across_scale, along_scale = np.float32(rng.uniform(0.5, 1, 3) / [9, 99, most])

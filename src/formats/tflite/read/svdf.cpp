@@ -39,8 +39,11 @@ void read_float_svdf(const Operation& op, const fb::SvdfOptionsT& options) {
   const Term memory =
       with_history(op, features.reshape({sizes.batch, 1, 1, sizes.filters}), 1, sizes.steps - 1);
   const Term filters = time_weights.unflatten(0, {sizes.units, options.rank}).swap_axes(1, 2);
-  const Conv over_time = {Window(2), sizes.units, fused_activation(options.activation)};
-  op.set_output(memory.apply(over_time, {filters.unsqueeze(2), bias}).flatten(1).value());
+  const bool ends_in_tanh = options.activation == fb::Activation::TANH;
+  const Conv over_time = {Window(2), sizes.units,
+                          ends_in_tanh ? Activation{} : fused_activation(options.activation)};
+  const Term y = memory.apply(over_time, {filters.unsqueeze(2), bias}).flatten(1);
+  op.set_output((ends_in_tanh ? y.apply(Unary::Kind::Tanh) : y).value());
   op.scope.bind(op.builder, state, memory.swap_axes(1, 3).flatten(1).value());
 }
 
