@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <algorithm>
+
 #include "ir/ops/binary.h"
 #include "ir/ops/conv.h"
 #include "ir/ops/pool.h"
