@@ -109,7 +109,7 @@ def quantized(folder, body, types, per_channel, form=QuantFormat.QOperator):
         reduce_range=types[0] != types[1],
         activation_type=types[0],
         weight_type=types[1],
-        extra_options={"ForceQuantizeNoInputCheck": True},
+        extra_options={"ForceQuantizeNoInputCheck": "Where" in body},  # Else it stays in float.
     )
     return onnx.load(path), path
 
