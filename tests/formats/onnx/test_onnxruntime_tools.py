@@ -131,7 +131,6 @@ def steps_apart(strop, model, folder):
     actual, convolved = strop.infer(folder / "tapped.onnx", [sample()])
     _, theirs = onnxruntime_outputs(model, [sample()])
     assert np.abs(convolved.astype(int) - theirs).max() <= 1
-    print("APART first", theirs.size, (convolved != theirs).sum(), 1)
 
     model.graph.output.pop()
     model.graph.initializer.append(numpy_helper.from_array(convolved, first.output[0]))
@@ -158,7 +157,6 @@ def quantizer_cases():
 def test_operator_form_runs_in_int8(strop, tmp_path, name, types, per_channel):
     model, path = quantized(tmp_path, LAYERS[name], types, per_channel)
     apart = steps_apart(strop, model, tmp_path)
-    print("APART", name, apart.size, (apart > 0).sum(), apart.max())
     assert apart.max() <= (2 if name == "padded average" else 1)
     assert_all_int8(strop, path)
 
@@ -261,10 +259,11 @@ def test_float16_is_computed_in_float32(strop, tmp_path, keep_io_types):
     assert strop("inspect", path).stderr.count("computes it in float32") == 1
 
 
-def test_float16_can_be_calibrated_through_its_casts(strop, tmp_path):
+def test_float16_is_verified_and_calibrated_through_its_casts(strop, tmp_path):
     body = "r = Relu(c) h = Cast<to=10>(r) f = Cast<to=1>(h) y = Conv(f, w)"
     model = float_model(body)
     onnx.save(model, tmp_path / "model.onnx")
+    strop("bench", tmp_path / "model.onnx", "--target", "cortex-m4")
     np.save(tmp_path / "samples.npy", sample()[None])
     flags = ["--calibrate", tmp_path / "samples.npy"]
     [actual] = strop.infer(tmp_path / "model.onnx", [sample()], *flags)

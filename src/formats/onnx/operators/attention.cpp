@@ -10,7 +10,7 @@ namespace {
 
 enum AttentionInput : size_t { kQuery, kKey, kValue, kMask, kPastKey, kPastValue, kKeyCounts };
 
-constexpr double kHiddenScore = -std::numeric_limits<double>::infinity();
+constexpr float kHiddenScore = -std::numeric_limits<float>::infinity();
 
 // From [batch,length,heads*depth] to [batch,heads,length,depth], unless it is that already.
 Term by_heads(Call& call, Term x, std::string_view count_name) {
