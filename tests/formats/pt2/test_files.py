@@ -78,13 +78,13 @@ def test_wrong_pins_are_refused(strop, dynamic, pins, message):
 def test_everything_unsupported_is_listed_at_once(strop, tmp_path):
     def forward(layers, x):
         pooled, indices = F.max_pool2d(x, 2, return_indices=True)
-        ranked = x.sort().values
-        return layers.norm(x), ranked, pooled + indices, F.avg_pool2d(x, 2, divisor_override=3)
+        peaks = x.cummax(1).values
+        return layers.norm(x), peaks, pooled + indices, F.avg_pool2d(x, 2, divisor_override=3)
 
     model = Function(forward, norm=nn.BatchNorm2d(2))
     path = export(model, [torch.randn(2, 2, 4, 4)], tmp_path / "model.pt2")
     message = strop.error("run", path)
-    for part in ["aten.sort", "model.eval()", "result 2", "divisor_override"]:
+    for part in ["aten.cummax", "model.eval()", "result 2", "divisor_override"]:
         assert part in message
 
 
