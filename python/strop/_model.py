@@ -221,12 +221,13 @@ class Model:
             tune=tune,
             precision=precision,
         )
-        given = one_sample(inputs, self.inputs), data_flags(data)
+        sources, flags = one_sample(inputs, self.inputs), data_flags(data)
         files = optional_paths(json=json, html=html, etdump=etdump, trace=trace, record=record)
         targets = as_names("target", target)
         if not targets:
             raise _core.Error("the list of targets is empty. Name one, such as 'host'")
-        return report_of(_core.bench(self._core, self._source, targets, settings, *given, **files))
+        outcome = _core.bench(self._core, self._source, targets, settings, sources, flags, **files)
+        return report_of(outcome)
 
     def eval(
         self,

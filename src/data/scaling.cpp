@@ -159,8 +159,9 @@ Tensor integers_of(const Numbers& numbers, const Port& port, const Shape& shape,
   visit_dtype(port.type.dtype, [&]<typename T>(T) {
     std::ranges::transform(numbers.values, tensor.mutable_values<T>().begin(), [&](double value) {
       const double whole = std::nearbyint(value);
-      if (!(whole >= low && whole <= high + (rounds ? 1 : 0) && (rounds || whole == value) &&
-            std::abs(whole) <= kLargestExact)) {
+      const bool fits = whole >= low && whole <= high + (rounds ? 1 : 0) &&
+                        (rounds || whole == value) && std::abs(whole) <= kLargestExact;
+      if (!fits) {
         fail("it {} {}, which the {} of {} cannot hold. Check how it is scaled",
              rounds ? "is scaled to" : "holds", value, name_of(port.type.dtype), port.text());
       }

@@ -164,7 +164,8 @@ std::optional<size_t> Table::find_header(const Options& options) const {
   for (size_t row = 0; row < std::min(kMostLeadingRows, cells_.rows()); ++row) {
     const bool has_index = row == 0 && is_blank(0) && counts_from_zero(cells_, 0, 1, columns() - 1);
     if (has_index) return row;
-    if (filled_cells(row) <= columns() / 2 && !(columns() == 2 && cells_.at(row, 0).empty())) {
+    const bool may_head_series = columns() == 2 && cells_.at(row, 0).empty();
+    if (filled_cells(row) <= columns() / 2 && !may_head_series) {
       // A row with gaps is no title once the header is past.
       if (header && numbers_in_row(row) > 0) break;
       continue;
