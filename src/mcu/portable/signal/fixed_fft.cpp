@@ -14,49 +14,50 @@ namespace {
 using arithmetic::FixedComplex;
 using arithmetic::FixedFftPlan;
 
+// Each variable fits a word. The sums that are stored may not, and are `$wide`.
 // A butterfly takes the legs r0, i0, r1, i1 and so on, and stores them at z, z1, z2 and so on.
 constexpr std::string_view kFixedRadix2 = R"(
-    z[0] = ($type)(r0 + r1), z[1] = ($type)(i0 + i1);
-    z1[0] = ($type)(r0 - r1), z1[1] = ($type)(i0 - i1);)";
+    z[0] = ($type)(($wide)r0 + r1), z[1] = ($type)(($wide)i0 + i1);
+    z1[0] = ($type)(($wide)r0 - r1), z1[1] = ($type)(($wide)i0 - i1);)";
 
 constexpr std::string_view kFixedRadix3 = R"(
-    const $wide middle_r = r0 - ((r1 + r2) >> 1), middle_i = i0 - ((i1 + i2) >> 1);
-    const $wide side_r = $round((r1 - r2) * $sine1), side_i = $round((i1 - i2) * $sine1);
-    z[0] = ($type)(r0 + r1 + r2), z[1] = ($type)(i0 + i1 + i2);
-    z1[0] = ($type)(middle_r - side_i), z1[1] = ($type)(middle_i + side_r);
-    z2[0] = ($type)(middle_r + side_i), z2[1] = ($type)(middle_i - side_r);)";
+    const int32_t middle_r = r0 - ((r1 + r2) >> 1), middle_i = i0 - ((i1 + i2) >> 1);
+    const int32_t side_r = $times(r1 - r2, $sine1), side_i = $times(i1 - i2, $sine1);
+    z[0] = ($type)(($wide)r0 + r1 + r2), z[1] = ($type)(($wide)i0 + i1 + i2);
+    z1[0] = ($type)(($wide)middle_r - side_i), z1[1] = ($type)(($wide)middle_i + side_r);
+    z2[0] = ($type)(($wide)middle_r + side_i), z2[1] = ($type)(($wide)middle_i - side_r);)";
 
 constexpr std::string_view kFixedRadix4 = R"(
-    z[0] = ($type)((r0 + r2) + (r1 + r3)), z[1] = ($type)((i0 + i2) + (i1 + i3));
-    z2[0] = ($type)((r0 + r2) - (r1 + r3)), z2[1] = ($type)((i0 + i2) - (i1 + i3));
-    $behind[0] = ($type)((r0 - r2) + (i1 - i3)), $behind[1] = ($type)((i0 - i2) - (r1 - r3));
-    $ahead[0] = ($type)((r0 - r2) - (i1 - i3)), $ahead[1] = ($type)((i0 - i2) + (r1 - r3));)";
+    z[0] = ($type)(($wide)(r0 + r2) + (r1 + r3)), z[1] = ($type)(($wide)(i0 + i2) + (i1 + i3));
+    z2[0] = ($type)(($wide)(r0 + r2) - (r1 + r3)), z2[1] = ($type)(($wide)(i0 + i2) - (i1 + i3));
+    $behind[0] = ($type)(($wide)(r0 - r2) + (i1 - i3)), $behind[1] = ($type)(($wide)(i0 - i2) - (r1 - r3));
+    $ahead[0] = ($type)(($wide)(r0 - r2) - (i1 - i3)), $ahead[1] = ($type)(($wide)(i0 - i2) + (r1 - r3));)";
 
 constexpr std::string_view kFixedRadix5 = R"(
-    const $wide near_r = r0 + $round((r1 + r4) * $cosine1) + $round((r2 + r3) * $cosine2);
-    const $wide near_i = i0 + $round((i1 + i4) * $cosine1) + $round((i2 + i3) * $cosine2);
-    const $wide near_side_r = $round((r1 - r4) * $sine1) + $round((r2 - r3) * $sine2);
-    const $wide near_side_i = $round((i1 - i4) * $sine1) + $round((i2 - i3) * $sine2);
-    z1[0] = ($type)(near_r - near_side_i), z1[1] = ($type)(near_i + near_side_r);
-    z4[0] = ($type)(near_r + near_side_i), z4[1] = ($type)(near_i - near_side_r);
-    const $wide far_r = r0 + $round((r1 + r4) * $cosine2) + $round((r2 + r3) * $cosine1);
-    const $wide far_i = i0 + $round((i1 + i4) * $cosine2) + $round((i2 + i3) * $cosine1);
-    const $wide far_side_r = $round((r1 - r4) * $sine2) - $round((r2 - r3) * $sine1);
-    const $wide far_side_i = $round((i1 - i4) * $sine2) - $round((i2 - i3) * $sine1);
-    z2[0] = ($type)(far_r - far_side_i), z2[1] = ($type)(far_i + far_side_r);
-    z3[0] = ($type)(far_r + far_side_i), z3[1] = ($type)(far_i - far_side_r);
-    z[0] = ($type)(r0 + r1 + r2 + r3 + r4), z[1] = ($type)(i0 + i1 + i2 + i3 + i4);)";
+    const int32_t near_r = r0 + $times(r1 + r4, $cosine1) + $times(r2 + r3, $cosine2);
+    const int32_t near_i = i0 + $times(i1 + i4, $cosine1) + $times(i2 + i3, $cosine2);
+    const int32_t near_side_r = $times(r1 - r4, $sine1) + $times(r2 - r3, $sine2);
+    const int32_t near_side_i = $times(i1 - i4, $sine1) + $times(i2 - i3, $sine2);
+    z1[0] = ($type)(($wide)near_r - near_side_i), z1[1] = ($type)(($wide)near_i + near_side_r);
+    z4[0] = ($type)(($wide)near_r + near_side_i), z4[1] = ($type)(($wide)near_i - near_side_r);
+    const int32_t far_r = r0 + $times(r1 + r4, $cosine2) + $times(r2 + r3, $cosine1);
+    const int32_t far_i = i0 + $times(i1 + i4, $cosine2) + $times(i2 + i3, $cosine1);
+    const int32_t far_side_r = $times(r1 - r4, $sine2) - $times(r2 - r3, $sine1);
+    const int32_t far_side_i = $times(i1 - i4, $sine2) - $times(i2 - i3, $sine1);
+    z2[0] = ($type)(($wide)far_r - far_side_i), z2[1] = ($type)(($wide)far_i + far_side_r);
+    z3[0] = ($type)(($wide)far_r + far_side_i), z3[1] = ($type)(($wide)far_i - far_side_r);
+    z[0] = ($type)(($wide)r0 + r1 + r2 + r3 + r4), z[1] = ($type)(($wide)i0 + i1 + i2 + i3 + i4);)";
 
 constexpr std::array kFixedButterflies = {kFixedRadix2, kFixedRadix3, kFixedRadix4, kFixedRadix5};
 
 // Both directions start alike, from the bins at `low` and `high`.
 constexpr std::string_view kUntangledPair = R"(
-    const $wide low_r = $round(($wide)low[0] * $half), low_i = $round(($wide)low[1] * $half);
-    const $wide high_r = $round(($wide)high[0] * $half);
-    const $wide high_i = $round(($wide)($type)-($wide)high[1] * $half);
-    const $wide odd_r = ($type)$round((low_r - high_r) * w[0] - (low_i - high_i) * w[1]);
-    const $wide odd_i = ($type)$round((low_r - high_r) * w[1] + (low_i - high_i) * w[0]);
-    const $wide even_r = low_r + high_r, even_i = low_i + high_i;)";
+    const int32_t low_r = $times(low[0], $half), low_i = $times(low[1], $half);
+    const int32_t high_r = $times(high[0], $half);
+    const int32_t high_i = $times(($type)-($wide)high[1], $half);
+    const int32_t odd_r = ($type)$dot(low_r - high_r, w[0], high_i - low_i, w[1]);
+    const int32_t odd_i = ($type)$dot(low_r - high_r, w[1], low_i - high_i, w[0]);
+    const int32_t even_r = low_r + high_r, even_i = low_i + high_i;)";
 
 constexpr std::string_view kFixedForward = R"(
     $for (int i = 0; i < $pairs; ++i) {
@@ -65,14 +66,14 @@ constexpr std::string_view kFixedForward = R"(
     }
     $padding
     $passes
-    const $wide first_r = $round(($wide)output[0] * $half), first_i = $round(($wide)output[1] * $half);
-    output[0] = ($type)(first_r + first_i), output[$length] = ($type)(first_r - first_i);
+    const int32_t first_r = $times(output[0], $half), first_i = $times(output[1], $half);
+    output[0] = ($type)(($wide)first_r + first_i), output[$length] = ($type)(($wide)first_r - first_i);
     output[1] = output[$length + 1] = 0;
     const $type *w = $untangling;
     $for ($type *low = output + 2, *high = output + $length - 2; low <= high; low += 2, high -= 2, w += 2) {
       $pair
-      low[0] = ($type)((int32_t)(even_r + odd_r) >> 1), low[1] = ($type)((int32_t)(even_i + odd_i) >> 1);
-      high[0] = ($type)((int32_t)(even_r - odd_r) >> 1), high[1] = ($type)((int32_t)(odd_i - even_i) >> 1);
+      low[0] = ($type)((int32_t)(($wide)even_r + odd_r) >> 1), low[1] = ($type)((int32_t)(($wide)even_i + odd_i) >> 1);
+      high[0] = ($type)((int32_t)(($wide)even_r - odd_r) >> 1), high[1] = ($type)((int32_t)(($wide)odd_i - even_i) >> 1);
     })";
 
 constexpr std::string_view kFixedPadding = R"(
@@ -82,15 +83,15 @@ constexpr std::string_view kFixedPadding = R"(
     })";
 
 constexpr std::string_view kFixedInverse = R"(
-    output[0] = ($type)$round(($wide)($type)(($wide)input[0] + input[$length]) * $half);
-    output[1] = ($type)$round(($wide)($type)(($wide)input[0] - input[$length]) * $half);
+    output[0] = ($type)$times(($type)(($wide)input[0] + input[$length]), $half);
+    output[1] = ($type)$times(($type)(($wide)input[0] - input[$length]), $half);
     $for (int k = 1; 2 * k <= $points; ++k) {
       const $type *const low = input + 2 * k, *const high = input + $length - 2 * k;
       const $type *const w = $untangling + 2 * (k - 1);
       $pair
       $type *const lower = output + 2 * $places[k], *const upper = output + 2 * $places[$points - k];
-      lower[0] = ($type)(even_r + odd_r), lower[1] = ($type)(even_i + odd_i);
-      upper[0] = ($type)(even_r - odd_r), upper[1] = ($type)(odd_i - even_i);
+      lower[0] = ($type)(($wide)even_r + odd_r), lower[1] = ($type)(($wide)even_i + odd_i);
+      upper[0] = ($type)(($wide)even_r - odd_r), upper[1] = ($type)(($wide)odd_i - even_i);
     }
     $passes)";
 
@@ -111,11 +112,21 @@ class FixedFftWriter {
         plan_(arithmetic::fixed_fft_plan(op_, dtype_)),
         fields_{{"type", c_type(dtype_)},
                 {"wide", dtype_ == DType::Int16 ? "int32_t" : "int64_t"}} {
-    fields_.emplace_back("round",
-                         unit.define("round_product", R"(
-        $inline $wide $name($wide product) { return (int32_t)((product + $half) >> $bits); })",
-                                     fields_ + Fields{{"half", 1 << (plan_.fraction_bits - 1)},
-                                                      {"bits", plan_.fraction_bits}}));
+    // Inlined, 64-bit products would take a small core hundreds of bytes of stack.
+    const std::string start = dtype_ == DType::Int16 ? "$inline" : "$noinline";
+    const Fields rounding =
+        fields_ + Fields{{"half", 1 << (plan_.fraction_bits - 1)}, {"bits", plan_.fraction_bits}};
+    fields_.emplace_back(
+        "times", unit.define("rounded_product", start + R"( int32_t $name(int32_t a, int32_t b) {
+          return (int32_t)((($wide)a * b + $half) >> $bits);
+        })",
+                             rounding));
+    fields_.emplace_back(
+        "dot", unit.define("rounded_products",
+                           start + R"( int32_t $name(int32_t a, int32_t b, int32_t c, int32_t d) {
+          return (int32_t)((($wide)a * b + ($wide)c * d + $half) >> $bits);
+        })",
+                           rounding));
   }
 
   /// The statements that transform one frame, of `samples` if it goes forward.
@@ -161,11 +172,11 @@ class FixedFftWriter {
                                              {"share", plan_.reciprocal(radix)}};
       if (leg > 0) code += fill("$type *const z$j = z + $j * step;", fields);
       code += fill(turns && leg > 0 ? R"(
-          const $wide a$j = $round(($wide)$z[0] * $share), b$j = $round(($wide)$z[1] * $share);
-          const $wide r$j = $round(a$j * w[$j * turn] - b$j * w[$j * turn + 1]);
-          const $wide i$j = $round(a$j * w[$j * turn + 1] + b$j * w[$j * turn]);)"
+          const int32_t a$j = $times($z[0], $share), b$j = $times($z[1], $share);
+          const int32_t r$j = $dot(a$j, w[$j * turn], -b$j, w[$j * turn + 1]);
+          const int32_t i$j = $dot(a$j, w[$j * turn + 1], b$j, w[$j * turn]);)"
                                     : R"(
-          const $wide r$j = $round(($wide)$z[0] * $share), i$j = $round(($wide)$z[1] * $share);)",
+          const int32_t r$j = $times($z[0], $share), i$j = $times($z[1], $share);)",
                    fields);
     }
     return code;
