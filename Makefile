@@ -13,6 +13,7 @@
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/strop
 VENV := $(CACHE)/venv-peers
 WHEEL_VENV := $(CACHE)/venv-wheel
+KERAS_VENV := $(CACHE)/venv-keras
 PYTHON := PATH="$(VENV)/bin:$$PATH" $(VENV)/bin/python
 STROP := build/release/strop
 JOBS ?= $(shell nproc)
@@ -127,6 +128,7 @@ wheel-tools: build-tools
 test-tools: cortex-m-tools wheel-tools
 	@scripts/install-packages.sh test
 	@scripts/make-venv.sh $(VENV) tests/requirements.txt
+	@scripts/make-venv.sh $(KERAS_VENV) tests/formats/keras3/requirements.txt
 
 test-build: test-tools
 	@$(CONFIGURE) release -DSTROP_TESTS=ON -DSTROP_WERROR=ON -DSTROP_PYTHON=ON \

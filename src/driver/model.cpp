@@ -55,6 +55,7 @@ Model float_copy_of(const Model& model) {
           .signature = model.signature,
           .as_read = model.as_read.clone(),
           .macs = model.macs,
+          .has_loops = model.has_loops,
           .optimized = model.optimized.clone()};
 }
 
@@ -69,7 +70,8 @@ void adopt(Model& model, quantize::Quantized quantized, std::vector<Tensors> sam
 }
 
 // Cells that the model spells out are quantized as layers. Those take int8, where the loop of a
-// recurrent operator takes int16 and nearly twice the cycles.
+// recurrent operator takes int16 and nearly twice the cycles. But what is a loop in the file stays
+// one, so that its code does not grow with the sequence.
 void prepare_for_quantizer(Model& model, bool keeps_ffts) {
   const auto loops_in = [](const Graph& graph) {
     return std::ranges::count_if(graph.nodes(),
@@ -78,8 +80,8 @@ void prepare_for_quantizer(Model& model, bool keeps_ffts) {
   const bool has_recognized_cells = loops_in(model.optimized) > loops_in(model.as_read);
   if (!has_recognized_cells && (keeps_ffts || !has_fft(model.optimized))) return;
   model.optimized = model.as_read.clone();
-  for_model(model.name,
-            [&] { passes::optimize_for(model.optimized, {.ffts = keeps_ffts, .cells = false}); });
+  const passes::Wants wants = {.ffts = keeps_ffts, .cells = false, .loops = model.has_loops};
+  for_model(model.name, [&] { passes::optimize_for(model.optimized, wants); });
 }
 
 void calibrate(Model& model, const NamedArrays& arrays, const quantize::Options& options) {
@@ -108,7 +110,7 @@ Model load_model(std::string name, const MappedFile& file, const ModelOptions& o
   show_progress("Reading " + model.name);
   for_model(model.name, [&] {
     const formats::ReadOptions reading = {options.shapes, options.constants, model.name,
-                                          options.signature};
+                                          options.signature, &model.has_loops};
     model.as_read = formats::read_model(file, reading);
     model.signature = formats::read_signature(file, reading);
     model.macs = model.as_read.macs();

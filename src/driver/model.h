@@ -66,6 +66,7 @@ struct Model {
   formats::Signature signature;
   Graph as_read;
   std::int64_t macs = 0;
+  bool has_loops = false;  ///< In the file. `as_read` has them unrolled.
 
   /// What the reader could not translate, or the reference cannot run.
   std::vector<UnsupportedOperator> unsupported;

@@ -14,6 +14,7 @@ struct ReadOptions {
   std::map<std::string, Tensor> constants;  ///< `--const`: converted to the input's element type.
   std::filesystem::path path;  ///< The model's, if it has one. External data must be beside it.
   std::string signature;       ///< `--signature`. Only a file with several needs it.
+  bool* has_loops = nullptr;   ///< If given, set to whether the reader has unrolled any.
 };
 
 }  // namespace strop::formats

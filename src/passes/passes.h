@@ -21,6 +21,10 @@ void merge_duplicates(Graph& graph);
 /// Drops operators that change nothing, and gives others their plainest spelling.
 void simplify(Graph& graph);
 
+/// Where each of a series of concatenations rewrites or extends the one before, joins the pieces
+/// that are left in the end at once.
+void join_overwrites(Graph& graph);
+
 /// Gives 1-D convolutions and pools a height of 1, between reshapes.
 void lift_1d_to_2d(Graph& graph);
 
@@ -35,8 +39,9 @@ void recognize_layer_norm(Graph& graph);
 
 /// Turns the float LSTM and GRU cells that are spelled out into an `Lstm` or a `Gru`, and returns
 /// whether there was any. Steps that share their weights become one node, unless a step's input
-/// depends on an earlier step. Leaves constants to fold.
-bool recognize_recurrent_cells(Graph& graph);
+/// depends on an earlier step. Such single steps stay as they are without `takes_single_steps`.
+/// Leaves constants to fold.
+bool recognize_recurrent_cells(Graph& graph, bool takes_single_steps = true);
 
 /// Makes a state of each piece of a state that packs several, and drops what is never read.
 void split_states(Graph& graph);

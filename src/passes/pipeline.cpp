@@ -22,6 +22,7 @@ void optimize_for(Graph& graph, Wants wants) {
   graph.remove_dead_nodes();
   if (!wants.ffts) expand_ffts(graph, is_fft);
   lift_1d_to_2d(graph);
+  join_overwrites(graph);  // Before folding, which would write out each version that is constant.
   clean_up(graph);
 
   // Once weights and windows are constants, and before a layer absorbs anything.
@@ -36,7 +37,8 @@ void optimize_for(Graph& graph, Wants wants) {
   split_states(graph);
 
   // Before any fusion, which would take these patterns apart.
-  if (wants.cells && recognize_recurrent_cells(graph)) clean_up(graph);
+  if ((wants.cells || wants.loops) && recognize_recurrent_cells(graph, wants.cells))
+    clean_up(graph);
   recognize_activations(graph);
   recognize_layer_norm(graph);
   drop_attention_guard(graph);

@@ -16,6 +16,9 @@ struct Wants {
 
   /// Without them, LSTM and GRU cells that are spelled out stay so.
   bool cells = true;
+
+  /// Even then, several steps that can be one operator become one.
+  bool loops = false;
 };
 
 /// `optimize`, for a consumer that is better off with layers.

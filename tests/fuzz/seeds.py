@@ -11,11 +11,13 @@ import numpy as np
 import onnx
 import torch
 import torch.ao.quantization.fx._decomposed
+from formats.onnx import test_control_flow as onnx_control_flow
 from formats.onnx import test_node_cases
 from formats.onnx.test_files import model_of, random
 from formats.pt2 import test_files, test_mutation, test_quantized
 from formats.pt2.families import FAMILIES
 from formats.tflite import sound_models, test_as_found, test_builtins
+from formats.tflite import test_control_flow as tflite_control_flow
 from fuzz.data_seeds import DATA_SEEDS
 from mcu.test_self_test import MAIN, run_self_test
 from reference.random_layers import KINDS, Layers
@@ -41,6 +43,9 @@ def tflite_seeds(folder, _strop):
     yield INT8_MODEL.read_bytes()
     yield saved(test_as_found.sparse_model()[0])
     yield saved(variables_model())
+    for make in tflite_control_flow.MODELS:
+        yield saved(make())
+    yield saved(tflite_control_flow.list_model())
     for kind in sound_models.KINDS:
         yield saved(sound_models.model_of([kind], np.random.default_rng(0)))
     for case in test_builtins.CASES:
@@ -74,6 +79,7 @@ def onnx_seeds(_folder, _strop):
 
     yield from map(onnx.ModelProto.SerializeToString, onnx_networks())
     yield model_with_external_data().SerializeToString()
+    yield from (make().SerializeToString() for make in onnx_control_flow.MODELS)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         cases = test_node_cases.collect_testcases(None)

@@ -182,6 +182,44 @@ def nested_subgraphs(model):
     return []
 
 
+def add_onnx_loop(graph, count):
+    """Gives its body, which hands on one tensor as it is."""
+    graph.node.add().CopyFrom(onnx.helper.make_node("Constant", [], ["n"], value_int=count))
+    loop = graph.node.add(op_type="Loop", input=["n", "", graph.input[-1].name], output=["y"])
+    body = loop.attribute.add(name="body", type=onnx.AttributeProto.GRAPH).g
+    body.input.extend(onnx.ValueInfoProto(name=name) for name in ("step", "go", "x"))
+    body.output.extend(body.input[1:])
+    return body
+
+
+@model_case("more than 50,000 steps, which is the limit. Use a shorter", [Onnx])
+def loop_steps(model):
+    x = model.input((1,))
+    add_onnx_loop(model.graph, 2**40)
+    return [x]
+
+
+@model_case(NODES, [Onnx])
+def steps_of_nested_loops(model):
+    x = model.input((1,))
+    add_onnx_loop(add_onnx_loop(model.graph, 10_000), 10_000)
+    return [x]
+
+
+@file_case("onnx", NODES)
+def functions_that_double(path):
+    model = onnx.helper.make_model(onnx.GraphProto(node=[onnx.NodeProto(op_type="F0")]))
+    for level in range(30):
+        model.functions.add(name=f"F{level}", node=[onnx.NodeProto(op_type=f"F{level + 1}")] * 2)
+    path.write_bytes(model.SerializeToString())
+
+
+@model_case("nest more than 32 deep, which is the limit. Export", [Tflite])
+def loop_that_is_its_own_condition(model):
+    x = model.input((1,))
+    return [model.operator("WHILE", [x], x.shape)]
+
+
 @model_case("nests more than 64 deep, which is the limit. Export", [Pt2])
 def nested_lists(model):
     model.entries["models/model.json"] = "[" * 10**6 + "]" * 10**6

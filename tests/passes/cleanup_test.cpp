@@ -30,6 +30,27 @@ TEST_F(CleanupTest, FoldsALargeBroadcastOnlyIfItIsWeights) {
   EXPECT_EQ(after(fold_constants), "Broadcast Concat FullyConnected");
 }
 
+TEST_F(CleanupTest, JoinsRowsThatAreOverwrittenInAnyOrder) {
+  constexpr std::int64_t kRows = 6;
+  Value* table = &input({2, kRows, 3});
+  for (const std::int64_t row : {4, 0, 2, 5, 2}) {
+    table = &builder.concat({&builder.slice(*table, 1, 0, row), &input({2, 1, 3}),
+                             &builder.slice(*table, 1, row + 1, kRows - row - 1)},
+                            1);
+  }
+  output(*table);
+  EXPECT_EQ(after(join_overwrites), "Slice Slice Concat");
+}
+
+TEST_F(CleanupTest, KeepsAConcatenationThatIsReadElsewhere) {
+  Value* rows = &input({1, 3});
+  for (int step = 0; step < 6; ++step) {
+    rows = &builder.concat({rows, &input({1, 3})}, 0);
+    if (step % 3 == 2) output(*rows);
+  }
+  EXPECT_EQ(after(join_overwrites), "Concat Concat");
+}
+
 TEST_F(CleanupTest, MergesDuplicatesButNotLookalikes) {
   Value& x = input({4});
   for (const float factor : {2.0F, 2.0F, 3.0F}) output(relu(apply(Mul, x, factor)));

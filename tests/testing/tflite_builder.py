@@ -29,6 +29,13 @@ def options(table, **fields):
     return getattr(schema.BuiltinOptions, f"{table}Options"), stored
 
 
+@dataclass
+class Subgraph:
+    index: int
+    inputs: list
+    outputs: list
+
+
 class Model:
     def __init__(self):
         self.inputs = []
@@ -107,7 +114,9 @@ class Model:
         graph.tensors, graph.operators = self._graph.tensors, []
         self._other_graphs.append(graph)
         main, self._graph = self._graph, graph
-        yield
+        yield (ports := Subgraph(len(self._other_graphs), [], []))
+        graph.inputs = [tensor.index for tensor in ports.inputs]
+        graph.outputs = [tensor.index for tensor in ports.outputs]
         self._graph = main
 
     def save(self, path):

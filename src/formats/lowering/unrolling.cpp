@@ -43,12 +43,20 @@ Nesting Unrolling::enter(size_t operators, size_t ports) {
   return Nesting(depth_);
 }
 
-void check_loop_steps(std::int64_t steps) {
+void Unrolling::reach_step(std::int64_t steps) {
+  has_loops_ = true;
   if (steps <= kMaxLoopSteps) return;
   limits::exceed(
       "the loop takes more than {} steps, which is the limit. Use a shorter sequence, or export "
       "one step and carry its state with --state",
       with_commas(kMaxLoopSteps));
+}
+
+std::optional<bool> known_truth(const Value& condition, Evaluator& evaluator) {
+  require(condition.type().elements() == 1 && condition.dtype() == DType::Bool,
+          "its condition is not a single bool");
+  const Tensor* known = evaluator.find(condition);
+  return known != nullptr ? std::optional(known->to_integers().front() != 0) : std::nullopt;
 }
 
 Fork::Fork(Term condition)

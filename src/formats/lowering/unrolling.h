@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "formats/lowering/refusal.h"
+#include "formats/lowering/evaluator.h"
 #include "formats/lowering/tensor_lists.h"
 #include "ir/limits.h"
 #include "ir/term.h"
@@ -35,13 +35,18 @@ class Unrolling {
   /// Call this each time a subgraph is read, and keep the result meanwhile.
   [[nodiscard]] Nesting enter(size_t operators, size_t ports);
 
+  /// Call this before a loop takes its step number `steps`, counted from 1. Fails past the limit.
+  void reach_step(std::int64_t steps);
+  bool has_loops() const { return has_loops_; }
+
  private:
   int depth_ = 0;
   size_t operators_ = 0;
+  bool has_loops_ = false;
 };
 
-/// Fails if a loop may not take that many steps.
-void check_loop_steps(std::int64_t steps);
+/// Empty if `condition`, which must be a single bool, depends on data.
+std::optional<bool> known_truth(const Value& condition, Evaluator& evaluator);
 
 /// Why a loop is refused whose count or condition is not known while reading.
 constexpr std::string_view kOpenLoop =

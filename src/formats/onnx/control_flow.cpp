@@ -20,14 +20,6 @@ Bindings arguments_of(const OnnxNode& node, Call& call, const Translator& transl
   return arguments;
 }
 
-// Empty if it depends on data.
-std::optional<bool> known_truth(const Value& condition, Call& call) {
-  require(condition.type().elements() == 1 && condition.dtype() == DType::Bool,
-          "its condition is not a single bool");
-  const Tensor* known = call.evaluator().find(condition);
-  return known != nullptr ? std::optional(known->to_integers().front() != 0) : std::nullopt;
-}
-
 // A branch may make sense only for inputs that take it, so what fails in it is no fault of the
 // file.
 Bindings run_either_way(const OnnxGraph& branch, Translator& translator) {
@@ -52,7 +44,7 @@ Terms terms_of(const Bindings& results, Call& call) {
 Bindings lower_if(const OnnxNode& /*node*/, Call& call, Translator& translator) {
   const OnnxGraph& then_branch = call.graph("then_branch");
   const OnnxGraph& else_branch = call.graph("else_branch");
-  if (const std::optional<bool> holds = known_truth(call.input().value(), call)) {
+  if (const std::optional<bool> holds = known_truth(call.input().value(), call.evaluator())) {
     return translator.run(*holds ? then_branch : else_branch, {});
   }
   const Fork fork(call.input());
@@ -128,10 +120,11 @@ Bindings lower_loop(const OnnxNode& node, Call& call, Translator& translator) {
 
   Steps steps(body, std::move(states), stacked, call, translator);
   for (std::int64_t step = 0; step < most_steps; ++step) {
-    const std::optional<bool> goes_on = known_truth(*steps.states().front().value, call);
+    const std::optional<bool> goes_on =
+        known_truth(*steps.states().front().value, call.evaluator());
     if (!goes_on) refuse("{}", kOpenLoop);
     if (!*goes_on) break;
-    check_loop_steps(step + 1);
+    translator.unrolling().reach_step(step + 1);
     if (!steps.take({binding_of(call.emitter().integers({}, {step}))}, {})) return {};
   }
   Bindings results(steps.states().begin() + 1, steps.states().end());
@@ -162,7 +155,7 @@ Bindings lower_scan(const OnnxNode& node, Call& call, Translator& translator) {
   const Shape output_directions = one_for_each(call, "scan_output_directions", stacked);
 
   const std::int64_t count = call.emitter().term(*sequences[0].value).size(input_axes[0]);
-  check_loop_steps(count);
+  translator.unrolling().reach_step(count);
   Steps steps(body, std::move(states), stacked, call, translator);
   for (std::int64_t step = 0; step < count; ++step) {
     Bindings elements = sequences;

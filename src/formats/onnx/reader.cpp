@@ -69,6 +69,7 @@ Graph read(const MappedFile& file, const ReadOptions& options) {
   Translator translator(graph, model);
   bind_inputs(graph, model.graph, options, translator);
   translator.translate(model.graph);
+  if (options.has_loops != nullptr) *options.has_loops = translator.unrolling().has_loops();
   for (const std::string& name : model.graph.outputs) {
     Value* value = translator.find(name);
     if (value != nullptr && translator.lists().is_list(*value)) {

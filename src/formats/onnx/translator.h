@@ -39,6 +39,7 @@ class Translator {
   /// Null if it depends on something unsupported.
   Value* find(const std::string& name) const;
   StoredType float_type(const std::string& name) const { return float_types_.of(name); }
+  Unrolling& unrolling() { return unrolling_; }
   const TensorLists& lists() const { return lists_; }
   const FoundRows& found_rows() const { return found_rows_; }
 

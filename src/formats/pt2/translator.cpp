@@ -1,8 +1,10 @@
 #include "formats/pt2/translator.h"
 
 #include <algorithm>
+#include <array>
 
 #include "formats/common/inputs.h"
+#include "formats/lowering/unrolling.h"
 #include "formats/pt2/operators/operators.h"
 #include "formats/pt2/strides.h"
 #include "formats/pt2/symbolic.h"
@@ -141,6 +143,7 @@ void Translator::translate(Scope& scope) {
 
 void Translator::translate_node(const FxNode& node, Scope& scope, const SourceEmitter& emitter) {
   if (const auto position = harmless_block(node)) return inline_block(node, *position, scope);
+  if (node.target == "higher_order.cond") return branch(node, scope, emitter);
 
   const AtenOperator* op = find_operator(node.target);
   if (node.target == kStorageOffset) return bind_unknown(node, scope);
@@ -222,20 +225,64 @@ Variable& Translator::variable_for(const FxNode& node, const AtenOperator& op, c
 }
 
 void Translator::inline_block(const FxNode& node, size_t position, Scope& scope) {
-  const FxGraph* block =
-      position < node.inputs.size() ? node.inputs[position].argument.graph.get() : nullptr;
-  require(block != nullptr && block->inputs.size() + position + 1 == node.inputs.size(),
-          "its arguments do not fit its graph");
+  require(position < node.inputs.size(), "it has no graph");
+  std::vector<Argument> operands;
+  for (const FxNode::Input& input : std::span(node.inputs).subspan(position + 1)) {
+    operands.push_back(input.argument);
+  }
+  const FxGraph* block = node.inputs[position].argument.graph.get();
+  bind_block_results(node, translate_block(block, operands, scope), scope);
+}
 
+// `torch.cond` takes a condition, two graphs and their operands. The graphs may not write to those.
+void Translator::branch(const FxNode& node, Scope& scope, const SourceEmitter& emitter) {
+  require(node.inputs.size() == 4, "it has {} arguments", node.inputs.size());
+  if (!has_known_arguments(node, scope, emitter)) return bind_unknown(node, scope);
+  const auto side = [&](bool holds) -> Scope& {
+    const FxGraph* block = node.inputs[holds ? 1 : 2].argument.graph.get();
+    return translate_block(block, node.inputs[3].argument.items, scope);
+  };
+  const Argument& given = node.inputs[0].argument;
+  if (const auto number = is_named(given) ? scope.at(given.text).number : given.number) {
+    return bind_block_results(node, side(to_real(*number) != 0), scope);
+  }
+
+  const Term condition = emitter.term(*Variables::read(scope.variable(given.text), emitter));
+  const Fork fork(condition.cast(DType::Bool));
+  std::array<Terms, 2> sides;
+  for (const bool holds : {true, false}) {
+    const Scope& block = side(holds);
+    for (const Argument& output : block.graph().outputs) {
+      if (output.kind != Argument::Kind::Tensor) refuse("its branches must give only tensors");
+      Value* result = Variables::read(block.variable(output.text), emitter);
+      if (result == nullptr) return bind_unknown(node, scope);
+      sides[holds ? 0 : 1].push_back(emitter.term(*result));
+    }
+  }
+  const Terms results = fork.join(sides[0], sides[1], TensorLists(graph_));
+  check_results(node, scope, results);
+  for (size_t i = 0; i < std::min(results.size(), node.outputs.size()); ++i) {
+    if (!is_named(node.outputs[i])) continue;
+    scope.bind(node.outputs[i].text, {&variables_.add(&results[i].value())});
+  }
+}
+
+Scope& Translator::translate_block(const FxGraph* block, const std::vector<Argument>& operands,
+                                   const Scope& scope) {
+  require(block != nullptr && block->inputs.size() == operands.size(),
+          "its arguments do not fit its graph");
   Scope& inner = open(*block);
-  for (size_t i = 0; i < block->inputs.size(); ++i) {
-    const Argument& operand = node.inputs[position + 1 + i].argument;
-    if (is_named(operand)) inner.bind(block->inputs[i].text, scope.at(operand.text));
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (is_named(operands[i])) inner.bind(block->inputs[i].text, scope.at(operands[i].text));
   }
   translate(inner);
-  for (size_t i = 0; i < std::min(node.outputs.size(), block->outputs.size()); ++i) {
-    if (!is_named(node.outputs[i])) continue;
-    scope.bind(node.outputs[i].text, inner.at(block->outputs[i].text));
+  return inner;
+}
+
+void Translator::bind_block_results(const FxNode& node, const Scope& block, Scope& scope) {
+  const std::vector<Argument>& results = block.graph().outputs;
+  for (size_t i = 0; i < std::min(node.outputs.size(), results.size()); ++i) {
+    if (is_named(node.outputs[i])) scope.bind(node.outputs[i].text, block.at(results[i].text));
   }
 }
 

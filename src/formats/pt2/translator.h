@@ -31,6 +31,10 @@ class Translator {
   Variable& variable_for(const FxNode& node, const AtenOperator& op, const Scope& scope,
                          size_t index, Term result);
   void inline_block(const FxNode& node, size_t position, Scope& scope);
+  void branch(const FxNode& node, Scope& scope, const SourceEmitter& emitter);
+  Scope& translate_block(const FxGraph* block, const std::vector<Argument>& operands,
+                         const Scope& scope);
+  void bind_block_results(const FxNode& node, const Scope& block, Scope& scope);
   void bind_unknown(const FxNode& node, Scope& scope);
   void add_unsupported(const FxNode& node, const std::string& reason, Scope& scope,
                        const SourceEmitter& emitter);

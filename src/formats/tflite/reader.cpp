@@ -19,10 +19,11 @@ const Translations& all_translations() {
   static const Translations all = [] {
     Translations merged;
     for (const auto family :
-         {buffer_translations, elementwise_translations, front_end_translations, layer_translations,
-          lstm_translations, movement_translations, reduction_translations, selection_translations,
-          shape_translations, signal_translations, slice_translations, spatial_translations,
-          state_translations, svdf_translations}) {
+         {buffer_translations, control_flow_translations, elementwise_translations,
+          front_end_translations, layer_translations, list_translations, lstm_translations,
+          movement_translations, reduction_translations, selection_translations, shape_translations,
+          signal_translations, slice_translations, spatial_translations, state_translations,
+          svdf_translations}) {
       merged.merge(family());
     }
     return merged;
@@ -89,6 +90,7 @@ TensorType type_or_placeholder(const fb::Tensor& tensor) {
 }
 
 void add_unsupported(const Operation& op, std::string name, std::string reason) {
+  ++op.scope.shared->refusal_count;
   Unsupported unsupported = {std::move(name), std::move(reason)};
   for (size_t i = 0; i < op.output_count(); ++i) {
     unsupported.outputs.push_back(type_or_placeholder(op.scope.tensor(op.output_tensor(i))));
@@ -128,8 +130,8 @@ void read_operator(Scope& scope, Graph& graph, const fb::Operator& stored, size_
     refuse_unsigned_arithmetic(op, name);
     translation->second(op);
   } catch (const limits::Exceeded& error) {
-    fail("{} '{:.200}': {}", name, origin.sources.empty() ? origin.name : origin.sources.front(),
-         error.what());
+    limits::exceed("{} '{:.200}': {}", name,
+                   origin.sources.empty() ? origin.name : origin.sources.front(), error.what());
   } catch (const Error& error) {
     add_unsupported(op, name, error.what());
   }
@@ -149,6 +151,13 @@ void read_outputs(Scope& scope, Graph& graph, const EntryPoint& entry) {
 
 }  // namespace
 
+void read_operators(Scope& scope, Graph& graph) {
+  const auto* operators = scope.subgraph.operators();
+  if (operators == nullptr) return;
+  limits::check_node_count(operators->size());
+  for (size_t i = 0; i < operators->size(); ++i) read_operator(scope, graph, *operators->Get(i), i);
+}
+
 bool is_tflite(std::string_view bytes) {
   constexpr size_t kIdentifierEnd = 8;
   return bytes.size() >= kIdentifierEnd && fb::ModelBufferHasIdentifier(bytes.data());
@@ -157,14 +166,11 @@ bool is_tflite(std::string_view bytes) {
 Graph read(const MappedFile& file, const ReadOptions& options) {
   const File model(file);
   const EntryPoint entry = entry_point(model, options.signature);
-  Scope scope(model, entry.subgraph);
   Graph graph;
+  Scope scope(model, entry.subgraph, graph);
   read_inputs(scope, graph, entry, options);
-  if (const auto* operators = scope.subgraph.operators()) {
-    limits::check_node_count(operators->size());
-    for (size_t i = 0; i < operators->size(); ++i)
-      read_operator(scope, graph, *operators->Get(i), i);
-  }
+  read_operators(scope, graph);
+  if (options.has_loops != nullptr) *options.has_loops = scope.shared->unrolling.has_loops();
   read_outputs(scope, graph, entry);
   return graph;
 }
@@ -175,13 +181,13 @@ Signature read_signature(const MappedFile& file, const ReadOptions& options) {
 
 std::vector<WrittenOperator> list_operators(const MappedFile& file) {
   const File model(file);
-  const Scope scope(model, model.subgraph(0));
+  const fb::Subgraph& subgraph = model.subgraph(0);
   std::vector<WrittenOperator> operators;
-  if (scope.subgraph.operators() == nullptr) return operators;
-  for (const fb::Operator* stored : *scope.subgraph.operators()) {
+  if (subgraph.operators() == nullptr) return operators;
+  for (const fb::Operator* stored : *subgraph.operators()) {
     const std::vector<std::int64_t> outputs = integers_of(stored->outputs());
-    operators.push_back(
-        {name_of(model.code_of(*stored)), outputs.empty() ? "" : scope.name(outputs.front())});
+    operators.push_back({name_of(model.code_of(*stored)),
+                         outputs.empty() ? "" : tensor_name(subgraph, outputs.front())});
   }
   return operators;
 }

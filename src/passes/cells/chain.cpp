@@ -95,6 +95,17 @@ std::optional<Cell> match_cell(Value& value) {
   return cell ? cell : match_gru(value);
 }
 
+// A first state that was folded into the bias cannot be had back. That step stays spelled out, so a
+// node for the others stores the input's weights a second time, and has to save as much in code.
+size_t steps_worth_a_copy(const Cell& cell) {
+  constexpr std::int64_t kFewestSteps = 16;
+  constexpr std::int64_t kWeightsAsLargeAsAStep = 64;
+  std::int64_t depth = -cell.width();
+  for (const Operand& operand : cell.operands) depth += operand.data.columns.size;
+  return std::max(kFewestSteps,
+                  std::ssize(cell.biases) * cell.width() * depth / kWeightsAsLargeAsAStep);
+}
+
 // A GRU whose update gate has the opposite meaning gets 1 - sigmoid(z), which is sigmoid(-z).
 float sign_of_gate(const Cell& cell, size_t gate) {
   return cell.has_opposite_update && gate == 1 ? -1 : 1;
@@ -169,11 +180,10 @@ std::vector<Chain> find_chains(const Graph& graph) {
       index = link->second;
       chain_ending_in.erase(link);
     } else {
-      // A first state that was folded into the bias cannot be had back. That step stays spelled
-      // out, so a node for the others would store the weights a second time.
       const bool follows_folded_state =
           goes_on && before->cells.back().operands.size() < cell->operands.size();
-      fewest_cells.push_back(follows_folded_state ? SIZE_MAX : (is_complete(*cell) ? 1 : 2));
+      fewest_cells.push_back(follows_folded_state ? steps_worth_a_copy(*cell)
+                                                  : (is_complete(*cell) ? 1 : 2));
       chains.emplace_back();
     }
     chain_ending_in[next_state_of(*cell)] = index;

@@ -169,12 +169,15 @@ class Replacer {
 }  // namespace
 }  // namespace cells
 
-bool recognize_recurrent_cells(Graph& graph) {
+bool recognize_recurrent_cells(Graph& graph, bool takes_single_steps) {
   const auto is_tanh = [](const Node* node) { return node->as<Unary>().kind == Unary::Kind::Tanh; };
   if (std::ranges::none_of(graph.nodes<Unary>(), is_tanh)) return false;
 
   std::vector<cells::Chain> chains = cells::find_chains(graph);
   cells::keep_replaceable(graph, chains);
+  std::erase_if(chains, [&](const cells::Chain& chain) {
+    return !takes_single_steps && (chain.is_stepwise || chain.cells.size() == 1);
+  });
   if (chains.empty()) return false;
 
   cells::Replacer replacer(graph);

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "formats/tflite/read/scope.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -32,7 +31,8 @@ const fb::Signature* chosen_signature(const File& file, const std::string& key) 
   fail("it has {} signatures: {}. Choose one with --signature NAME", keys.size(), join(keys, ", "));
 }
 
-std::vector<Port> ports_of(const Scope& scope, const flatbuffers::Vector<std::int32_t>* tensors,
+std::vector<Port> ports_of(const fb::Subgraph& subgraph,
+                           const flatbuffers::Vector<std::int32_t>* tensors,
                            const NamedTensors* named) {
   // A subgraph can list a tensor twice, and each mention then takes one of its names.
   std::multimap<std::int64_t, std::string> names;
@@ -43,7 +43,8 @@ std::vector<Port> ports_of(const Scope& scope, const flatbuffers::Vector<std::in
   std::vector<Port> ports;
   for (const std::int64_t tensor : integers_of(tensors)) {
     const auto [first, end] = names.equal_range(tensor);
-    ports.push_back({tensor, first != end ? names.extract(first).mapped() : scope.name(tensor)});
+    ports.push_back(
+        {tensor, first != end ? names.extract(first).mapped() : tensor_name(subgraph, tensor)});
   }
   return ports;
 }
@@ -52,16 +53,16 @@ std::vector<Port> ports_of(const Scope& scope, const flatbuffers::Vector<std::in
 
 EntryPoint entry_point(const File& file, const std::string& key) {
   const fb::Signature* signature = chosen_signature(file, key);
-  const Scope scope(file, file.subgraph(signature != nullptr ? signature->subgraph() : 0));
+  const fb::Subgraph& subgraph = file.subgraph(signature != nullptr ? signature->subgraph() : 0);
   EntryPoint entry = {
-      scope.subgraph,
-      ports_of(scope, scope.subgraph.inputs(), signature ? signature->inputs() : nullptr),
-      ports_of(scope, scope.subgraph.outputs(), signature ? signature->outputs() : nullptr)};
+      subgraph, ports_of(subgraph, subgraph.inputs(), signature ? signature->inputs() : nullptr),
+      ports_of(subgraph, subgraph.outputs(), signature ? signature->outputs() : nullptr)};
   if (signature == nullptr) return entry;
 
   entry.signature.key = text_of(signature->key());
   std::map<std::string, std::string>& by_tensor = entry.signature.inputs_by_tensor;
-  for (const Port& input : entry.inputs) by_tensor.emplace(scope.name(input.tensor), input.name);
+  for (const Port& input : entry.inputs)
+    by_tensor.emplace(tensor_name(subgraph, input.tensor), input.name);
   // A name that is both one input's and another's tensor's means the former.
   for (const Port& input : entry.inputs) by_tensor.erase(input.name);
   return entry;

@@ -162,6 +162,13 @@ const fb::Tensor& tensor_at(const fb::Subgraph& subgraph, std::int64_t index) {
   return entry(subgraph.tensors(), index, "tensor");
 }
 
+std::string tensor_name(const fb::Subgraph& subgraph, std::int64_t index) {
+  const flatbuffers::String* stored = tensor_at(subgraph, index).name();
+  if (stored == nullptr || stored->size() == 0) return fmt::format("tensor_{}", index);
+  Allowance::spend(stored->size());
+  return stored->str();
+}
+
 fb::Builtin builtin_of(const fb::OperatorCode& code) {
   return std::max(code.builtin(), static_cast<fb::Builtin>(code.small_builtin()));
 }

@@ -44,6 +44,7 @@ class File {
 };
 
 const fb::Tensor& tensor_at(const fb::Subgraph& subgraph, std::int64_t index);
+std::string tensor_name(const fb::Subgraph& subgraph, std::int64_t index);
 
 fb::Builtin builtin_of(const fb::OperatorCode& code);
 

@@ -200,7 +200,11 @@ Value& weights_for(const Operation& op, const Value& data, size_t index) {
   Value& weights = op.input(index);
   if (!data.type().is_float32() || !weights.type().is_quantized()) return weights;
   require(weights.constant() != nullptr, "its quantized weights are computed at run time");
-  return op.builder.constant(Tensor::of(weights.shape(), weights.constant()->to_floats()));
+  Value*& floats = op.scope.shared->float_weights[&weights];  // A loop asks in each step.
+  if (floats == nullptr) {
+    floats = &op.builder.constant(Tensor::of(weights.shape(), weights.constant()->to_floats()));
+  }
+  return *floats;
 }
 
 Translations layer_translations() {

@@ -29,13 +29,6 @@ TensorType as_signed(TensorType type) {
   return type;
 }
 
-std::string Scope::name(std::int64_t index) const {
-  const flatbuffers::String* stored = tensor(index).name();
-  if (stored == nullptr || stored->size() == 0) return fmt::format("tensor_{}", index);
-  Allowance::spend(stored->size());
-  return stored->str();
-}
-
 Value& Scope::value(const Builder& builder, std::int64_t index) {
   if (Value* known = find(index)) return *known;
   const fb::Tensor& stored = tensor(index);
@@ -49,6 +42,7 @@ Value& Scope::value(const Builder& builder, std::int64_t index) {
 
 Value& Scope::signed_value(const Builder& builder, std::int64_t index) {
   Value& held = value(builder, index);
+  require(!shared->lists.is_list(held), "it is not supported for a list of tensors");
   return *(values_[index] = &change_sign(builder, held, as_signed(held.type())));
 }
 
@@ -67,10 +61,15 @@ void Scope::bind(const Builder& builder, std::int64_t index, Value& value) {
   variables.assign(builder, variable_name(index), declared_value(builder, index));
 }
 
-// Tensors may share a name.
+// Tensors may share a name, also with those of other subgraphs.
 std::string Scope::variable_name(std::int64_t index) {
-  const auto [first, is_new] = variable_tensors_.try_emplace(name(index), index);
-  return first->second == index ? first->first : fmt::format("{}_{}", first->first, index);
+  std::string unique = name(index);
+  while (shared->variable_tensors.try_emplace(unique, &tensor(index)).first->second !=
+         &tensor(index)) {
+    unique += fmt::format("_{}", index);
+    Allowance::spend(std::ssize(unique));
+  }
+  return unique;
 }
 
 }  // namespace strop::formats::tflite

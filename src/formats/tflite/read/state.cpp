@@ -32,7 +32,7 @@ void read_assign_variable(const Operation& op) {
 // The subgraph runs before the first call, so what it assigns is the initial state.
 void read_call_once(const Operation& op) {
   const File& file = op.scope.file;
-  Scope scope(file, file.subgraph(op.options<fb::CallOnceOptions>().subgraph));
+  Scope scope(op.scope, file.subgraph(op.options<fb::CallOnceOptions>().subgraph));
   require(!std::exchange(op.scope.is_initialized, true), "the model has several");
   if (scope.subgraph.operators() == nullptr) return;
   for (const fb::Operator* stored : *scope.subgraph.operators()) {

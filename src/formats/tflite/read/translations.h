@@ -12,9 +12,11 @@ namespace strop::formats::tflite {
 using Translations = std::map<std::string_view, std::function<void(const Operation&)>>;
 
 Translations buffer_translations();
+Translations control_flow_translations();
 Translations elementwise_translations();
 Translations front_end_translations();
 Translations layer_translations();
+Translations list_translations();
 Translations lstm_translations();
 Translations movement_translations();
 Translations reduction_translations();
@@ -29,5 +31,8 @@ Translations svdf_translations();
 /// Dynamic-range models store weights as integers and compute in float. LiteRT rounds the
 /// activations on the fly as well, which only adds error.
 Value& weights_for(const Operation& op, const Value& data, size_t index);
+
+/// Translates the operators of the scope's subgraph, whose inputs must be bound.
+void read_operators(Scope& scope, Graph& graph);
 
 }  // namespace strop::formats::tflite

@@ -50,6 +50,7 @@ Value& Variables::read(const Builder& builder, const std::string& name, const Te
 void Variables::assign(const Builder& builder, const std::string& name, Value& value) {
   Variable& variable = variables_[name];
   variable.latest = &value;
+  ++assignment_count_;
   if (!variable.state) return;
   const TensorType& type = builder.graph().states()[*variable.state].current->type();
   require_same_layout(name, type, value.type());

@@ -24,6 +24,7 @@ class Variables {
 
   Value& read(const Builder& builder, const std::string& name, const TensorType& type);
   void assign(const Builder& builder, const std::string& name, Value& value);
+  size_t assignment_count() const { return assignment_count_; }
 
  private:
   struct Variable {
@@ -33,6 +34,7 @@ class Variables {
   };
 
   std::map<std::string, Variable> variables_;
+  size_t assignment_count_ = 0;
 };
 
 }  // namespace strop::formats::tflite
