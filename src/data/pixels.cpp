@@ -143,9 +143,14 @@ Image with_channels(const Image& rgba, std::int64_t channels, bool is_bgr) {
 }
 
 Image resized(const Image& image, ImageSize size, Interpolation interpolation) {
-  const Image across =
-      resized_along_one_axis(image, {size.width, image.size.height}, interpolation);
-  return resized_along_one_axis(across, size, interpolation);
+  // Each pass rounds, so their order shows. Pillow goes down first where that saves much work.
+  const ImageSize old = image.size;
+  const bool is_down_first =
+      old.height - size.height > std::max<std::int64_t>(2 * (old.width - size.width), 0);
+  const ImageSize between =
+      is_down_first ? ImageSize{old.width, size.height} : ImageSize{size.width, old.height};
+  return resized_along_one_axis(resized_along_one_axis(image, between, interpolation), size,
+                                interpolation);
 }
 
 Image centred(const Image& image, ImageSize size) {

@@ -105,7 +105,7 @@ def test_bench(command, shapes, tmp_path):
         (lambda model: model.bench(threads=2**31), "threads must be a 32-bit integer"),
         (lambda model: model.bench([4]), "target must be a string or a list"),
         (lambda model: model.bench(html=True), "html must be a path"),
-        (lambda model: model.quantize("samples.npy"), "iterable of inputs, not a str"),
+        (lambda model: model.quantize(3), "a path or an iterable of inputs, not 3"),
         (lambda model: strop.load(INT8_MODEL, shapes={"x": "1,5"}), "must be a tuple of sizes"),
         (lambda model: strop.diff(model, model), "before must be a path"),
         (lambda model: strop.Model(INT8_MODEL), "comes from strop.load"),

@@ -55,7 +55,8 @@ char delimiter_of(std::string_view text, const Options& options) {
     if (delimiter == ',' && options.decimal_mark == DecimalMark::Comma && !contains(sample, "\"")) {
       continue;
     }
-    if (delimiter != ' ' || is_number(cells.at(last, cells.width(last) - 1))) return delimiter;
+    const size_t width = cells.width(last);
+    if (delimiter != ' ' || (width > 1 && is_number(cells.at(last, width - 1)))) return delimiter;
   }
   // One column: a spreadsheet may have put empty ones beside it.
   for (const char delimiter : {'\t', ';', ','}) {
