@@ -1,5 +1,6 @@
 #include "ir/ops/fourier.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
