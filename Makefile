@@ -91,6 +91,7 @@ bench: bench-build
 	$(PYTHON) bench/cortex_m.py
 	$(PYTHON) bench/riscv.py
 	$(PYTHON) bench/element_types.py
+	$(PYTHON) bench/forest.py
 	$(PYTHON) bench/streaming.py
 	$(PYTHON) bench/host.py --set tiny
 	$(PYTHON) bench/quantize.py
@@ -144,4 +145,4 @@ sanitize-build: test-tools
 	cmake --build build/sanitize --parallel $(JOBS)
 
 bench-build: test-tools all
-	@cmake --build build/release --target bench_host_session
+	@cmake --build build/release --target bench_host_session simulate_c

@@ -108,6 +108,14 @@ nb::list outputs_of(const driver::Model& model) {
   return outputs;
 }
 
+ClassNames classes_of(const driver::Model& model) {
+  ClassNames classes;
+  for (const auto& [output, names] : model.signature.classes) {
+    std::ranges::transform(names, std::back_inserter(classes[valid_utf8(output)]), valid_utf8);
+  }
+  return classes;
+}
+
 std::optional<nb::tuple> stream_of(const driver::Model& model) {
   if (!model.stream) return std::nullopt;
   const Stream& stream = *model.stream;
@@ -130,6 +138,7 @@ void bind_model(nb::module_& module) {
       .def("stream", stream_of)
       .def("inputs_by_tensor", inputs_by_tensor)
       .def("outputs", outputs_of)
+      .def("classes", classes_of)
       .def("quantize", quantize, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
            nb::arg(), nb::arg(), nb::arg(), nb::arg())
       .def("save_recipe", save_recipe);

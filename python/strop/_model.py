@@ -42,6 +42,7 @@ class Model:
         name: What messages and reports call it: the path, or the module's class.
         inputs: In the source model's order, layout and types. If streamed, those of one call.
         outputs: The same.
+        classes: By the name of an output, the names behind its indices or its columns of scores.
         stream: Set if it was loaded with `stream`.
     """
 
@@ -52,6 +53,9 @@ class Model:
         self.name: str = core.name
         self.inputs: tuple[TensorInfo, ...] = tensor_infos(core.inputs(), core.inputs_by_tensor())
         self.outputs: tuple[TensorInfo, ...] = tensor_infos(core.outputs())
+        self.classes: dict[str, tuple[str, ...]] = {
+            output: tuple(names) for output, names in core.classes().items()
+        }
         self.stream: StreamInfo | None = StreamInfo(*facts) if (facts := core.stream()) else None
         self._sample_inputs = tensor_infos(core.sample_inputs(), core.inputs_by_tensor())
         self._core = core

@@ -187,7 +187,15 @@ std::string rule_of(const ClassReading& reading, float threshold) {
 
 }  // namespace
 
-std::vector<std::string> class_names_of(const Model& /*model*/) { return {}; }
+std::vector<std::string> class_names_of(const Model& model) {
+  // An integer output without names holds the labels themselves, so those stay numbers.
+  const std::span<const GraphOutput> outputs = model.as_read.outputs();
+  const auto label = std::ranges::find_if_not(
+      outputs, [](const GraphOutput& output) { return holds_reals(*output.value); });
+  const ClassNames& classes = model.signature.classes;
+  const auto found = label != outputs.end() ? classes.find(label->name) : classes.begin();
+  return found != classes.end() ? found->second : std::vector<std::string>{};
+}
 
 std::vector<std::int64_t> class_counts_of(const Graph& graph) {
   std::vector<std::int64_t> counts;

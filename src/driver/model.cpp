@@ -8,6 +8,7 @@
 #include "driver/unsupported.h"
 #include "formats/model_file.h"
 #include "ir/ops/fourier.h"
+#include "ir/ops/trees.h"
 #include "ir/recurrence.h"
 #include "ir/verify.h"
 #include "passes/pipeline.h"
@@ -73,6 +74,10 @@ void adopt(Model& model, quantize::Quantized quantized, std::vector<Tensors> sam
 // recurrent operator takes int16 and nearly twice the cycles. But what is a loop in the file stays
 // one, so that its code does not grow with the sequence.
 void prepare_for_quantizer(Model& model, bool keeps_ffts) {
+  require(model.optimized.nodes<TreeEnsemble>().empty(),
+          "{}: rounded features would take other branches of its trees, which need no quantizing. "
+          "Leave out --calibrate",
+          model.name);
   const auto loops_in = [](const Graph& graph) {
     return std::ranges::count_if(graph.nodes(),
                                  [](const Node* node) { return is_recurrent(*node); });

@@ -1,6 +1,7 @@
 #include "driver/roundings.h"
 
 #include "ir/ops/binary.h"
+#include "ir/ops/trees.h"
 #include "ir/ops/unary.h"
 #include "results/difference.h"
 
@@ -17,6 +18,7 @@ struct Operand {
 // Whether the node's result jumps as its floats change, as that of Quantize, ArgMax or Floor does.
 bool jumps(const Node& node) {
   if (!node.output().type().is_real() || node.effect() == Effect::Locates) return true;
+  if (node.is<TreeEnsemble>()) return true;
   if (const auto* unary = node.get_if<Unary>()) {
     using enum Unary::Kind;
     return unary->kind == Floor || unary->kind == Ceil || unary->kind == Round ||

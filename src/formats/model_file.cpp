@@ -66,6 +66,9 @@ Graph read_model(const MappedFile& file, const ReadOptions& options) {
 }
 
 Signature read_signature(const MappedFile& file, const ReadOptions& options) {
+  if (!tflite::is_tflite(file.text()) && onnx::is_onnx(file.text())) {
+    return {.classes = onnx::read_class_names(file, options)};
+  }
   return tflite::is_tflite(file.text()) ? tflite::read_signature(file, options) : Signature{};
 }
 

@@ -27,13 +27,14 @@ struct Options {
   std::vector<std::string> chips;  ///< The known ones with this core, for a bare core's report.
   FirmwareOptions firmware;
   std::optional<Stream> stream;
+  ClassNames classes;
 
   double clock_or_usual() const { return clock_mhz.value_or(core->usual_clock_mhz); }
 };
 
 /// Its executables hold a graph as C, which is their artifact. Running one builds that C with the
-/// cross compiler, and starts QEMU. The `ArtifactOptions` of a build set `name`, `self_test` and
-/// `stream`.
+/// cross compiler, and starts QEMU. The `ArtifactOptions` of a build set `name`, `self_test`,
+/// `stream` and `classes`.
 std::unique_ptr<Target> make_target(const Options& options);
 
 /// For each model in what a board printed, its first self-test that failed, or else its last. Fails

@@ -5,6 +5,7 @@
 #include "ir/ops/binary.h"
 #include "ir/ops/conv.h"
 #include "ir/ops/conversion.h"
+#include "ir/ops/coupling.h"
 #include "ir/ops/fourier.h"
 #include "ir/ops/front_end.h"
 #include "ir/ops/matmul.h"
@@ -17,6 +18,7 @@
 #include "ir/ops/scan.h"
 #include "ir/ops/selection.h"
 #include "ir/ops/svdf.h"
+#include "ir/ops/trees.h"
 #include "ir/ops/unary.h"
 #include "reference/ops/ops.h"
 #include "support/error.h"
@@ -59,6 +61,7 @@ constexpr auto kImplementations = std::to_array<Implementation>({
     {&Node::is<NonMaxSuppression>, prepare_non_max_suppression},
     {&Node::is<Pad>, prepare_pad},
     {&Node::is<Pcan>, prepare_pcan},
+    {&Node::is<PairwiseCoupling>, prepare_pairwise_coupling},
     {&Node::is<Pool>, prepare_pool},
     {&Node::is<Quantize>, prepare_quantize},
     {&Node::is<Reduce>, prepare_reduce},
@@ -72,6 +75,7 @@ constexpr auto kImplementations = std::to_array<Implementation>({
     {&Node::is<Svdf>, prepare_svdf},
     {&Node::is<TopK>, prepare_top_k},
     {&Node::is<Transpose>, prepare_transpose},
+    {&Node::is<TreeEnsemble>, prepare_tree_ensemble},
     {&Node::is<Unary>, prepare_unary},
 });
 

@@ -16,6 +16,24 @@ std::string heading(std::string_view title, bool colour) {
   return "\n" + styled(title, Style::Bold, colour) + "\n";
 }
 
+// A label and its scores have the same names, which are listed once.
+std::string class_names_text(const ClassNames& classes) {
+  std::map<std::vector<std::string>, std::vector<std::string>> outputs_by_names;
+  for (const auto& [output, names] : classes) outputs_by_names[names].push_back(output);
+  std::string text;
+  for (const auto& [names, outputs] : outputs_by_names) {
+    std::vector<std::string> entries;
+    entries.reserve(names.size());
+    for (const std::string& name : names) {
+      entries.push_back(fmt::format("{} '{}'", entries.size(), name));
+    }
+    text +=
+        wrapped("  classes    ",
+                printable(fmt::format("of {}: {}", join(outputs, " and "), join(entries, ", "))));
+  }
+  return text;
+}
+
 std::string overview_text(const Inspection& inspection, bool colour) {
   Table ports({{}, {}, {}});
   const auto add_ports = [&](const char* role, const std::vector<NamedType>& list) {
@@ -32,6 +50,7 @@ std::string overview_text(const Inspection& inspection, bool colour) {
     operators.push_back(fmt::format("{} {}", name, count));
   }
   std::string text = ports.render(colour) + stream_text(inspection.stream) + "\n" +
+                     class_names_text(inspection.classes) +
                      wrapped("  operators  ", join(operators, ", "));
   text += fmt::format("  MACs       {}\n", with_commas(inspection.macs));
   text += fmt::format("  weights    {}\n", format_bytes(inspection.weight_bytes));
@@ -88,6 +107,10 @@ std::string inspect_json(const Inspection& inspection, InspectSections sections,
                {"weight_bytes", inspection.weight_bytes},
                {"unsupported", json_array(inspection.unsupported, unsupported_json)}};
   if (!inspection.signature.empty()) json["signature"] = inspection.signature;
+  for (size_t index = 0; index < inspection.outputs.size(); ++index) {
+    const auto names = inspection.classes.find(inspection.outputs[index].name);
+    if (names != inspection.classes.end()) json["outputs"][index]["classes"] = names->second;
+  }
   add_stream(json, inspection.stream);
   if (const auto& schedule = inspection.schedule) {
     json["arena_bytes"] = schedule->arena_bytes;

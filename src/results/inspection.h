@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/class_names.h"
 #include "ir/stream.h"
 #include "ir/tensor_type.h"
 #include "results/quantization.h"
@@ -33,6 +34,7 @@ struct Inspection {
   std::vector<NamedType> inputs;
   std::vector<NamedType> outputs;
   std::vector<NamedType> states;
+  ClassNames classes;
   std::optional<Stream> stream;
   std::map<std::string, int> operators;  ///< After the passes.
   std::int64_t macs = 0;

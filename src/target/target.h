@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/class_names.h"
 #include "ir/graph.h"
 #include "results/artifact.h"
 #include "results/measurement.h"
@@ -37,6 +38,7 @@ struct ArtifactOptions {
   bool is_for_device = false;
 
   std::optional<Stream> stream;  ///< For a header to describe.
+  ClassNames classes;            ///< Likewise.
 };
 
 /// A graph built for a target.

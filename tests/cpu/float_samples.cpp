@@ -12,6 +12,7 @@
 #include "ir/ops/resize.h"
 #include "ir/ops/unary.h"
 #include "samples.h"
+#include "testing/random_forest.h"
 #include "testing/signal_layers.h"
 
 namespace strop::test {
@@ -262,6 +263,11 @@ Graph sample_fft(Random& random) {
   return model.finish(add(model.graph(), random, any_fft_length(random)));
 }
 
+Graph sample_trees(Random& random) {
+  Model model(random);
+  return model.finish(add_random_forest(model.graph(), random));
+}
+
 Graph sample_banded(Random& random) {
   Model model(random);
   return model.finish(add_random_banded_layer(model.graph(), random, random.chance(0.3)));
@@ -328,6 +334,7 @@ std::vector<Sampler> float_samplers() {
       {"layer_norm", sample_layer_norm},
       {"fft", sample_fft, 90},
       {"banded", sample_banded},
+      {"trees", sample_trees},
       {"transpose", sample_transpose},
       {"slice_pad_concat", sample_slice_pad_concat},
       {"resize", sample_resize},

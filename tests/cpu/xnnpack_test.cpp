@@ -16,7 +16,7 @@ namespace {
 TEST(Xnnpack, MatchesTheReferenceOnWhateverItAccepts) {
   for (const Sampler& sampler : float_samplers()) {
     // XNNPACK has no such layers.
-    if (sampler.name == "recurrent" || sampler.name == "fft") continue;
+    if (sampler.name == "recurrent" || sampler.name == "fft" || sampler.name == "trees") continue;
     Random random;
     int accepted = 0;
     for (int i = 0; i < case_count(sampler.quick_cases); ++i) {

@@ -12,7 +12,7 @@ import onnx
 import torch
 import torch.ao.quantization.fx._decomposed
 from formats.onnx import test_control_flow as onnx_control_flow
-from formats.onnx import test_node_cases
+from formats.onnx import classical_nodes, test_node_cases
 from formats.onnx.test_files import model_of, random
 from formats.pt2 import test_files, test_mutation, test_quantized
 from formats.pt2.families import FAMILIES
@@ -80,6 +80,11 @@ def onnx_seeds(_folder, _strop):
     yield from map(onnx.ModelProto.SerializeToString, onnx_networks())
     yield model_with_external_data().SerializeToString()
     yield from (make().SerializeToString() for make in onnx_control_flow.MODELS)
+    for draw in classical_nodes.KINDS:
+        for seed in range(8):
+            model, _ = draw(np.random.default_rng(seed))
+            if model.ByteSize() <= LARGEST_SEED:
+                yield model.SerializeToString()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         cases = test_node_cases.collect_testcases(None)

@@ -262,6 +262,36 @@ def shared_external_data(path):
     model.save(path, [])
 
 
+def save_trees(path, **attributes):
+    rows = onnx.helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, [1, 1])
+    node = onnx.helper.make_node(
+        "TreeEnsembleRegressor", ["x"], ["y"], domain="ai.onnx.ml", n_targets=1, **attributes
+    )
+    graph = onnx.helper.make_graph([node], "trees", [rows], [onnx.ValueInfoProto(name="y")])
+    onnx.save(onnx.helper.make_model(graph), path)
+
+
+@file_case("onnx", "more than 4,000,000 nodes, which is the limit. Train fewer")
+def tree_nodes(path):
+    save_trees(path, nodes_treeids=[0] * 4_000_001)
+
+
+@file_case("onnx", "more than 2,000 tests deep, which is the limit. Train it")
+def tree_depth(path):
+    ids = list(range(20_000))
+    zeros, following = [0] * len(ids), [index + 1 for index in ids]
+    save_trees(
+        path,
+        **dict.fromkeys(["nodes_treeids", "nodes_featureids"], zeros),
+        **dict.fromkeys(["nodes_truenodeids", "nodes_falsenodeids"], following),
+        **{f"target_{name}": [0] for name in ["treeids", "nodeids", "ids"]},
+        nodes_nodeids=ids,
+        nodes_modes=["BRANCH_LEQ"] * (len(ids) - 1) + ["LEAF"],
+        nodes_values=[0.0] * len(ids),
+        target_weights=[1.0],
+    )
+
+
 @model_case(UNPACKING, [Pt2])
 def zero_strides(model):
     return [model.stored((1024, 1024), strides=[0, 0]) for _ in range(2000)]

@@ -80,7 +80,10 @@ Compiled compile(const Model& model, const CompileOptions& options,
   std::vector<Tensors> calls;
   if (!options.inputs.empty() || options.with_benchmark)
     calls = calls_or_usual(model, options.inputs);
-  ArtifactOptions wanted = {.name = options.name, .is_for_device = true, .stream = model.stream};
+  ArtifactOptions wanted = {.name = options.name,
+                            .is_for_device = true,
+                            .stream = model.stream,
+                            .classes = model.signature.classes};
   if (options.with_benchmark) {
     wanted.self_test = {build.deployment().deployed_inputs(calls.front()),
                         std::filesystem::path(model.name).filename().string(), model.macs};

@@ -27,6 +27,7 @@ Inspection inspect(const Build& build) {
   Inspection inspection = {.model = build.model().name,
                            .target = build.target_name(),
                            .signature = build.model().signature.key,
+                           .classes = build.model().signature.classes,
                            .stream = build.model().stream,
                            .macs = build.model().macs,
                            .weight_bytes = constant_bytes(graph),

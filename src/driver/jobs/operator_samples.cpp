@@ -4,6 +4,7 @@
 #include "ir/ops/binary.h"
 #include "ir/ops/conv.h"
 #include "ir/ops/conversion.h"
+#include "ir/ops/coupling.h"
 #include "ir/ops/fourier.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
@@ -13,6 +14,7 @@
 #include "ir/ops/reduce.h"
 #include "ir/ops/resize.h"
 #include "ir/ops/selection.h"
+#include "ir/ops/trees.h"
 #include "ir/ops/unary.h"
 
 namespace strop::driver {
@@ -33,6 +35,13 @@ Graph sample_of(Op op, const std::vector<TensorType>& inputs,
   }
   graph.add_output("y", Builder(graph).add(std::move(op), operands));
   return graph;
+}
+
+TreeEnsemble sample_stump() {
+  ForestBuilder builder(2);
+  const Forest::Link low = builder.leaf({{0, 1}});
+  builder.add_tree(builder.branch({.feature = 1, .low = low, .high = builder.leaf({{1, 1}})}));
+  return {std::move(builder).finish()};
 }
 
 template <typename Kind>
@@ -65,6 +74,8 @@ std::vector<Graph> operator_samples() {
   samples.push_back(sample_of(Fft{16, {.stride = 8}}, {{DType::Float32, {1, 32}}}, {{16}}));
   samples.push_back(sample_of(InverseFft{16}, {{DType::Float32, {2, 9, 2}}}, {{16}}));
   samples.push_back(sample_of(Resize{{doubled, doubled}}, {image}));
+  samples.push_back(sample_of(sample_stump(), {state}));
+  samples.push_back(sample_of(PairwiseCoupling{3}, {{DType::Float32, {1, 3}}}));
   samples.push_back(sample_of(Clamp{Activation::relu()}, {image}));
   samples.push_back(sample_of(Select{}, {mask, image, image}));
   samples.push_back(sample_of(Cast{DType::Int32}, {image}));

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "formats/lowering/float16.h"
+#include "formats/onnx/labels.h"
 
 namespace strop::formats::onnx {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 constexpr StoredType kFloat32 = {"float32", DType::Float32};
 
 std::optional<StoredType> type_in_attributes(const OnnxNode& node) {
+  if (node.op.starts_with(kMlDomain)) return std::nullopt;  // Their tensors are only parameters.
   for (const auto& [name, attribute] : node.attributes) {
     if (const auto* tensor = std::get_if<StoredTensor>(&attribute)) return tensor->type;
     const auto* codes = std::get_if<std::vector<std::int64_t>>(&attribute);

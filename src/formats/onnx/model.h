@@ -46,11 +46,17 @@ struct DeclaredType {
   std::optional<Shape> shape;  ///< May hold `kDynamicSize`.
 };
 
+struct TextTensor {
+  Shape shape;
+  std::vector<std::string> elements;
+};
+
 struct OnnxGraph {
   std::vector<std::string> inputs;  ///< Without those that have an initializer.
   std::vector<std::string> outputs;
   std::vector<OnnxNode> nodes;
   std::map<std::string, std::variant<StoredTensor, Unreadable>> initializers;
+  std::map<std::string, TextTensor> texts;  ///< What the initializers of type string hold.
   std::unordered_map<std::string, DeclaredType> types;
 };
 

@@ -82,6 +82,9 @@ class ProtoParser {
     OnnxGraph graph;
     for (const proto::TensorProto& tensor : source.initializer()) {
       graph.initializers.emplace(tensor.name(), parse_tensor(tensor));
+      if (tensor.string_data_size() > 0) {
+        graph.texts[tensor.name()] = {to_vector(tensor.dims()), to_vector(tensor.string_data())};
+      }
     }
     for (const proto::SparseTensorProto& tensor : source.sparse_initializer()) {
       graph.initializers.emplace(tensor.values().name(), Unreadable{"it is sparse"});

@@ -4,10 +4,12 @@
 
 #include "formats/common/inputs.h"
 #include "formats/onnx/control_flow.h"
+#include "formats/onnx/labels.h"
 #include "formats/onnx/operators/operators.h"
 #include "formats/onnx/sequences.h"
 #include "formats/onnx/translator.h"
 #include "ir/ops/unsupported.h"
+#include "support/text.h"
 
 namespace strop::formats::onnx {
 namespace {
@@ -35,12 +37,22 @@ DeclaredInput declare_input(const std::string& name, const DeclaredType& type) {
           .has_rank = type.shape.has_value()};
 }
 
+// The exporters of classical models leave the number of rows open, and a device takes one at a
+// time.
+void default_to_one_row(DeclaredInput& input) {
+  Shape shape = input.type.shape;
+  if (shape.empty()) return;
+  shape.front() = 1;
+  if (std::ranges::min(shape) >= 0) input.default_shape = shape;
+}
+
 void bind_inputs(Graph& graph, const OnnxGraph& source, const ReadOptions& options,
                  Translator& translator) {
   std::vector<DeclaredInput> declared;
   for (const std::string& name : source.inputs) {
     declared.push_back(declare_input(name, source.types.at(name)));
   }
+  if (is_classical(source)) std::ranges::for_each(declared, default_to_one_row);
   const std::vector<Value*> values = add_inputs(graph, declared, options);
   for (size_t i = 0; i < values.size(); ++i) {
     const std::string& name = source.inputs[i];
@@ -62,8 +74,9 @@ bool is_onnx(std::string_view bytes) {
 }
 
 Graph read(const MappedFile& file, const ReadOptions& options) {
-  const OnnxModel model = parse_model(file.text(), {options.path, file.access()});
+  OnnxModel model = parse_model(file.text(), {options.path, file.access()});
   check_opset(model.opset);
+  number_labels(model.graph);
 
   Graph graph;
   Translator translator(graph, model);
@@ -83,6 +96,12 @@ Graph read(const MappedFile& file, const ReadOptions& options) {
   translator.found_rows().add_counts(graph);
   if (graph.nodes<Unsupported>().empty()) graph.remove_dead_nodes();
   return graph;
+}
+
+ClassNames read_class_names(const MappedFile& file, const ReadOptions& options) {
+  if (!contains(file.text(), kMlDomain)) return {};  // A large network is not parsed twice.
+  OnnxModel model = parse_model(file.text(), {options.path, file.access()});
+  return number_labels(model.graph);
 }
 
 std::vector<std::string> operator_names() {

@@ -237,6 +237,7 @@ class EmulatedTarget final : public Target {
     options.name = artifact.name;
     options.self_test = artifact.self_test;
     options.stream = artifact.stream;
+    options.classes = artifact.classes;
     return std::make_unique<EmulatedFirmware>(graph, options);
   }
 

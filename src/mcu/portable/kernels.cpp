@@ -3,6 +3,7 @@
 #include "mcu/kernels/copy.h"
 #include "mcu/kernels/ring.h"
 
+#include "mcu/portable/classical/makers.h"
 #include "mcu/portable/float/makers.h"
 #include "mcu/portable/general/makers.h"
 #include "mcu/portable/int8/makers.h"
@@ -57,6 +58,8 @@ KernelSet portable_kernels() {
       {"portable/top_k", selection::top_k},
       {"portable/suppression", selection::non_max_suppression},
       {"portable/detect", selection::detect},
+      {"portable/tree_table", classical::tree_table},
+      {"portable/coupling", classical::coupling},
       {"portable/copy", copy_whole},
       {"portable/ring", turn_ring},
   };

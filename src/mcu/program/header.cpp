@@ -113,6 +113,37 @@ std::string tensor_macros(const std::string& prefix, std::span<const ArenaTensor
   return text;
 }
 
+// Any bytes as one C string, in ASCII.
+std::string string_literal(std::string_view text) {
+  std::string literal = "\"";
+  for (const char letter : text) {
+    // A question mark could start a trigraph. An octal escape, unlike a hexadecimal one, has an
+    // end.
+    const bool is_plain = letter >= ' ' && letter <= '~' && !contains("\"\\?", {&letter, 1});
+    literal += is_plain ? std::string(1, letter)
+                        : fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
+  }
+  return literal + '"';
+}
+
+std::string class_macros(const std::string& prefix, const Program& program) {
+  std::string text;
+  for (size_t index = 0; index < program.outputs.size(); ++index) {
+    const ArenaTensor& output = program.outputs[index];
+    const auto found = program.classes.find(output.name);
+    if (found == program.classes.end()) continue;
+    text += fmt::format("\n/* Output {} {}. This initializes an array of const char *. */\n", index,
+                        is_real(output.type.dtype) || output.type.is_quantized()
+                            ? "has a score for each of these classes"
+                            : "is an index into these names");
+    text += fmt::format("#define {0}_{1}_CLASS_COUNT {2}\n#define {0}_{1}_CLASS_NAMES {{", prefix,
+                        index, found->second.size());
+    for (const std::string& name : found->second) text += " \\\n  " + string_literal(name) + ",";
+    text += " }\n";
+  }
+  return text;
+}
+
 std::string stream_macros(const std::string& prefix, const std::optional<Stream>& stream) {
   if (!stream) return {};
   std::string text = "\n" + fill(stream->is_window ? kUseOfWindows : kUseOfSequences, {});
@@ -232,6 +263,7 @@ std::string header_text(const Program& program, std::string_view name, const Cor
                      {"stack_bytes", program.stack_bytes},
                      {"inputs", tensor_macros(prefix + "_INPUT", program.inputs)},
                      {"outputs", tensor_macros(prefix + "_OUTPUT", program.outputs) +
+                                     class_macros(prefix + "_OUTPUT", program) +
                                      stream_macros(prefix, program.stream)},
                      {"opening_of_declarations", opening},
                      {"reset_comment", comment(reset_comment(handle, has_state))},

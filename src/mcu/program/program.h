@@ -72,6 +72,7 @@ struct Program {
 
   std::string self_test_declaration;  ///< For the header, if there is a self-test.
   std::optional<Stream> stream;
+  ClassNames classes;
 
   std::vector<ArenaTensor> inputs;  ///< A run overwrites those in an arena.
   std::vector<ArenaTensor> outputs;

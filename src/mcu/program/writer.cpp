@@ -245,6 +245,7 @@ Program write_program(const Network& network, const Plan& plan, const Options& o
     program.self_test_declaration = add_self_test(unit, program, *network.source, options);
   }
   program.stream = options.stream;
+  program.classes = options.classes;
   program.files = c_files(program, name, unit, reset);
   return program;
 }

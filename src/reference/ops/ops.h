@@ -38,6 +38,7 @@ Kernel prepare_matmul(const Node& node);
 Kernel prepare_non_max_suppression(const Node& node);
 Kernel prepare_pad(const Node& node);
 Kernel prepare_pcan(const Node& node);
+Kernel prepare_pairwise_coupling(const Node& node);
 Kernel prepare_pool(const Node& node);
 Kernel prepare_quantize(const Node& node);
 Kernel prepare_reduce(const Node& node);
@@ -51,6 +52,7 @@ Kernel prepare_spectral_subtraction(const Node& node);
 Kernel prepare_svdf(const Node& node);
 Kernel prepare_top_k(const Node& node);
 Kernel prepare_transpose(const Node& node);
+Kernel prepare_tree_ensemble(const Node& node);
 Kernel prepare_unary(const Node& node);
 
 /// Any node that has a `arithmetic::unary_rule`.

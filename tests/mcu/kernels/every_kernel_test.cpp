@@ -7,6 +7,7 @@
 #include "float_rows.h"
 #include "general_nodes.h"
 #include "ir/ops/binary.h"
+#include "ir/ops/coupling.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/normalization.h"
 #include "kernel_check.h"
@@ -15,6 +16,7 @@
 #include "mcu/mcu.h"
 #include "random_nodes.h"
 #include "random_runs.h"
+#include "testing/random_forest.h"
 #include "testing/signal_layers.h"
 
 namespace strop::mcu {
@@ -70,6 +72,14 @@ void add_extreme_int4_layer(Graph& graph) {
   builder.add(FullyConnected{}, {&x, &weights}, Quantization::per_tensor(512, 0));
 }
 
+void add_classical_layers(Graph& graph, test::Random& random) {
+  test::add_random_forest(graph, random);
+  const PairwiseCoupling coupling = {random.integer(2, 5)};
+  Tensor wins({DType::Float32, {2, coupling.pairs()}});
+  for (float& win : wins.mutable_values<float>()) win = random.real(0.01F, 0.99F);
+  Builder(graph).add(coupling, {&graph.add_constant(wins)});
+}
+
 // The prefix, such as "smlad/", of the last of its makers that need a feature, or else of its
 // first.
 std::string_view newest_family_of(const Core& core) {
@@ -110,6 +120,7 @@ TEST_P(EveryKernelTest, RunsAndMatchesTheReference) {
     test::add_random_banded_layer(graph, own_random, false);
     test::add_random_int8_banded_layer(graph, own_random);
     test::add_random_integer_sound_layers(graph, own_random);
+    add_classical_layers(graph, own_random);
 
     // A core runs all that is tuned for it. Of the rest it takes its share, and each maker's first.
     // The host is quick enough to run them all.

@@ -1,5 +1,9 @@
 // simulate_c FOLDER TARGET prints the cycles of FOLDER/m.c on a core or a chip, whichever target
 // and release it was written for. The model has one input, which is left at zero, and one output.
+//
+// simulate_c FOLDER TARGET OPTIMIZATION INPUTS makes a call for each input in the file INPUTS. It
+// prints the flash bytes, and for each call the instructions, the cycles and the output's first
+// byte.
 
 #include <fmt/core.h>
 
@@ -34,14 +38,30 @@ Subject subject_in(const std::filesystem::path& folder) {
   return subject;
 }
 
+std::int64_t cycles_in(const Emulation& emulation) {
+  Spent total;
+  for (const auto& step : emulation.spent) total += step.front();
+  return total.cycles();
+}
+
 std::int64_t cycles_of(const Subject& subject, const Core& core) {
   const EmulatorJob job = {.calls = {std::string(subject.input_bytes.front(), '\0')},
                            .detail = Detail::Cycles};
-  Spent total;
-  for (const auto& step : emulate(subject, build_image(subject, core), core, job).spent) {
-    total += step.front();
+  return cycles_in(emulate(subject, build_image(subject, core), core, job));
+}
+
+void print_costs(const Subject& subject, const Core& core, std::string_view inputs) {
+  const FirmwareImage image = build_image(subject, core);
+  fmt::print("{}\n", image.flash_bytes);
+  const auto size = static_cast<size_t>(subject.input_bytes.front());
+  for (size_t at = 0; at < inputs.size(); at += size) {
+    const Emulation emulation =
+        emulate(subject, image, core,
+                {.calls = {std::string(inputs.substr(at, size))}, .detail = Detail::Cycles});
+    const EmulatedCall& call = emulation.calls.front();
+    fmt::print("{} {} {:d}\n", call.instructions, cycles_in(emulation),
+               call.outputs.front().front());
   }
-  return total.cycles();
 }
 
 }  // namespace
@@ -49,8 +69,17 @@ std::int64_t cycles_of(const Subject& subject, const Core& core) {
 
 int main(int count, char** arguments) try {
   using namespace strop::mcu;
-  if (count != 3) throw std::invalid_argument("usage: simulate_c FOLDER TARGET");
-  fmt::print("{}\n", cycles_of(subject_in(arguments[1]), core_or_chip(arguments[2])));
+  if (count != 3 && count != 5) {
+    throw std::invalid_argument("usage: simulate_c FOLDER TARGET [OPTIMIZATION INPUTS]");
+  }
+  Subject subject = subject_in(arguments[1]);
+  const Core core = core_or_chip(arguments[2]);
+  if (count == 3) {
+    fmt::print("{}\n", cycles_of(subject, core));
+  } else {
+    subject.optimization = arguments[3];
+    print_costs(subject, core, strop::MappedFile(arguments[4]).text());
+  }
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

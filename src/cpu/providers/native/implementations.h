@@ -19,6 +19,7 @@ void consider_reduce(const Request& request);
 void consider_normalize(const Request& request);
 void consider_fft(const Request& request);
 void consider_banded(const Request& request);
+void consider_trees(const Request& request);
 
 // int8/
 void consider_int8_layer(const Request& request);
@@ -57,6 +58,7 @@ inline constexpr Implementation kImplementations[] = {
     {"normalize", consider_normalize},
     {"fft", consider_fft},
     {"banded", consider_banded},
+    {"trees", consider_trees, Results::Exact},
     {"copy", consider_copy, Results::Exact},
     {"int8_layer", consider_int8_layer, Results::Exact},
     {"int8_binary", consider_int8_binary, Results::Exact},

@@ -9,6 +9,7 @@ const OperatorTable<OnnxOperator>& onnx_operators() {
       activation_operators(),    arithmetic_operators(),  attention_operators(),
       bit_operators(),           creation_operators(),    fused_operators(),
       indexing_operators(),      layer_operators(),       loss_operators(),
+      ml_feature_operators(),    ml_linear_operators(),   ml_tree_operators(),
       normalization_operators(), pooling_operators(),     qlinear_operators(),
       quantization_operators(),  rearranging_operators(), recurrent_operators(),
       reduction_operators(),     resizing_operators(),    selection_operators(),

@@ -3,7 +3,9 @@
 #include <unordered_set>
 
 #include "formats/tflite/legalize/rewrite.h"
+#include "formats/tflite/legalize/trees.h"
 #include "ir/ops/conversion.h"
+#include "ir/ops/coupling.h"
 #include "ir/ops/front_end.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/normalization.h"
@@ -11,6 +13,7 @@
 #include "ir/ops/reduce.h"
 #include "ir/ops/resize.h"
 #include "ir/ops/selection.h"
+#include "ir/ops/trees.h"
 #include "reference/reference.h"
 #include "support/error.h"
 
@@ -25,6 +28,12 @@ struct Rule {
   Value* (*legalize)(const Rewrite&);
 };
 
+Value* refuse_coupling(const Rewrite& /*rewrite*/) {
+  fail(
+      "TFLite cannot express the search for an SVM's probabilities. Train it with "
+      "probability=False");
+}
+
 constexpr auto kRules = std::to_array<Rule>({
     {&Node::is<ArgReduce>, legalize_arg_reduce},
     {&Node::is<Binary>, legalize_binary},
@@ -38,6 +47,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {&Node::is<LayerNorm>, legalize_layer_norm},
     {&Node::is<NonMaxSuppression>, legalize_non_max_suppression},
     {&Node::is<Pad>, legalize_pad},
+    {&Node::is<PairwiseCoupling>, refuse_coupling},
     {&Node::is<Pool>, legalize_pool},
     {&Node::is<Quantize>, legalize_quantize},
     {&Node::is<Reduce>, legalize_reduce},
@@ -47,6 +57,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {&Node::is<Softmax>, legalize_softmax},
     {&Node::is<TopK>, legalize_top_k},
     {&Node::is<Transpose>, legalize_transpose},
+    {&Node::is<TreeEnsemble>, legalize_tree_ensemble},
     {&Node::is<Unary>, legalize_unary},
 });
 

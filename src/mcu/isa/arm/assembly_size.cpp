@@ -51,10 +51,14 @@ AssemblySize measure_thumb2(std::span<const std::string_view> strings) {
     if (mnemonic == ".rept") repeats = number_in(operands);
     if (mnemonic == ".endr") repeats = 1;
     const bool stands_alone = mnemonic == "vpst";
-    if (mnemonic.starts_with('.') || (operands.empty() && !stands_alone)) continue;
+    if (mnemonic == ".balign") size.most_bytes += number_in(operands) - 2;
+    const bool is_directive = mnemonic.starts_with('.') && mnemonic != ".word";
+    if (is_directive || (operands.empty() && !stands_alone)) continue;
 
-    size.least_bytes += repeats * (may_be_short(mnemonic, operands) ? 2 : 4);
-    size.most_bytes += repeats * 4;
+    const bool is_short = mnemonic.ends_with(".n");
+    const bool is_long = mnemonic.ends_with(".w");
+    size.least_bytes += repeats * (!is_long && may_be_short(mnemonic, operands) ? 2 : 4);
+    size.most_bytes += repeats * (is_short ? 2 : 4);
     if (mnemonic.ends_with("push")) size.pushed_bytes += bytes_of_registers(operands);
     if (mnemonic == "sub" && operands.starts_with("sp,")) size.pushed_bytes += number_in(operands);
   }

@@ -5,6 +5,7 @@
 #include "mcu/isa/armv7m/cores.h"
 #include "mcu/isa/dsp/makers.h"
 #include "mcu/isa/dsp/products.h"
+#include "mcu/isa/dsp/tree_code.h"
 #include "mcu/kernels/finishing.h"
 
 namespace strop::mcu::arm::dsp {
@@ -47,6 +48,7 @@ KernelSet smlad_kernels() {
       {"smlad/depthwise", int8_convolution<depthwise>, {"dsp", "unaligned"}},
       {"smlad/depthwise_3x3", int8_convolution<depthwise_3x3>, {"dsp", "unaligned"}},
       {"smlad/depthwise_sequence", int8_convolution<depthwise_sequence>, {"dsp", "unaligned"}},
+      {"thumb2/tree_code", tree_code, {"dsp"}},
       {"smlad/add", add, {"dsp", "unaligned"}},
       {"smlad/max_pool", max_pool, {"dsp", "unaligned"}},
       {"smlad/global_average", global_average, {"dsp", "unaligned"}},
