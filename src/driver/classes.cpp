@@ -132,6 +132,11 @@ ClassReading only_reading_that_fits(const Model& model, const NamedArray& labels
   if (!are_probabilities(labels.values) && !std::ranges::all_of(readings, is_threshold)) {
     std::erase_if(readings, is_threshold);
   }
+  // A classical classifier gives its label and then its scores, and the label is its answer.
+  if (graph.outputs().size() == 2 && readings.size() == 2 && readings[0].kind == ReadAs::Index &&
+      readings[1].kind == ReadAs::Largest) {
+    return readings.front();
+  }
   std::vector<std::string> fitting;
   for (const ClassReading& one : readings) fitting.push_back(graph.outputs()[one.output].name);
   require(readings.size() == 1, "these labels fit the outputs '{}' of {}. Name one, as in {}=Y.npy",
