@@ -11,8 +11,8 @@ import numpy as np
 import onnx
 import torch
 import torch.ao.quantization.fx._decomposed
-from formats.onnx import test_control_flow as onnx_control_flow
 from formats.onnx import classical_nodes, test_node_cases
+from formats.onnx import test_control_flow as onnx_control_flow
 from formats.onnx.test_files import model_of, random
 from formats.pt2 import test_files, test_mutation, test_quantized
 from formats.pt2.families import FAMILIES
