@@ -1,5 +1,5 @@
 # strop_add_model(<target> <model> CORE <cortex-m4|...> [NAME <prefix>] [SIGNATURE <name>]
-#                 [STREAM <steps>] [TIME_AXIS <axis>]
+#                 [OUTPUTS <tensor>...] [STREAM <steps>] [TIME_AXIS <axis>]
 #                 [STATES <input>=<output>...] [CALIBRATE <file or folder>...]
 #                 [RANGE <low> <high>] [MEAN <m>...] [STD <s>...] [RESIZE <how>] [HOP <steps>]
 #                 [any other flag on data, such as SAMPLE_RATE <hz> or COLUMNS <name>...]
@@ -18,10 +18,10 @@ function(strop_add_model target model)
   set(lists RANGE MEAN STD CHANNELS COLUMNS DROP_COLUMNS CLASSES)
   set(switches STEPWISE SEPARATE_IO SEPARATE_STATE)
   cmake_parse_arguments(PARSE_ARGV 2 arg "${switches}" "CORE;NAME;${flags}"
-                        "${lists};STATES;CALIBRATE;LAYERS;WEIGHTS_SECTIONS;OPTIONS;DEPENDS")
+                        "${lists};OUTPUTS;STATES;CALIBRATE;LAYERS;WEIGHTS_SECTIONS;OPTIONS;DEPENDS")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT arg_CORE)
     message(FATAL_ERROR "Usage: strop_add_model(<target> <model> CORE <core> [NAME <prefix>] "
-                        "[STREAM <steps>] [TIME_AXIS <axis>] "
+                        "[OUTPUTS <tensor>...] [STREAM <steps>] [TIME_AXIS <axis>] "
                         "[SIGNATURE <name>] [STATES <input>=<output>...] [CALIBRATE <samples>...] "
                         "[RANGE <low> <high>] [MEAN <m>...] [STD <s>...] [<flag on data> <value>] "
                         "[MIN_SNR <dB>] [ACTIVATIONS <type>] [WEIGHTS <type>] [IO <type>] "
@@ -81,6 +81,9 @@ function(strop_add_model target model)
       list(APPEND inputs "${path}")
     endif()
     list(APPEND arg_OPTIONS --calibrate "${samples}")
+  endforeach()
+  foreach(tensor IN LISTS arg_OUTPUTS)
+    list(APPEND arg_OPTIONS --outputs "${tensor}")
   endforeach()
   foreach(pair IN LISTS arg_STATES)
     list(APPEND arg_OPTIONS --state "${pair}")

@@ -38,6 +38,8 @@ struct LoadOptions {
   std::optional<std::int64_t> stream;
   /// The inputs' axis for `stream`. By default it is the one along which the layers slide.
   std::optional<std::int64_t> time_axis;
+  /// As `--outputs`: cuts the model at these tensors or layers.
+  std::vector<std::string> outputs;
 };
 
 /// How the runs of a streamed model stand to the source model. Steps are those of the inputs.

@@ -26,10 +26,11 @@ using Shapes = std::map<std::string, Shape>;
 
 driver::Model load(const std::filesystem::path& name, const std::optional<nb::bytes>& contents,
                    const Shapes& shapes, const nb::dict& constants, const std::string& signature,
-                   const driver::StatePairs& states, std::optional<std::int64_t> stream,
-                   std::optional<std::int64_t> time_axis) {
+                   const std::vector<std::string>& outputs, const driver::StatePairs& states,
+                   std::optional<std::int64_t> stream, std::optional<std::int64_t> time_axis) {
   driver::ModelOptions options = {.shapes = shapes,
                                   .signature = signature,
+                                  .outputs = outputs,
                                   .states = states,
                                   .stream = driver::stream_request(stream, time_axis)};
   for (const auto [key, array] : constants) {
@@ -44,7 +45,7 @@ driver::Model load(const std::filesystem::path& name, const std::optional<nb::by
     const MappedFile file =
         bytes ? MappedFile::copy_of(*bytes) : MappedFile(name, FileAccess::Copy);
     driver::Model model = driver::load_model(name.string(), file, options);
-    driver::refuse_unsupported(model.name, model.unsupported);
+    driver::refuse_unsupported(model, model.unsupported);
     return model;
   });
 }

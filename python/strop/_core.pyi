@@ -76,6 +76,7 @@ def load(
     shapes: dict[str, list[int]],
     constants: dict[str, _Array],
     signature: str,
+    outputs: list[str],
     states: dict[str, str],
     stream: int | None,
     time_axis: int | None,

@@ -24,6 +24,7 @@ def load(
     shapes: Mapping[str, Sequence[int]] | None = None,
     constants: Mapping[str, ArrayLike] | None = None,
     signature: str | None = None,
+    outputs: str | Sequence[str] | None = None,
     states: Mapping[str, str] | None = None,
     stream: int | None = None,
     time_axis: int | None = None,
@@ -38,6 +39,7 @@ def load(
         shapes: Pins dynamic inputs, by name.
         constants: Makes inputs constants, by name.
         signature: Picks one of a TFLite file's signatures. Only a file with several needs it.
+        outputs: Cuts the model at these tensors or layers, which become its outputs.
         states: From an input's name to that of the output to feed back to it. Each pair becomes a
             state that starts at zero, and leaves the model's inputs and outputs.
         stream: A call takes so many new steps of the time axis, and keeps the rest as state.
@@ -58,8 +60,10 @@ def load(
     }
     source_file = os.path.realpath(name) if contents is None else ""
     key = as_text("signature", signature or "")
+    cut = [outputs] if isinstance(outputs, str) else outputs or []
+    names = [as_text("one of outputs", output) for output in cut]
     streaming = optional_integer("stream", stream), optional_integer("time_axis", time_axis)
-    core = _core.load(name, contents, sizes, arrays, key, pairs, *streaming)
+    core = _core.load(name, contents, sizes, arrays, key, names, pairs, *streaming)
     return Model(core, source_file)
 
 

@@ -32,9 +32,10 @@ Model Model::load(const std::filesystem::path& path, const LoadOptions& options)
   driver::Model loaded = driver::load_model(
       path, {.shapes = options.shapes,
              .signature = options.signature,
+             .outputs = options.outputs,
              .states = options.states,
              .stream = driver::stream_request(options.stream, options.time_axis)});
-  driver::refuse_unsupported(loaded.name, loaded.unsupported);
+  driver::refuse_unsupported(loaded, loaded.unsupported);
 
   auto contents = std::make_shared<Contents>(Contents{loaded.name, std::move(loaded.optimized)});
   for (const Value* input : contents->graph.inputs()) {

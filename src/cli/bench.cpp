@@ -63,8 +63,8 @@ struct BenchArguments {
 
   bool describes_a_build() const {
     return !paths.empty() || !targets.empty() || !model.files(inputs).empty() ||
-           !model.shapes.empty() || !model.signature.empty() || !model.states.empty() ||
-           build.firmware != driver::FirmwareSettings() ||
+           !model.shapes.empty() || !model.signature.empty() || !model.outputs.empty() ||
+           !model.states.empty() || build.firmware != driver::FirmwareSettings() ||
            build.optimize != BuildFlags().optimize || !build.io.type.empty() ||
            build.io.channels_last || model.quantization != driver::QuantizationSettings() ||
            !model.save_recipe.empty();

@@ -8,21 +8,11 @@
 #include "cli/parser.h"
 #include "runs/nvfuser/test_log.h"
 #include "support/error.h"
+#include "support/shell.h"
 #include "support/text.h"
 
 namespace strop::cli {
 namespace {
-
-std::string shell_quoted(std::string_view word) {
-  const auto is_plain = [](char c) {
-    return is_word_character(c) || contains("-./:=,@%+", {&c, 1});
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char character : word)
-    quoted += character == '\'' ? "'\\''" : std::string(1, character);
-  return quoted + "'";
-}
 
 // A single word is a line for the shell already.
 std::string shell_line(std::vector<std::string> words) {

@@ -63,6 +63,8 @@ void ModelFlags::add_to(Options& options) {
   options.push_back({"--shape", &shapes, "NAME=1,3,224,224", "Pin the shape of a dynamic input"});
   options.push_back({"--const", &constants, "NAME=X.npy", "Make an input a constant"});
   options.push_back({"--signature", &signature, "NAME", "Pick one of a TFLite file's signatures"});
+  options.push_back(
+      {"--outputs", &outputs, "NAME,...", "Cut the model at these tensors or layers"});
   options.push_back({"--state", &states, "INPUT=OUTPUT",
                      "Feed an output back to an input, as a state that starts at zero"});
   options.push_back({"--stream", &stream, "N",
@@ -97,6 +99,9 @@ driver::ModelOptions ModelFlags::parse(driver::DataReader& reader, driver::IoTyp
                            sources = driver::sources_of(calibrate)](const driver::Model& model) {
       return reader.calibration(model, sources);
     };
+  }
+  for (const std::string& list : outputs) {
+    for (const std::string_view name : split(list, ',')) options.outputs.emplace_back(name);
   }
   options.stream = driver::stream_request(stream, time_axis);
   for (const std::string& text : shapes) {

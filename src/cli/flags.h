@@ -31,6 +31,7 @@ struct ModelFlags {
   std::vector<std::string> shapes;
   std::vector<std::string> constants;
   std::string signature;
+  std::vector<std::string> outputs;
   std::vector<std::string> states;
   std::optional<int> stream;
   std::optional<int> time_axis;

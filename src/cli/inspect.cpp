@@ -42,7 +42,7 @@ struct InspectArguments {
     if (!json.empty()) write_file(json, report::inspect_json(inspection, sections, data));
     outputs.print(report::data_text(data) +
                   report::inspect_text(inspection, sections, outputs.colour()));
-    driver::refuse_unsupported(path, inspection.unsupported);
+    driver::refuse_unsupported(loaded, inspection.unsupported);
     return kExitSuccess;
   }
 

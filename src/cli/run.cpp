@@ -91,7 +91,8 @@ struct RunArguments {
     const Outputs outputs(files_written(loaded.as_read.outputs().size()), files_read());
     const driver::RunOptions job = {reader.inputs(loaded, input_sources, frames), frames,
                                     !etdump.empty()};
-    const driver::RunResult result = driver::run({loaded, target, build_options}, job);
+    driver::RunResult result = driver::run({loaded, target, build_options}, job);
+    driver::restore_source_form(loaded, result.outputs, job.stacks_calls());
     const driver::NamedArrays wanted =
         reader.expected(loaded, expected_sources, result.outputs, job.stacks_calls());
     const DataReports data = reader.finish();

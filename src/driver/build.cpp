@@ -18,7 +18,7 @@ std::vector<UnsupportedOperator> Build::unsupported() const {
   return unsupported_on(*target_, model_, deployment_.graph());
 }
 
-void Build::require_supported() const { refuse_unsupported(model_.name, unsupported()); }
+void Build::require_supported() const { refuse_unsupported(model_, unsupported()); }
 
 std::unique_ptr<Executable> Build::executable(const ArtifactOptions& artifact) const {
   require_supported();

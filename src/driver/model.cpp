@@ -50,7 +50,7 @@ std::vector<std::ranges::minmax_result<float>> ranges_of(const std::vector<Tenso
 }
 
 Model float_copy_of(const Model& model) {
-  refuse_unsupported(model.name, model.unsupported);
+  refuse_unsupported(model, model.unsupported);
   require(!model.calibrated, "{}: it is quantized already. Start from the float model", model.name);
   return {.name = model.name,
           .signature = model.signature,
@@ -115,12 +115,15 @@ Model load_model(std::string name, const MappedFile& file, const ModelOptions& o
   show_progress("Reading " + model.name);
   for_model(model.name, [&] {
     const formats::ReadOptions reading = {options.shapes, options.constants, model.name,
-                                          options.signature, &model.has_loops};
-    model.as_read = formats::read_model(file, reading);
-    model.signature = formats::read_signature(file, reading);
+                                          options.signature, options.outputs};
+    formats::SourceModel source = formats::read_model(file, reading);
+    model.as_read = std::move(source.graph);
+    model.signature = std::move(source.signature);
+    model.has_loops = source.has_loops;
     model.macs = model.as_read.macs();
     model.unsupported = unsupported_in(model.as_read);
     if (!model.unsupported.empty()) {
+      model.supported_cut = cut_before(model.unsupported, file, reading);
       model.optimized = model.as_read.clone();
       return;
     }

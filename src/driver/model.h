@@ -48,6 +48,7 @@ struct ModelOptions {
   quantize::Options quantization;
   std::string save_recipe;  ///< The file for the recipe that the quantizer settles on, if any.
   std::string signature;
+  std::vector<std::string> outputs;  ///< Where to cut the model, if anywhere.
   StatePairs states;
   std::optional<StreamRequest> stream;
 };
@@ -70,6 +71,7 @@ struct Model {
 
   /// What the reader could not translate, or the reference cannot run.
   std::vector<UnsupportedOperator> unsupported;
+  std::vector<std::string> supported_cut;  ///< Outputs with which none of that is needed, if any.
 
   /// After the passes and, under calibration, the quantizer. With anything `unsupported`, this is
   /// a copy of `as_read`.

@@ -4,10 +4,13 @@
 #include <map>
 #include <set>
 
+#include "formats/model_file.h"
 #include "ir/ops/unsupported.h"
 #include "reference/reference.h"
 #include "support/error.h"
+#include "support/shell.h"
 #include "support/text.h"
+#include "support/warnings.h"
 
 namespace strop::driver {
 namespace {
@@ -24,6 +27,16 @@ std::string quoted_names(const std::vector<std::string>& names) {
   }
   if (names.size() > kMostNames) shown.push_back(fmt::format("{} more", names.size() - kMostNames));
   return join(shown, ", ");
+}
+
+std::string advice_on_cutting(const Model& model) {
+  constexpr size_t kMostOutputs = 32;
+  const std::span names(model.supported_cut);
+  // What a target lacks is a node of the optimized graph, which the file need not have.
+  if (model.unsupported.empty()) return ", or cut the model there with --outputs";
+  if (names.empty()) return "";
+  return ", or take the part that comes before: --outputs " +
+         printable(shell_quoted(join(names.first(std::min(names.size(), kMostOutputs)), ",")));
 }
 
 }  // namespace
@@ -54,7 +67,24 @@ std::vector<UnsupportedOperator> unsupported_on(const Target& target, const Mode
   return found;
 }
 
-void refuse_unsupported(const std::string& model, std::span<const UnsupportedOperator> operators) {
+// The cut is tried, so that no user is sent to one that fails in turn.
+std::vector<std::string> cut_before(std::span<const UnsupportedOperator> operators,
+                                    const MappedFile& file, formats::ReadOptions options) {
+  std::set<std::string> layers;
+  for (const UnsupportedOperator& op : operators) layers.insert(op.source);
+  std::vector<std::string> repeated;
+  const CollectedWarnings silenced(repeated);
+  try {
+    options.outputs = formats::outputs_before(file, options, layers);
+    const bool works = !options.outputs.empty() &&
+                       unsupported_in(formats::read_model(file, options).graph).empty();
+    return works ? options.outputs : std::vector<std::string>();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+void refuse_unsupported(const Model& model, std::span<const UnsupportedOperator> operators) {
   if (operators.empty()) return;
   std::map<std::pair<std::string, std::string>, std::vector<std::string>> names_by_cause;
   for (const auto& [kind, source, reason] : operators) {
@@ -66,11 +96,9 @@ void refuse_unsupported(const std::string& model, std::span<const UnsupportedOpe
     list += fmt::format("  {} at {}{}\n", printable(kind), quoted_names(names),
                         reason.empty() ? "" : ": " + reason);
   }
-  fail(
-      "{}: {}:\n{}Replace {} in the model, or cut the model there. `strop ops` lists what is "
-      "supported",
-      model, counted(std::ssize(operators), "unsupported operator"), list,
-      operators.size() == 1 ? "it" : "them");
+  fail("{}: {}:\n{}Replace {} in the model{}\n`strop ops` lists what is supported", model.name,
+       counted(std::ssize(operators), "unsupported operator"), list,
+       operators.size() == 1 ? "it" : "them", advice_on_cutting(model));
 }
 
 }  // namespace strop::driver

@@ -16,13 +16,14 @@ namespace {
 
 struct Format {
   bool (*recognizes)(std::string_view bytes);
-  Graph (*read)(const MappedFile& file, const ReadOptions& options);
+  SourceModel (*read)(const MappedFile& file, ReadOptions options);
+  Dataflow (*read_dataflow)(const MappedFile& file, const ReadOptions& options);
 };
 
 constexpr auto kFormats = std::to_array<Format>({
-    {tflite::is_tflite, tflite::read},
-    {pt2::is_pytorch, pt2::read},
-    {onnx::is_onnx, onnx::read},
+    {tflite::is_tflite, tflite::read, tflite::read_dataflow},
+    {pt2::is_pytorch, pt2::read, pt2::read_dataflow},
+    {onnx::is_onnx, onnx::read, onnx::read_dataflow},
 });
 
 /// Files that people take for models.
@@ -39,37 +40,44 @@ constexpr auto kLookalikes = std::to_array<Lookalike>({
     {"<", "it is a web page or XML, not a model. Download the raw file"},
 });
 
-Graph read_within_allowance(const Format& format, const MappedFile& file,
-                            const ReadOptions& options) {
-  std::int64_t given_bytes = std::ssize(file.bytes());
-  for (const auto& [name, tensor] : options.constants) given_bytes += std::ssize(tensor.bytes());
-  const Allowance allowance(limits::kReadingAllowance + limits::kMaxGrowthFactor * given_bytes);
-  return format.read(file, options);
-}
-
-}  // namespace
-
-Graph read_model(const MappedFile& file, const ReadOptions& options) {
-  const std::string_view bytes = file.text();
+const Format& format_of(std::string_view bytes) {
   require(!bytes.empty(), "the file is empty. Export or download the model again");
   for (const Format& format : kFormats) {
-    if (!format.recognizes(bytes)) continue;
-    require(options.signature.empty() || tflite::is_tflite(bytes),
-            "only TFLite files have signatures. Leave out --signature");
-    Graph graph = read_within_allowance(format, file, options);
-    verify(graph);
-    check_demands(graph);
-    return graph;
+    if (format.recognizes(bytes)) return format;
   }
   for (const auto& [start, advice] : kLookalikes) require(!bytes.starts_with(start), "{}", advice);
   fail("it is not a model in a format that strop reads: PyTorch's .pt2, TFLite or ONNX");
 }
 
-Signature read_signature(const MappedFile& file, const ReadOptions& options) {
-  if (!tflite::is_tflite(file.text()) && onnx::is_onnx(file.text())) {
-    return {.classes = onnx::read_class_names(file, options)};
+template <typename Read>
+auto within_allowance(const Read& read, const MappedFile& file, const ReadOptions& options) {
+  std::int64_t given_bytes = std::ssize(file.bytes());
+  for (const auto& [name, tensor] : options.constants) given_bytes += std::ssize(tensor.bytes());
+  const Allowance allowance(limits::kReadingAllowance + limits::kMaxGrowthFactor * given_bytes);
+  return read(file, options);
+}
+
+}  // namespace
+
+SourceModel read_model(const MappedFile& file, const ReadOptions& options) {
+  const Format& format = format_of(file.text());
+  require(options.signature.empty() || tflite::is_tflite(file.text()),
+          "only TFLite files have signatures. Leave out --signature");
+  SourceModel model = within_allowance(format.read, file, options);
+  verify(model.graph);
+  check_demands(model.graph);
+  return model;
+}
+
+std::vector<std::string> outputs_before(const MappedFile& file, const ReadOptions& options,
+                                        const std::set<std::string>& layers) {
+  Dataflow flow = within_allowance(format_of(file.text()).read_dataflow, file, options);
+  if (!options.outputs.empty()) {
+    const Cut cut = cut_at(flow, options.outputs);
+    cut.drop_steps_from(flow.steps);
+    flow.outputs = cut.outputs;
   }
-  return tflite::is_tflite(file.text()) ? tflite::read_signature(file, options) : Signature{};
+  return names_before(flow, layers);
 }
 
 std::map<std::string, std::vector<std::string>> operators_by_format() {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "ir/tensor.h"
 
@@ -14,7 +15,12 @@ struct ReadOptions {
   std::map<std::string, Tensor> constants;  ///< `--const`: converted to the input's element type.
   std::filesystem::path path;  ///< The model's, if it has one. External data must be beside it.
   std::string signature;       ///< `--signature`. Only a file with several needs it.
-  bool* has_loops = nullptr;   ///< If given, set to whether the reader has unrolled any.
+  std::vector<std::string> outputs;  ///< `--outputs`. If there are any, the model is cut there.
+
+  void unpin(const std::string& input) {
+    shapes.erase(input);
+    constants.erase(input);
+  }
 };
 
 }  // namespace strop::formats

@@ -75,7 +75,7 @@ void convert_and_read_back(const driver::Model& model, Chance& chance) {
 
 std::optional<driver::Model> load_if_quick(const MappedFile& file) {
   const Allowance allowance(kFuzzingAllowance);
-  const Graph graph = formats::read_model(file, {.path = kModelPath});
+  const Graph graph = formats::read_model(file, {.path = kModelPath}).graph;
   to_string(graph);
   const std::vector<UnsupportedOperator> unsupported = driver::unsupported_in(graph);
   for (const UnsupportedOperator& entry : unsupported) check_message(entry.reason);

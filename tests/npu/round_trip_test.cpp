@@ -227,7 +227,8 @@ TEST_P(RoundTrip, KeepsTheResults) {
     SCOPED_TRACE(fmt::format("seed {}, NPU '{}'\n{}", test::test_seed(), npu, to_string(graph)));
 
     const Artifact converted = converted_for(npu, graph);
-    const Graph written = formats::read_model(MappedFile::copy_of(converted.files.front().bytes));
+    const Graph written =
+        formats::read_model(MappedFile::copy_of(converted.files.front().bytes)).graph;
     const Tensors inputs = random.inputs_for(graph);
     const Tensors actual = reference::run(written, inputs);
     const Tensors expected = reference::run(graph, inputs);
@@ -275,7 +276,8 @@ TEST(WrittenFile, IsReadOrRefusedWhateverTheDamage) {
       damaged[random.integer(0, damaged.size() - 1)] ^= 1 << random.integer(0, 7);
     try {
       refused +=
-          formats::read_model(MappedFile::copy_of(damaged)).nodes<Unsupported>().empty() ? 0 : 1;
+          formats::read_model(MappedFile::copy_of(damaged)).graph.nodes<Unsupported>().empty() ? 0
+                                                                                               : 1;
     } catch (const Error&) {
       ++refused;
     }

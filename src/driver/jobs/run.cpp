@@ -1,6 +1,7 @@
 #include "driver/jobs/run.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "data/array_shapes.h"
 #include "driver/arrays.h"
@@ -30,6 +31,16 @@ Tolerance tolerance_for(const Value& output, const Tensor& expected) {
     tolerance.absolute = std::max(tolerance.absolute, kSigmoidError);
   }
   return tolerance;
+}
+
+float with_float16_precision(float value) {
+  constexpr int kDigits = 11;
+  constexpr int kLeastExponent = -13;
+  if (!std::isfinite(value)) return value;
+  int exponent = 0;
+  std::frexp(value, &exponent);
+  const int shift = kDigits - std::max(exponent, kLeastExponent);
+  return std::ldexp(std::nearbyint(std::ldexp(value, shift)), -shift);
 }
 
 // `put_together` makes the outputs from the results of all calls.
@@ -73,6 +84,25 @@ RunResult run(const Build& build, const RunOptions& options) {
   return run_calls(build, calls_for(build.model(), options), options.traced, [&](auto results) {
     return options.stacks_calls() ? stack_outputs(results) : results.front();
   });
+}
+
+void restore_source_form(const Model& model, Tensors& outputs, bool stacks_calls) {
+  const std::span<const GraphOutput> ports = model.as_read.outputs();
+  const auto place_of = [&](const std::string& name) -> size_t {
+    return std::ranges::find(ports, name, &GraphOutput::name) - ports.begin();
+  };
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!model.signature.float16_outputs.contains(ports[i].name)) continue;
+    for (float& value : outputs[i].mutable_values<float>()) value = with_float16_precision(value);
+  }
+  if (stacks_calls) return;
+  size_t first_count = outputs.size();
+  for (const auto& [name, count] : model.signature.row_counts) {
+    Tensor& rows = outputs.at(place_of(name));
+    rows = part_of(rows, 0, 0, outputs.at(place_of(count)).to_integers().front());
+    first_count = std::min(first_count, place_of(count));
+  }
+  outputs.erase(outputs.begin() + static_cast<std::ptrdiff_t>(first_count), outputs.end());
 }
 
 std::vector<Difference> check_outputs(const Model& model, const Tensors& outputs,

@@ -28,6 +28,10 @@ struct RunResult {
 
 RunResult run(const Build& build, const RunOptions& options);
 
+/// Makes `outputs` what the model's own runtime gives. Those in float16 get its precision. A single
+/// call's lose their spare rows, and the outputs that were added to count the real ones.
+void restore_source_form(const Model& model, Tensors& outputs, bool stacks_calls);
+
 /// How each output differs from its expected array. A float array is compared with what a quantized
 /// output stands for. Fails if the arrays are too few, too many or of another shape.
 std::vector<Difference> check_outputs(const Model& model, const Tensors& outputs,

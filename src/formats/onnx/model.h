@@ -70,6 +70,9 @@ std::vector<const OnnxGraph*> subgraphs_of(const OnnxNode& node);
 /// Its inputs, its initializers and its nodes' outputs.
 std::vector<std::string_view> names_defined_in(const OnnxGraph& graph);
 
+/// Its inputs, and the names that its subgraphs take from outside themselves.
+std::vector<std::string_view> names_read_by(const OnnxNode& node);
+
 /// The nodes come in an order in which they can run, with the model's functions inlined.
 OnnxModel parse_model(std::string_view bytes, ExternalData external);
 

@@ -1,27 +1,11 @@
 #include "formats/onnx/node_order.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "support/error.h"
 
 namespace strop::formats::onnx {
 namespace {
-
-// The names that `node` reads, with those that its subgraphs take from outside themselves.
-std::vector<std::string_view> names_read_by(const OnnxNode& node) {
-  std::vector<std::string_view> names(node.inputs.begin(), node.inputs.end());
-  for (const OnnxGraph* graph : subgraphs_of(node)) {
-    const std::vector<std::string_view> defined = names_defined_in(*graph);
-    const std::unordered_set<std::string_view> local(defined.begin(), defined.end());
-    const auto is_outer = [&](std::string_view name) { return !local.contains(name); };
-    for (const OnnxNode& inner : graph->nodes) {
-      std::ranges::copy_if(names_read_by(inner), std::back_inserter(names), is_outer);
-    }
-    std::ranges::copy_if(graph->outputs, std::back_inserter(names), is_outer);
-  }
-  return names;
-}
 
 // For each node, the positions of those that it depends on.
 std::vector<std::vector<size_t>> dependencies_of(const std::vector<OnnxNode>& nodes) {

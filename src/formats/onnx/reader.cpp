@@ -4,6 +4,7 @@
 
 #include "formats/common/inputs.h"
 #include "formats/onnx/control_flow.h"
+#include "formats/onnx/cut.h"
 #include "formats/onnx/labels.h"
 #include "formats/onnx/operators/operators.h"
 #include "formats/onnx/sequences.h"
@@ -73,16 +74,16 @@ bool is_onnx(std::string_view bytes) {
   return bytes.size() > 2 && bytes[0] == kVersionTag && bytes[1] > 0 && bytes[1] < 64;
 }
 
-Graph read(const MappedFile& file, const ReadOptions& options) {
+SourceModel read(const MappedFile& file, ReadOptions options) {
   OnnxModel model = parse_model(file.text(), {options.path, file.access()});
   check_opset(model.opset);
-  number_labels(model.graph);
+  if (!options.outputs.empty()) cut_graph(model.graph, options);
+  Signature signature = {.classes = number_labels(model.graph)};
 
   Graph graph;
   Translator translator(graph, model);
   bind_inputs(graph, model.graph, options, translator);
   translator.translate(model.graph);
-  if (options.has_loops != nullptr) *options.has_loops = translator.unrolling().has_loops();
   for (const std::string& name : model.graph.outputs) {
     Value* value = translator.find(name);
     if (value != nullptr && translator.lists().is_list(*value)) {
@@ -91,17 +92,16 @@ Graph read(const MappedFile& file, const ReadOptions& options) {
                                model.graph);
     } else if (value != nullptr) {
       graph.add_output(name, *value);
+      if (translator.float_type(name).is_float16()) signature.float16_outputs.insert(name);
     }
   }
-  translator.found_rows().add_counts(graph);
+  signature.row_counts = translator.found_rows().add_counts(graph);
   if (graph.nodes<Unsupported>().empty()) graph.remove_dead_nodes();
-  return graph;
+  return {std::move(graph), std::move(signature), translator.unrolling().has_loops()};
 }
 
-ClassNames read_class_names(const MappedFile& file, const ReadOptions& options) {
-  if (!contains(file.text(), kMlDomain)) return {};  // A large network is not parsed twice.
-  OnnxModel model = parse_model(file.text(), {options.path, file.access()});
-  return number_labels(model.graph);
+Dataflow read_dataflow(const MappedFile& file, const ReadOptions& options) {
+  return dataflow_of(parse_model(file.text(), {options.path, file.access()}).graph);
 }
 
 std::vector<std::string> operator_names() {

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/common/cut.h"
 #include "formats/read_options.h"
-#include "ir/class_names.h"
-#include "ir/graph.h"
+#include "formats/source_model.h"
 #include "support/mapped_file.h"
 
 namespace strop::formats::onnx {
@@ -15,10 +15,9 @@ bool is_onnx(std::string_view bytes);
 
 /// Shape arithmetic, and each `If` whose condition follows from it, is worked out while reading.
 /// Loops are unrolled.
-Graph read(const MappedFile& file, const ReadOptions& options);
+SourceModel read(const MappedFile& file, ReadOptions options);
 
-/// Those of the graph that `read` gives.
-ClassNames read_class_names(const MappedFile& file, const ReadOptions& options);
+Dataflow read_dataflow(const MappedFile& file, const ReadOptions& options);
 
 /// Sorted.
 std::vector<std::string> operator_names();

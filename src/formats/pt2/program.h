@@ -96,6 +96,10 @@ struct Program {
   std::vector<std::string> output_keys;  ///< One for each of those; empty where it has none.
   std::map<std::string, std::string> mutations;  ///< From a buffer's path to its next value.
   std::map<std::string, SymbolRange> ranges;
+
+  const std::string& output_name(size_t index) const {
+    return output_keys[index].empty() ? user_outputs[index].text : output_keys[index];
+  }
 };
 
 /// Where a stored input's elements are.

@@ -6,6 +6,7 @@
 
 #include "formats/common/inputs.h"
 #include "formats/lowering/float16.h"
+#include "formats/pt2/cut.h"
 #include "formats/pt2/operators/operators.h"
 #include "formats/pt2/translator.h"
 #include "formats/pt2/weights.h"
@@ -38,6 +39,22 @@ void require_export(Archive& archive) {
           "it is a ZIP archive without '{}', so not a model from torch.export.save", kProgramEntry);
   require(!archive.contains("byteorder") || archive.read("byteorder").text() == "little",
           "it was saved on a big-endian machine. Export it on a little-endian one");
+}
+
+Program program_in(Archive& archive) {
+  require_export(archive);
+  const std::string_view json = archive.read(kProgramEntry).text();
+  return with_context(kProgramEntry, [&] { return parse_program(json); });
+}
+
+std::set<std::string> float16_outputs_of(const Program& program) {
+  std::set<std::string> names;
+  for (size_t i = 0; i < program.user_outputs.size(); ++i) {
+    const Argument& output = program.user_outputs[i];
+    if (output.kind == Argument::Kind::Tensor && program.graph.meta(output.text).type.is_float16())
+      names.insert(program.output_name(i));
+  }
+  return names;
 }
 
 // A lone symbol is spelled "Symbol('s77', positive=True, integer=True)".
@@ -151,8 +168,7 @@ class Reading {
   void add_results() {
     for (size_t i = 0; i < program_.user_outputs.size(); ++i) {
       const Argument& output = program_.user_outputs[i];
-      const std::string& name =
-          program_.output_keys[i].empty() ? output.text : program_.output_keys[i];
+      const std::string& name = program_.output_name(i);
       if (output.kind == Argument::Kind::None) continue;
       require(output.kind == Argument::Kind::Tensor,
               "the model returns a Python value. Make it return tensors only");
@@ -215,12 +231,11 @@ bool is_pytorch(std::string_view bytes) {
   return bytes.starts_with(kZipMagic) || bytes.starts_with(kPickleMagic);
 }
 
-Graph read(const MappedFile& file, const ReadOptions& options) {
+SourceModel read(const MappedFile& file, ReadOptions options) {
   if (file.text().starts_with(kPickleMagic)) ask_for_export("a pickle");
   Archive archive(file);
-  require_export(archive);
-  const std::string_view json = archive.read(kProgramEntry).text();
-  const Program program = with_context(kProgramEntry, [&] { return parse_program(json); });
+  Program program = program_in(archive);
+  if (!options.outputs.empty()) cut_program(program, options);
   const Weights weights(archive);
 
   std::set<std::string> states;
@@ -234,7 +249,12 @@ Graph read(const MappedFile& file, const ReadOptions& options) {
     graph = Reading(program, weights, reading.written()).run(options);
   warn_of_merged_inputs(graph);
   if (computes_in_float16(program.graph)) warn_of_float16();
-  return graph;
+  return {std::move(graph), {.float16_outputs = float16_outputs_of(program)}};
+}
+
+Dataflow read_dataflow(const MappedFile& file, const ReadOptions& /*options*/) {
+  Archive archive(file);
+  return dataflow_of(program_in(archive));
 }
 
 std::vector<std::string> operator_names() { return aten_operators().names(); }

@@ -4,8 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/common/cut.h"
 #include "formats/read_options.h"
-#include "ir/graph.h"
+#include "formats/source_model.h"
 #include "support/mapped_file.h"
 
 namespace strop::formats::pt2 {
@@ -14,7 +15,9 @@ namespace strop::formats::pt2 {
 bool is_pytorch(std::string_view bytes);
 
 /// Reads what `torch.export.save` wrote. Buffers that the model writes to become states.
-Graph read(const MappedFile& file, const ReadOptions& options);
+SourceModel read(const MappedFile& file, ReadOptions options);
+
+Dataflow read_dataflow(const MappedFile& file, const ReadOptions& options);
 
 /// Sorted. Each name covers the operator's overloads and its in-place form.
 std::vector<std::string> operator_names();

@@ -28,24 +28,6 @@ std::optional<size_t> harmless_block(const FxNode& node) {
   return std::nullopt;
 }
 
-// "aten.add_.Tensor" gives "add_".
-std::string_view without_overload(std::string_view target) {
-  constexpr std::string_view kAten = "aten.";
-  target = target.substr(0, target.rfind('.'));
-  return target.substr(target.starts_with(kAten) ? kAten.size() : 0);
-}
-
-bool is_in_place(std::string_view target) {
-  const std::string_view name = without_overload(target);
-  return name.ends_with('_') && !name.ends_with("__");
-}
-
-const AtenOperator* find_operator(std::string_view target) {
-  std::string_view name = without_overload(target);
-  if (is_in_place(target)) name.remove_suffix(1);
-  return aten_operators().find(name);
-}
-
 bool is_named(const Argument& argument) {
   return argument.kind == Argument::Kind::Tensor || argument.kind == Argument::Kind::Symbol;
 }

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "formats/common/inputs.h"
-#include "formats/tflite/read/entry_point.h"
+#include "formats/tflite/read/cut.h"
 #include "formats/tflite/read/sources.h"
 #include "formats/tflite/read/translations.h"
 #include "formats/tflite/read/unsigned.h"
@@ -106,19 +106,8 @@ void add_unsupported(const Operation& op, std::string name, std::string reason) 
   }
 }
 
-/// "conv_2d_3" for the operator at position 3, with the name of its first output as the source.
-Origin origin_of(const Scope& scope, const fb::Operator& stored, size_t position) {
-  Origin origin = {fmt::format("{}_{}", name_of(scope.file.code_of(stored)), position)};
-  for (char& letter : origin.name) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  const std::vector<std::int64_t> outputs = integers_of(stored.outputs());
-  if (!outputs.empty()) origin.sources = sources_in(scope.name(outputs.front()));
-  return origin;
-}
-
 void read_operator(Scope& scope, Graph& graph, const fb::Operator& stored, size_t position) {
-  const Origin origin = origin_of(scope, stored, position);
+  const Origin origin = origin_of(scope.file, scope.subgraph, stored, position);
   const Operation op(scope, stored, graph, origin);
   const std::string name = name_of(scope.file.code_of(stored));
   const auto translation = all_translations().find(name);
@@ -151,11 +140,13 @@ void read_outputs(Scope& scope, Graph& graph, const EntryPoint& entry) {
 
 }  // namespace
 
-void read_operators(Scope& scope, Graph& graph) {
+void read_operators(Scope& scope, Graph& graph, const std::vector<bool>& is_kept) {
   const auto* operators = scope.subgraph.operators();
   if (operators == nullptr) return;
   limits::check_node_count(operators->size());
-  for (size_t i = 0; i < operators->size(); ++i) read_operator(scope, graph, *operators->Get(i), i);
+  for (size_t i = 0; i < operators->size(); ++i) {
+    if (is_kept.empty() || is_kept[i]) read_operator(scope, graph, *operators->Get(i), i);
+  }
 }
 
 bool is_tflite(std::string_view bytes) {
@@ -163,20 +154,22 @@ bool is_tflite(std::string_view bytes) {
   return bytes.size() >= kIdentifierEnd && fb::ModelBufferHasIdentifier(bytes.data());
 }
 
-Graph read(const MappedFile& file, const ReadOptions& options) {
+SourceModel read(const MappedFile& file, ReadOptions options) {
   const File model(file);
-  const EntryPoint entry = entry_point(model, options.signature);
+  EntryPoint entry = entry_point(model, options.signature);
+  std::vector<bool> is_kept;
+  if (!options.outputs.empty()) is_kept = cut_entry(model, entry, options);
   Graph graph;
   Scope scope(model, entry.subgraph, graph);
   read_inputs(scope, graph, entry, options);
-  read_operators(scope, graph);
-  if (options.has_loops != nullptr) *options.has_loops = scope.shared->unrolling.has_loops();
+  read_operators(scope, graph, is_kept);
   read_outputs(scope, graph, entry);
-  return graph;
+  return {std::move(graph), entry.signature, scope.shared->unrolling.has_loops()};
 }
 
-Signature read_signature(const MappedFile& file, const ReadOptions& options) {
-  return entry_point(File(file), options.signature).signature;
+Dataflow read_dataflow(const MappedFile& file, const ReadOptions& options) {
+  const File model(file);
+  return dataflow_of(model, entry_point(model, options.signature));
 }
 
 std::vector<WrittenOperator> list_operators(const MappedFile& file) {

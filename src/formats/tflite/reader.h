@@ -3,10 +3,10 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/common/cut.h"
 #include "formats/read_options.h"
-#include "formats/signature.h"
+#include "formats/source_model.h"
 #include "formats/tflite/writer.h"
-#include "ir/graph.h"
 #include "support/mapped_file.h"
 
 namespace strop::formats::tflite {
@@ -16,9 +16,9 @@ bool is_tflite(std::string_view bytes);
 /// Reads the signature's subgraph, or the first if the file has no signature. Variables become
 /// states, and what cannot be translated becomes `Unsupported` nodes. A dynamic input that is not
 /// pinned has the shape that the file suggests.
-Graph read(const MappedFile& file, const ReadOptions& options = {});
+SourceModel read(const MappedFile& file, ReadOptions options);
 
-Signature read_signature(const MappedFile& file, const ReadOptions& options);
+Dataflow read_dataflow(const MappedFile& file, const ReadOptions& options);
 
 /// The operators of the first subgraph as they stand in the file, without nodes.
 std::vector<WrittenOperator> list_operators(const MappedFile& file);

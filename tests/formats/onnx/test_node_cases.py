@@ -16,6 +16,7 @@ from testing.command import ROOT, seeds
 STRUCTURAL = re.compile(
     "shape|axes|axis|pads|constant_value|starts|ends|steps|split|repeats|scales|sizes|k|depth"
     "|start|limit|delta|size|frame_step|frame_length|dft_length|sequence_lens|cond|ratio"
+    "|K|max_output_boxes_per_class|iou_threshold|score_threshold"
     "|training_mode|image_shape|block_shape"
 )
 ALSO_STRUCTURAL = {

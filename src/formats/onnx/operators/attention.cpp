@@ -1,6 +1,5 @@
 #include <limits>
 
-#include "formats/lowering/float16.h"
 #include "formats/lowering/indexing.h"
 #include "formats/lowering/products.h"
 #include "formats/onnx/operators/operators.h"
@@ -85,10 +84,7 @@ Terms attention(Call& call) {
   const std::array shown = {steps.products, steps.capped, steps.masked, steps.weights};
   const std::int64_t mode = call.integer("qk_matmul_output_mode", 0);
   if (mode < 0 || mode >= std::ssize(shown)) call.expect("qk_matmul_output_mode", 0);
-  // Unrounded, the result strays further from that of ONNX's float16 reference than ONNX allows.
-  const bool is_float16 = call.emitter().arithmetic().is_float16();
-  const Term result = is_float16 ? rounded_to_float16(steps.result) : steps.result;
-  return {in_rank_of(call.input(kQuery), result), key, value, shown.at(mode)};
+  return {in_rank_of(call.input(kQuery), steps.result), key, value, shown.at(mode)};
 }
 
 Term rotary_embedding(Call& call) {

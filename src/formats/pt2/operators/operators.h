@@ -39,6 +39,13 @@ AtenFamily view_operators();
 
 const OperatorTable<AtenOperator>& aten_operators();
 
+/// For a node's target: "aten.add_.Tensor" gives "add_".
+std::string_view without_overload(std::string_view target);
+bool is_in_place(std::string_view target);
+
+/// Null if the target is not supported.
+const AtenOperator* find_operator(std::string_view target);
+
 /// Refuses a layer that was exported in training mode.
 void require_inference(bool is_training);
 

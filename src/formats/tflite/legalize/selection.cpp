@@ -56,7 +56,7 @@ Value* legalize_non_max_suppression(const Rewrite& rewrite) {
           "Cut the model before it with --outputs",
           kMostClasses);
   rewrite.notes.add("LiteRT repeats a box without any area, where ", rewrite.node,
-                    " keeps it once.");
+                    " keeps it once");
   Terms parts;
   for (std::int64_t group = 0; group < scores[0] * scores[1]; ++group) {
     parts.push_back(rows_of_class(rewrite, group / scores[1], group % scores[1]));

@@ -49,4 +49,15 @@ std::vector<std::string> sources_in(std::string_view tensor_name) {
   return sources;
 }
 
+Origin origin_of(const File& file, const fb::Subgraph& subgraph, const fb::Operator& stored,
+                 size_t position) {
+  Origin origin = {fmt::format("{}_{}", name_of(file.code_of(stored)), position)};
+  for (char& letter : origin.name) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  const std::vector<std::int64_t> outputs = integers_of(stored.outputs());
+  if (!outputs.empty()) origin.sources = sources_in(tensor_name(subgraph, outputs.front()));
+  return origin;
+}
+
 }  // namespace strop::formats::tflite

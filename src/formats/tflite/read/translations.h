@@ -32,7 +32,8 @@ Translations svdf_translations();
 /// activations on the fly as well, which only adds error.
 Value& weights_for(const Operation& op, const Value& data, size_t index);
 
-/// Translates the operators of the scope's subgraph, whose inputs must be bound.
-void read_operators(Scope& scope, Graph& graph);
+/// Translates the operators of the scope's subgraph, whose inputs must be bound: all of them, or
+/// those that `is_kept` marks.
+void read_operators(Scope& scope, Graph& graph, const std::vector<bool>& is_kept = {});
 
 }  // namespace strop::formats::tflite
