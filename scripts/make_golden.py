@@ -15,7 +15,7 @@ from tflite_micro.python.tflite_micro import runtime
 Arrays = Sequence[np.ndarray]
 
 # The first input's shape, and then the next one's, where the file leaves them open.
-OPEN_SHAPES = {
+OPEN_SHAPES: dict[str, list[tuple[int, ...]]] = {
     "basic_pitch": [(1, 43844, 1)],
     "silero_vad": [(1, 576), (2, 1, 128)],
     "swift_f0": [(1, 16000)],
