@@ -106,7 +106,9 @@ nb::tuple run_job(const driver::Model& model, const std::string& target, const n
     // The command would take seeded inputs, but here they were forgotten.
     if (sources.empty()) driver::single_call(model, {});
     driver::DataReader reader(flags, calibration_data_of(model));
-    const driver::RunOptions options = {reader.inputs(model, sources, frames), frames};
+    const driver::RunOptions options = {.inputs = reader.inputs(model, sources, frames),
+                                        .frames = frames,
+                                        .restarts = reader.restarts()};
     reader.finish();
     return driver::run({model, target, {}}, options).outputs;
   }));

@@ -90,7 +90,7 @@ struct RunArguments {
         driver::load_model(path, model.parse(reader, driver::IoType::AsInSource, destination));
     const Outputs outputs(files_written(loaded.as_read.outputs().size()), files_read());
     const driver::RunOptions job = {reader.inputs(loaded, input_sources, frames), frames,
-                                    !etdump.empty()};
+                                    !etdump.empty(), reader.restarts()};
     driver::RunResult result = driver::run({loaded, target, build_options}, job);
     driver::restore_source_form(loaded, result.outputs, job.stacks_calls());
     const driver::NamedArrays wanted =

@@ -146,8 +146,14 @@ GivenLabels labels_in_table(const Table& table, const Samples& samples, std::int
     return labels_by_file(table, *file_column, columns.front(), names, samples);
   }
   Texts labels = table.texts(columns.front());
-  if (table.names().empty() && !table.is_numeric(columns.front()) && options.has_header != false) {
-    drop_headings(labels, samples.is_folder ? std::ssize(samples.files) : items, journal);
+  if (table.names().empty() && options.has_header != false) {
+    const std::int64_t wanted = samples.is_folder ? std::ssize(samples.files) : items;
+    if (!table.is_numeric(columns.front())) drop_headings(labels, wanted, journal);
+    // pandas heads a column that has no name with 0.
+    require(std::ssize(labels) != wanted + 1 || std::ssize(labels) == items,
+            "it has {} for {}. Add --header yes if the first row is a heading, or remove a row",
+            counted(std::ssize(labels), "label"),
+            counted(wanted, samples.is_folder ? "file" : "sample"));
   }
   if (samples.is_folder) journal.note("matched to the files in the order of their names");
   return labels;

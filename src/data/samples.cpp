@@ -163,6 +163,8 @@ Samples samples_of_folder(const Source& source, const Reading& reading) {
   clear_progress();
   Samples samples = with_context(source.path, [&] { return stack.finish(source.path, reading); });
   samples.is_folder = true;
+  samples.are_frames = first_kind != FileKind::Sound && first_kind != FileKind::Table &&
+                       folder.subfolders.empty() && samples.items() == std::ssize(samples.files);
   if (takes_labels && options.label_column.empty()) samples.subfolders = folder.subfolders;
   if (!folder.litter.empty()) samples.report.steps.push_back("skipped " + listed(folder.litter));
   return samples;

@@ -27,6 +27,7 @@ struct Samples {
   std::string name;               ///< For messages: the source, with the key that was chosen.
   std::vector<SampleFile> files;  ///< Those of a folder, or the one file. Empty for an array.
   bool is_folder = false;
+  bool are_frames = false;  ///< The files are images or arrays of one item each, in no subfolders.
   std::vector<std::string> labels;  ///< One for each item, from subfolders or a column; or none.
   std::vector<std::string> subfolders;
   DataReport report;

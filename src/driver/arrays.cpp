@@ -191,8 +191,9 @@ NamedArrays in_input_order(const Model& model, NamedArrays arrays, std::string_v
   return with_context(model.name, [&] { return in_order_of(names, arrays, flag); });
 }
 
-NamedArrays in_output_order(const Model& model, const NamedArrays& arrays) {
-  const std::vector<std::string> names = output_names(model.as_read);
+NamedArrays in_output_order(const Model& model, size_t count, const NamedArrays& arrays) {
+  std::vector<std::string> names = output_names(model.as_read);
+  names.resize(count);
   require(arrays.size() == names.size(),
           "{}: the model has {}, but got {}. Give --expect once for each, in the model's order",
           model.name, counted(std::ssize(names), "output"),

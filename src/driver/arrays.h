@@ -17,8 +17,8 @@ std::vector<std::string> output_names(const Graph& graph);
 /// Arrays that name their inputs, sorted as those are. Fails unless there is one for each input.
 NamedArrays in_input_order(const Model& model, NamedArrays arrays, std::string_view flag);
 
-/// The arrays that outputs are expected to match, sorted as the outputs are.
-NamedArrays in_output_order(const Model& model, const NamedArrays& arrays);
+/// The arrays that the model's first `count` outputs are expected to match, sorted as those are.
+NamedArrays in_output_order(const Model& model, size_t count, const NamedArrays& arrays);
 
 /// An array of any shape in the type of input `index`, converted as by `single_call`.
 Tensor as_input(const Model& model, size_t index, const NamedArray& array);

@@ -4,11 +4,13 @@
 #include <cmath>
 #include <numeric>
 #include <span>
+#include <unordered_set>
 
 #include "data/reading.h"
 #include "driver/arrays.h"
 #include "ir/logits.h"
 #include "ir/ops/normalization.h"
+#include "ir/ops/selection.h"
 #include "ir/ops/unary.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -27,6 +29,20 @@ Shape without_axis(Shape shape, int axis) {
 bool holds_reals(const Value& value) {
   return value.type().is_real() || value.type().is_quantized();
 }
+
+// What the nodes that `selects` chose, and what is made of that without any further layer.
+std::unordered_set<const Value*> lists_from(const Graph& graph, bool (*selects)(const Node&)) {
+  std::unordered_set<const Value*> lists;
+  const auto is_list = [&](const Value* value) { return lists.contains(value); };
+  for (const Node* node : graph.nodes()) {
+    if (selects(*node) || (node->macs() == 0 && std::ranges::any_of(node->inputs(), is_list))) {
+      for (size_t i = 0; i < node->outputs().size(); ++i) lists.insert(&node->output(i));
+    }
+  }
+  return lists;
+}
+
+bool suppresses(const Node& node) { return node.is<NonMaxSuppression>() || node.is<Detect>(); }
 
 bool ends_in_sigmoid(const Value& output) {
   const Node* last = last_computation(output);
@@ -233,12 +249,16 @@ Labels read_labels(const Model& model, const NamedArray& array, std::int64_t sam
 }
 
 std::optional<ClassReading> guess_reading(const Graph& graph, const Tensors& stacks) {
+  const auto detections = lists_from(graph, suppresses);
+  const auto rankings = lists_from(graph, selects_by_rank);
   for (size_t index = 0; index < stacks.size(); ++index) {
     const Value& output = *graph.outputs()[index].value;
     const Shape& shape = output.shape();
     const std::int64_t elements = output.type().elements();
-    if (elements == 0) continue;
+    if (elements == 0 || detections.contains(&output)) continue;
     if (!holds_reals(output)) return ClassReading{index, ReadAs::Index};
+    // Of the best scores the first is always the largest, whatever its class.
+    if (rankings.contains(&output)) continue;
     if (const auto axis = softmax_axis(output)) return ClassReading{index, ReadAs::Largest, *axis};
     if (elements == 1 && !are_probabilities(stacks[index])) continue;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "data/labels.h"
 #include "driver/arrays.h"
@@ -42,14 +43,15 @@ bool may_serve_all(const data::Source& source) {
 }
 
 // Sources are sorted, and refused, as the arrays in them will be.
-Sources in_port_order(const Model& model, const Sources& sources, const std::string& flag) {
+Sources in_port_order(const Model& model, size_t ports, const Sources& sources,
+                      const std::string& flag) {
   NamedArrays positions;
   for (const data::Source& source : sources) {
     positions.push_back(
         {source.path, Tensor::of<std::int64_t>({}, {std::ssize(positions)}), source.port});
   }
   Sources ordered;
-  for (const NamedArray& position : flag == "--expect" ? in_output_order(model, positions)
+  for (const NamedArray& position : flag == "--expect" ? in_output_order(model, ports, positions)
                                                        : in_input_order(model, positions, flag)) {
     ordered.push_back(sources[position.values.to_integers().front()]);
   }
@@ -99,6 +101,20 @@ Tensor labels_by_call(Tensor labels, const data::Samples& samples, const Shape& 
   return labels.reshaped(shape);
 }
 
+// --classes may rename the model's classes. Moving one of its names would miscount every answer.
+std::vector<std::string> class_names_for(const Model& model,
+                                         const std::vector<std::string>& given) {
+  std::vector<std::string> own = class_names_of(model);
+  if (given.empty()) return own;
+  const std::set<std::string_view> known(own.begin(), own.end());
+  for (size_t i = 0; own.size() == given.size() && i < own.size(); ++i) {
+    require(given[i] == own[i] || !known.contains(given[i]),
+            "--classes has '{}' where {} has '{}'. Leave it out, or keep the model's order: {}",
+            printable(given[i]), model.name, printable(own[i]), data::listed(own));
+  }
+  return given;
+}
+
 }  // namespace
 
 Sources sources_of(const std::vector<std::string>& arguments) {
@@ -125,8 +141,8 @@ std::vector<data::Samples> DataReader::read(const Model& model, std::vector<data
   can_run_ &= model.unsupported.empty();
   if (sources.empty() || !can_run_) return {};
   const bool is_shared = sources.size() == 1 && ports.size() > 1 && may_serve_all(sources.front());
-  const Sources ordered =
-      is_shared ? Sources(ports.size(), sources.front()) : in_port_order(model, sources, flag);
+  const Sources ordered = is_shared ? Sources(ports.size(), sources.front())
+                                    : in_port_order(model, ports.size(), sources, flag);
   std::vector<std::string> names;
   for (const data::Port& port : ports) names.push_back(port.name);
 
@@ -140,12 +156,33 @@ std::vector<data::Samples> DataReader::read(const Model& model, std::vector<data
     report.flag = flag;
     report.path = source.path;
     report.port = port.name;
-    if (report.files > 1 && !port.is_output && !model.whole().as_read.states().empty()) {
-      report.steps.emplace_back("the model's state carries over from file to file");
-    }
     reports_.push_back(report);
   }
   return all;
+}
+
+// A file's result must not depend on the files before it, unless they are the frames of a film.
+// `all` is what was read last.
+void DataReader::find_restarts(const Model& model, std::span<const data::Samples> all) {
+  const auto folder =
+      std::ranges::find_if(all, [](const data::Samples& one) { return one.files.size() > 1; });
+  if (folder == all.end() || model.as_read.states().empty()) return;
+  std::vector<std::string>& steps = reports_[reports_.size() - (all.end() - folder)].steps;
+  if (folder->are_frames) {
+    steps.emplace_back("files as consecutive frames, so the model's state carries over");
+    return;
+  }
+  const std::int64_t batch = folder->items() / folder->report.calls;
+  std::int64_t items = 0;
+  for (const data::SampleFile& file : folder->files) {
+    require(items % batch == 0,
+            "{}: it would share a batch of {}, and so the model's state, with the file before it. "
+            "Pin a batch of 1 with --shape",
+            file.path, batch);
+    if (items > 0) restarts_.push_back(items / batch);
+    items += file.items;
+  }
+  steps.emplace_back("each file from the model's initial state");
 }
 
 NamedArrays DataReader::calibration(const Model& model, const Sources& sources) {
@@ -153,22 +190,31 @@ NamedArrays DataReader::calibration(const Model& model, const Sources& sources) 
 }
 
 NamedArrays DataReader::inputs(const Model& model, const Sources& sources, bool frames) {
-  if (!model.stream || frames)
-    return arrays_in(read(model, input_ports(model), sources, "--input"));
+  if (!model.stream || frames) {
+    const std::vector<data::Samples> all = read(model, input_ports(model), sources, "--input");
+    find_restarts(model, all);
+    return arrays_in(all);
+  }
+  return signals(model, sources);
+}
+
+NamedArrays DataReader::signals(const Model& model, const Sources& sources) {
   const std::vector<data::Samples> all =
-      read(model, signal_ports(model, *model.stream), sources, "--input");
-  NamedArrays signals = arrays_in(all);
+      read(model, signal_ports(model, model.stream.value()), sources, "--input");
+  NamedArrays arrays = arrays_in(all);
   for (size_t i = 0; i < all.size(); ++i) {
     const Shape& shape = all[i].values.shape();
     if (all[i].is_as_given || shape.front() > 1) continue;
-    signals[i].values = all[i].values.reshaped({shape.begin() + 1, shape.end()});
+    arrays[i].values = all[i].values.reshaped({shape.begin() + 1, shape.end()});
   }
-  return signals;
+  return arrays;
 }
 
 NamedArrays DataReader::inputs_to_verify(const Model& model, const Sources& sources) {
   const std::int64_t most_calls = model.as_read.states().empty() ? 4 : 64;
-  NamedArrays arrays = inputs(model, sources, false);
+  NamedArrays arrays = model.stream
+                           ? signals(model, sources)
+                           : arrays_in(read(model, input_ports(model), sources, "--input"));
   for (size_t i = 0; i < arrays.size(); ++i) {
     Tensor& stack = arrays[i].values;
     if (!arrays[i].holds_calls || stack.shape().front() <= most_calls) continue;
@@ -184,8 +230,9 @@ NamedArrays DataReader::inputs_to_verify(const Model& model, const Sources& sour
 NamedArrays DataReader::expected(const Model& model, const Sources& sources, const Tensors& outputs,
                                  bool are_stacked) {
   std::vector<data::Port> ports;
-  for (const std::string& name : output_names(model.as_read)) {
-    TensorType type = outputs[ports.size()].type();
+  for (const Tensor& output : outputs) {
+    const std::string& name = model.as_read.outputs()[ports.size()].name;
+    TensorType type = output.type();
     if (are_stacked) type.shape.erase(type.shape.begin());
     ports.push_back({.name = name, .other_name = name, .type = type, .is_output = true});
   }
@@ -235,9 +282,10 @@ TestSet DataReader::test_set(const Model& model, const Sources& inputs,
   excuse("--classes");
 
   const std::vector<data::Samples> all = read(whole, input_ports(whole), inputs, "--input");
-  TestSet set = {
-      .inputs = arrays_in(all),
-      .class_names = options_.classes.empty() ? class_names_of(whole) : options_.classes};
+  if (!model.stream) find_restarts(whole, all);
+  TestSet set = {.inputs = arrays_in(all),
+                 .class_names = class_names_for(whole, options_.classes),
+                 .restarts = restarts_};
   if (all.empty() || !options_.wants_labels) return set;
   const auto labelled = std::ranges::find_if(all, [](auto& one) { return !one.labels.empty(); });
   if (options_.has_labels_apart) {

@@ -4,6 +4,7 @@
 // was done to them.
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,7 @@ struct TestSet {
   NamedArrays inputs;  ///< One per input, with samples stacked on a new first axis.
   std::optional<NamedArray> labels;
   std::vector<std::string> class_names;  ///< Empty if the classes have none.
+  std::vector<size_t> restarts;          ///< As `DataReader::restarts`.
 };
 
 /// Arrays that no option changes pass through unchecked. Errors name the file.
@@ -38,7 +40,10 @@ class DataReader {
   /// For `run`. Without `frames`, a streamed model gets one whole signal.
   NamedArrays inputs(const Model& model, const Sources& sources, bool frames);
 
-  /// The same, but only the first calls, since the reference has to run them too.
+  /// The calls of `inputs` that begin another file, and so start from the model's initial state.
+  const std::vector<size_t>& restarts() const { return restarts_; }
+
+  /// As `inputs`, but only the first calls, since the reference has to run them too.
   NamedArrays inputs_to_verify(const Model& model, const Sources& sources);
 
   /// What the `outputs` of a run should be. With `are_stacked` those hold several calls.
@@ -59,12 +64,15 @@ class DataReader {
  private:
   std::vector<data::Samples> read(const Model& model, std::vector<data::Port> ports,
                                   const Sources& sources, const std::string& flag);
+  NamedArrays signals(const Model& model, const Sources& sources);
+  void find_restarts(const Model& model, std::span<const data::Samples> all);
   NamedArray labels_for(const Model& model, const data::Samples& samples,
                         const std::optional<data::Source>& source, std::vector<std::string>& names);
 
   data::Settings settings_;
   data::Options options_;
   DataReports reports_;
+  std::vector<size_t> restarts_;
   bool can_run_ = true;
 };
 

@@ -104,6 +104,14 @@ void calibrate(Model& model, const NamedArrays& arrays, const quantize::Options&
   adopt(model, std::move(quantized), std::move(samples));
 }
 
+// A cut keeps the outputs that --state feeds back. No names at all stand for the whole model.
+std::vector<std::string> with_states(std::vector<std::string> outputs, const StatePairs& states) {
+  for (const auto& [input, output] : states) {
+    if (!outputs.empty() && std::ranges::count(outputs, output) == 0) outputs.push_back(output);
+  }
+  return outputs;
+}
+
 }  // namespace
 
 Model load_model(const std::filesystem::path& path, const ModelOptions& options) {
@@ -115,7 +123,8 @@ Model load_model(std::string name, const MappedFile& file, const ModelOptions& o
   show_progress("Reading " + model.name);
   for_model(model.name, [&] {
     const formats::ReadOptions reading = {options.shapes, options.constants, model.name,
-                                          options.signature, options.outputs};
+                                          options.signature,
+                                          with_states(options.outputs, options.states)};
     formats::SourceModel source = formats::read_model(file, reading);
     model.as_read = std::move(source.graph);
     model.signature = std::move(source.signature);
@@ -124,6 +133,10 @@ Model load_model(std::string name, const MappedFile& file, const ModelOptions& o
     model.unsupported = unsupported_in(model.as_read);
     if (!model.unsupported.empty()) {
       model.supported_cut = cut_before(model.unsupported, file, reading);
+      // A cut before the next value of a state would be refused in turn.
+      if (with_states(model.supported_cut, options.states) != model.supported_cut) {
+        model.supported_cut.clear();
+      }
       model.optimized = model.as_read.clone();
       return;
     }

@@ -158,7 +158,7 @@ Verdict Judge::verdict_on(const Rebuilt& rebuilt, std::span<const size_t> indice
   for (size_t i = graph_.outputs().size(); i < results_.size(); ++i) {
     by_reader.emplace(rebuilt.counterparts.at(results_[i].reader), i);
   }
-  const std::optional<std::int64_t> classes = class_count(graph_);
+  const std::optional<std::int64_t> classes = choices_.empty() ? class_count(graph_) : std::nullopt;
   double agreement = 0;
 
   reference::Interpreter interpreter(rebuilt.graph);

@@ -134,3 +134,19 @@ def test_tflite_keeps_the_variables_that_the_cut_reads(strop, tmp_path):
     flags = advised_flags(strop.error("run", whole))
     expected = np.stack([runtime([frame])[0] for frame in frames])
     assert_agree(strop.infer(whole, [frames], "--frames", *flags), [expected])
+
+
+def test_a_cut_keeps_the_states_that_are_named(strop, tmp_path):
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 21]>
+        net (float[1,4] x, float[1,4] h) => (int64[2,?] y, float[1,4] next, float[?] odd) {
+            total = Add(x, h)
+            next = Neg(total)
+            y = NonZero(total)
+            odd = Unique(total)
+        }""")
+    path = tmp_path / "model.onnx"
+    onnx.save(model, path)
+    flags = ["--outputs", "total", "--state", "h=next", "--frames"]
+    assert_agree(strop.infer(path, [np.stack([X, X])], *flags), [np.stack([X, 0 * X])])
+    # No cut comes before an unsupported operator and still has a state that follows it.
+    assert "--outputs" not in strop.error("run", path, "--state", "h=odd")

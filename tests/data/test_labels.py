@@ -3,9 +3,13 @@
 from pathlib import Path
 
 import numpy as np
+import onnx
+import onnx.parser
 import pandas as pd
 import pytest
 from PIL import Image
+from skl2onnx import to_onnx
+from sklearn.ensemble import RandomForestClassifier
 from testing.recordings import write_wav
 from torchvision import datasets, transforms
 
@@ -126,3 +130,55 @@ def test_bad_folders(strop, echo):
     assert "circle" in strop.error("eval", echo([4]), "--input", "empty")
     write_wav("clips/a/1.wav", [1, 2]), write_wav("clips/2.wav", [1, 2])
     assert "clips/2.wav: it lies beside" in strop.error("eval", echo([4]), *CLIPS)
+
+
+def test_a_heading_that_is_a_number_is_asked_about(strop, classifier):
+    model, weights = classifier([1, 4])
+    np.save("x.npy", X), pd.Series(Y).to_csv("y.csv", index=False)
+    flags = ["--input", "x.npy", "--labels", "y.csv"]
+    assert "31 labels for 30 samples. Add --header yes" in strop.error("eval", model, *flags)
+    report = strop.json("eval", model, *flags, "--header", "yes")
+    assert report["accuracy"] == accuracy_of(X, weights, Y)
+
+
+def test_a_classifier_that_names_its_classes(strop):
+    forest = RandomForestClassifier(3, max_depth=2, random_state=0).fit(X.astype("f"), NAMES[Y])
+    onnx.save(to_onnx(forest, X[:1].astype("f")), "forest.onnx")
+    pd.DataFrame(X, columns=list("abcd")).assign(kind=NAMES[Y]).to_csv("a.csv", index=False)
+    command = ["eval", "forest.onnx", "--input", "a.csv"]
+    for flags in ([], ["--label-column", "kind"], ["--classes", "Zebra,ant,bee"]):
+        assert strop.json(*command, *flags)["accuracy"] == pytest.approx(forest.score(X, NAMES[Y]))
+    message = strop.error(*command, "--classes", "ant,bee,Zebra")
+    assert "--classes has 'ant' where forest.onnx has 'Zebra'" in message
+
+
+@pytest.fixture
+def running_sum():
+    """The command's words for a model whose two scores are its state."""
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 21]>
+        sum (float[1,2] x, float[1,2] h) => (float[1,2] y, float[1,2] next) {
+            y = Add(x, h)
+            next = Identity(y)
+        }""")
+    onnx.save(model, "sum.onnx")
+    return ["sum.onnx", "--state", "h=next"]
+
+
+@pytest.mark.parametrize("target", ["host", "cortex-m4"])
+def test_each_recording_starts_from_the_initial_state(strop, running_sum, target):
+    write_wav("clips/a/1.wav", [9, 0] * 3), write_wav("clips/b/1.wav", [0, 1] * 2)
+    flags = [*running_sum, "--input", "clips", "--range", "raw", "--target", target]
+    report = strop.json("eval", *flags)
+    assert report["accuracy"] == report["float_accuracy"] == 1
+    assert "each file from the model's initial state" in report["data"][0]["steps"]
+    strop("run", *flags, "--output", "out")
+    assert np.load("out/output_0.npy")[:, 0].tolist() == [[9, 0], [18, 0], [27, 0], [0, 1], [0, 2]]
+
+
+def test_files_of_one_call_are_consecutive_frames(strop, running_sum):
+    Path("film").mkdir()
+    for index in range(3):
+        np.save(f"film/{index}.npy", np.ones((1, 2), "f"))
+    result = strop("run", *running_sum, "--input", "film", "--output", "out")
+    assert "consecutive frames" in result.stdout
+    assert np.load("out/output_0.npy")[:, 0, 0].tolist() == [1, 2, 3]

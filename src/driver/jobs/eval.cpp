@@ -10,6 +10,7 @@
 #include "driver/classes.h"
 #include "driver/destination.h"
 #include "driver/jobs/bench.h"
+#include "driver/jobs/run.h"
 #include "driver/signals.h"
 #include "driver/streaming.h"
 #include "driver/verification.h"
@@ -38,15 +39,17 @@ const Graph* float_form_of(const Model& model) {
   return has_quantized_layer(model.optimized) ? nullptr : &model.optimized;
 }
 
-Tensors stacks_on_host(const Graph& graph, std::span<const Tensors> calls) {
+Tensors stacks_on_host(const Graph& graph, std::span<const Tensors> calls,
+                       std::span<const size_t> restarts) {
   const std::unique_ptr<Target> host = find_target(kHost, Job::Run).make({});
-  return stack_outputs(host->build(graph.clone(), {})->run(calls, Capture::Outputs));
+  return stack_outputs(run_restarting(*host->build(graph.clone(), {}), calls, restarts));
 }
 
 std::vector<Tensors> results_on_target(const Deployment& deployment, Executable& executable,
-                                       std::vector<Tensors> calls) {
+                                       std::vector<Tensors> calls,
+                                       std::span<const size_t> restarts = {}) {
   for (Tensors& inputs : calls) inputs = deployment.deployed_inputs(inputs);
-  std::vector<Tensors> results = executable.run(calls, Capture::Outputs);
+  std::vector<Tensors> results = run_restarting(executable, calls, restarts);
   for (Tensors& outputs : results) outputs = deployment.source_outputs(outputs);
   return results;
 }
@@ -89,7 +92,8 @@ OutputError error_of(const Tensor& stack, const Tensor& float_stack) {
 // The host gives the bytes of a core, so only the costs need one. A recipe that no core can hold is
 // left out.
 void add_recipes(Evaluation& result, const Build& build, std::span<const Tensors> calls,
-                 const Tensors& float_stacks, const std::optional<ClassReading>& reading) {
+                 std::span<const size_t> restarts, const Tensors& float_stacks,
+                 const std::optional<ClassReading>& reading) {
   const Model& model = build.model().whole();
   const std::string core(build.row().takes.contains(Takes::Clock) ? build.target_name()
                                                                   : kExampleCore);
@@ -108,7 +112,8 @@ void add_recipes(Evaluation& result, const Build& build, std::span<const Tensors
                                                  .estimated_cycles = forecast->cycles.value_or(0),
                                                  .flash_bytes = forecast->flash_bytes});
     const Tensors stacks =
-        name == "float" ? float_stacks : stacks_on_host(model_of_quantized(graph).optimized, calls);
+        name == "float" ? float_stacks
+                        : stacks_on_host(model_of_quantized(graph).optimized, calls, restarts);
     for (size_t i = 0; i < stacks.size(); ++i) {
       recipe.snr_db = std::min(recipe.snr_db, error_of(stacks[i], float_stacks[i]).snr_db);
     }
@@ -182,11 +187,11 @@ Evaluation evaluate(const Build& build, const TestSet& set, const DataReports& d
   const std::unique_ptr<Executable> executable = build.executable();
   for_model(model.name, [&] {
     const std::optional<Stream>& stream = build.model().stream;
-    const Tensors stacks =
-        stack_outputs(stream ? results_of_streams(build, *executable, calls)
-                             : results_on_target(build.deployment(), *executable, calls));
+    const Tensors stacks = stack_outputs(
+        stream ? results_of_streams(build, *executable, calls)
+               : results_on_target(build.deployment(), *executable, calls, set.restarts));
     Tensors float_stacks;
-    if (float_graph != nullptr) float_stacks = stacks_on_host(*float_graph, calls);
+    if (float_graph != nullptr) float_stacks = stacks_on_host(*float_graph, calls, set.restarts);
     for (size_t i = 0; i < float_stacks.size(); ++i) {
       result.errors.push_back(error_of(stacks[i], float_stacks[i]));
     }
@@ -197,7 +202,7 @@ Evaluation evaluate(const Build& build, const TestSet& set, const DataReports& d
     if (labels) result.classification.value().labels = std::move(labels->classes);
     result.gates = gates_for(result.classification, options);
     if (model.calibrated && !options.html.empty()) {
-      add_recipes(result, build, calls, float_stacks, reading);
+      add_recipes(result, build, calls, set.restarts, float_stacks, reading);
     }
 
     std::vector<Tensors> first_calls(calls.begin(),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "data/array_shapes.h"
 #include "driver/arrays.h"
@@ -44,7 +45,7 @@ float with_float16_precision(float value) {
 }
 
 // `put_together` makes the outputs from the results of all calls.
-RunResult run_calls(const Build& build, std::vector<Tensors> calls, bool traced,
+RunResult run_calls(const Build& build, std::vector<Tensors> calls, const RunOptions& options,
                     const std::function<Tensors(std::span<const Tensors>)>& put_together) {
   const Model& model = build.model();
   for (Tensors& call : calls) call = build.deployment().deployed_inputs(call);
@@ -54,10 +55,10 @@ RunResult run_calls(const Build& build, std::vector<Tensors> calls, bool traced,
   runs::record_if_comparing(model.name, build.target_name(), schedule, build.deployment().graph(),
                             model.quantization());
   return for_model(model.name, [&] {
-    std::vector<Tensors> results = executable->run(calls, Capture::Outputs);
+    std::vector<Tensors> results = run_restarting(*executable, calls, options.restarts);
     for (Tensors& outputs : results) outputs = build.deployment().source_outputs(outputs);
     RunResult result = {put_together(results),
-                        traced ? executable->measure(calls.front()).trace : Trace(),
+                        options.traced ? executable->measure(calls.front()).trace : Trace(),
                         distinct_notes(schedule)};
     clear_progress();
     return result;
@@ -70,7 +71,7 @@ RunResult run_signal(const Build& build, const RunOptions& options) {
                                                 : signal_of(model, options.inputs);
   const Model ending = ending_after(model, length_of(*model.stream, signal));
   return run_calls(Build(ending, build.row(), build.options()),
-                   calls_of_signal(*ending.stream, signal), options.traced,
+                   calls_of_signal(*ending.stream, signal), options,
                    [&](auto results) { return lined_up(*ending.stream, results); });
 }
 
@@ -78,10 +79,22 @@ RunResult run_signal(const Build& build, const RunOptions& options) {
 
 bool RunOptions::stacks_calls() const { return frames || hold_calls(inputs); }
 
+std::vector<Tensors> run_restarting(Executable& executable, std::span<const Tensors> calls,
+                                    std::span<const size_t> restarts) {
+  std::vector<Tensors> results;
+  const auto run_up_to = [&](size_t end) {
+    const auto part = calls.first(end).subspan(results.size());
+    std::ranges::move(executable.run(part, Capture::Outputs), std::back_inserter(results));
+  };
+  std::ranges::for_each(restarts, run_up_to);
+  run_up_to(calls.size());
+  return results;
+}
+
 RunResult run(const Build& build, const RunOptions& options) {
   build.require_supported();
   if (build.model().stream && !options.frames) return run_signal(build, options);
-  return run_calls(build, calls_for(build.model(), options), options.traced, [&](auto results) {
+  return run_calls(build, calls_for(build.model(), options), options, [&](auto results) {
     return options.stacks_calls() ? stack_outputs(results) : results.front();
   });
 }
@@ -108,7 +121,7 @@ void restore_source_form(const Model& model, Tensors& outputs, bool stacks_calls
 std::vector<Difference> check_outputs(const Model& model, const Tensors& outputs,
                                       const NamedArrays& expected,
                                       std::optional<Tolerance> tolerance) {
-  const NamedArrays ordered = in_output_order(model, expected);
+  const NamedArrays ordered = in_output_order(model, outputs.size(), expected);
   std::vector<Difference> differences;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Tensor& output = outputs[i];

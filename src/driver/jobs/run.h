@@ -3,6 +3,7 @@
 // `strop run`: a model's outputs on a target, and how they compare with expected ones.
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct RunOptions {
   NamedArrays inputs;   ///< Seeded if there are none. A whole signal for a streamed model.
   bool frames = false;  ///< Inputs and outputs are consecutive calls, stacked on a new first axis.
   bool traced = false;
+  std::vector<size_t> restarts;  ///< The later calls that start from the initial state, in order.
 };
 
 struct RunResult {
@@ -25,6 +27,10 @@ struct RunResult {
   Trace trace;
   std::vector<std::string> notes;  ///< On steps that may not give the reference's result.
 };
+
+/// The outputs of consecutive calls. Those at `restarts` start from the initial state again.
+std::vector<Tensors> run_restarting(Executable& executable, std::span<const Tensors> calls,
+                                    std::span<const size_t> restarts);
 
 RunResult run(const Build& build, const RunOptions& options);
 

@@ -126,3 +126,29 @@ def test_work_across_the_rows_is_refused(strop, tmp_path, last_node):
     message = strop.error("run", path)
     assert "1 unsupported operator" in message and "does not work row by row" in message
     strop("run", path, "--outputs", message.split("--outputs ")[1].split()[0])
+
+
+def test_expect_takes_the_outputs_of_onnxruntime(strop, tmp_path):
+    model, path = suppressing(tmp_path, "float[?,4] picked", PICKING, limits=(0.25, 1.15))
+    inputs = boxes_and_scores(np.random.default_rng(0))
+    for name, array in zip("bse", inputs + list(onnxruntime_outputs(model, inputs)), strict=True):
+        np.save(tmp_path / f"{name}.npy", array)
+    command = ["run", path, "--input", "b.npy", "--input", "s.npy", "--expect", "e.npy"]
+    assert "matches e.npy" in strop(*command, cwd=tmp_path).stdout
+    assert "has 1 output" in strop.error(*command, "--expect", "e.npy", cwd=tmp_path)
+
+
+def test_eval_takes_neither_boxes_nor_the_best_scores_for_classes(strop, tmp_path):
+    for name, array in zip("bs", boxes_and_scores(np.random.default_rng(0)), strict=True):
+        np.save(tmp_path / f"{name}.npy", np.stack([array, array]))
+    _, path = suppressing(tmp_path, "float[?,4] picked", PICKING)
+    report = strop.json("eval", path, "--input", "b.npy", "--input", "s.npy", cwd=tmp_path)
+    assert report["agreement"] is None
+
+    _, path = saved(
+        """top (float[1,40] x) => (float[1,3] best, int64[1,3] classes) <int64[1] k = {3}> {
+            best, classes = TopK(x, k)
+        }""",
+        tmp_path,
+    )
+    assert "Classes of classes" in strop("eval", path, "--input", tmp_path / "s.npy").stdout
