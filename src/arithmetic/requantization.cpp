@@ -1,7 +1,7 @@
 #include "arithmetic/requantization.h"
 
+#include <algorithm>
 #include <bit>
-#include <cmath>
 
 #include "ir/ops/binary.h"
 #include "ir/ops/reduce.h"
@@ -11,13 +11,13 @@ namespace {
 
 double scale_in_double(const Value& value) { return value.quantization().scale(); }
 
-// A tensor that calibration only ever saw at zero can have a scale such as 1e-35, and no runtime
-// defines a factor beyond 32 bits. `saturating` stands in for one: it takes all sums but the very
-// least to an end of an 8-bit range, as the real factor would, and does not overflow.
-Multiplier output_multiplier(const Node& node, double step_of_sum, double saturating = 256) {
+// A tensor that calibration only ever saw at zero has a scale such as 1e-9 or 1e-35, and a sum
+// times such a factor overflows. `saturating` stands in for any larger one, since it takes the same
+// sums to the ends of an 8-bit range.
+Multiplier output_multiplier(const Node& node, double step_of_sum, double saturating = UINT8_MAX) {
   const double factor = step_of_sum / scale_in_double(node.output());
-  const bool saturates = std::abs(factor) >= INT32_MAX && bits_of(node.output().dtype()) == 8;
-  return split_multiplier(saturates ? std::copysign(saturating, factor) : factor);
+  const bool is_8_bit = bits_of(node.output().dtype()) == 8;
+  return split_multiplier(is_8_bit ? std::clamp(factor, -saturating, saturating) : factor);
 }
 
 }  // namespace
@@ -47,8 +47,10 @@ AddParameters add_parameters(const Node& node) {
   const double rhs = scale_in_double(node.input(1));
   const double common = 2 * std::max(lhs, rhs);
   const double fine = common / (1 << left_shift);
+  // Sums in such fine steps leave no room for a larger factor, and need none.
+  constexpr double kSaturatingFineSums = 1;
   return {left_shift, split_multiplier(lhs / common), split_multiplier(rhs / common),
-          output_multiplier(node, squares ? fine * fine : fine, 0.5)};
+          output_multiplier(node, squares ? fine * fine : fine, kSaturatingFineSums)};
 }
 
 bool adds_stored_steps(const Node& node) {
@@ -69,10 +71,11 @@ Multiplier rescale_multiplier(const Node& node, double slope) {
 
 Multiplier reduce_multiplier(const Node& node) {
   const auto& reduce = node.as<Reduce>();
-  const Multiplier rescale = rescale_multiplier(node);
   const std::int64_t count = element_count(permute(node.input(0).shape(), reduce.axes));
-  if (reduce.kind != Reduce::Kind::Mean || count == 0) return rescale;
+  if (reduce.kind != Reduce::Kind::Mean || count == 0) return rescale_multiplier(node);
 
+  const Multiplier rescale = output_multiplier(node, scale_in_double(node.input(0)),
+                                               UINT8_MAX * static_cast<double>(count));
   const int count_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count)));
   const int shift = std::min(count_bits - 1, 31 + rescale.exponent);
   return {wrap32((std::int64_t{rescale.mantissa} << shift) / count), rescale.exponent - shift};

@@ -135,11 +135,12 @@ def test_a_float_detector_is_quantized_up_to_its_selection(strop, tmp_path):
 
 
 @pytest.mark.parametrize("operator", ["MUL", "ADD", "FULLY_CONNECTED"])
-def test_a_result_whose_scale_is_near_zero_saturates(strop, tmp_path, operator):
+@pytest.mark.parametrize("scale", [3e-9, pytest.param(3e-35, marks=pytest.mark.full)])
+def test_a_result_whose_scale_is_near_zero_saturates(strop, tmp_path, operator, scale):
     model = Model()
     x = model.input((16, 16), np.int8, 0.5, 0)
     other = model.constant(np.int8(np.eye(16) + (operator == "MUL")), 0.5, 0)
-    model.add(operator, [x, other], model.output((16, 16), np.int8, 3e-35, 5))
+    model.add(operator, [x, other], model.output((16, 16), np.int8, scale, 5))
     data = np.arange(-128, 128).reshape(16, 16)
     sign = np.sign(data + np.eye(16) * (operator == "ADD"))
     expected = np.choose(sign.astype(int) + 1, [-128, 5, 127]).astype(np.int8)
