@@ -104,14 +104,6 @@ void calibrate(Model& model, const NamedArrays& arrays, const quantize::Options&
   adopt(model, std::move(quantized), std::move(samples));
 }
 
-// A cut keeps the outputs that --state feeds back. No names at all stand for the whole model.
-std::vector<std::string> with_states(std::vector<std::string> outputs, const StatePairs& states) {
-  for (const auto& [input, output] : states) {
-    if (!outputs.empty() && std::ranges::count(outputs, output) == 0) outputs.push_back(output);
-  }
-  return outputs;
-}
-
 }  // namespace
 
 Model load_model(const std::filesystem::path& path, const ModelOptions& options) {
@@ -132,11 +124,7 @@ Model load_model(std::string name, const MappedFile& file, const ModelOptions& o
     model.macs = model.as_read.macs();
     model.unsupported = unsupported_in(model.as_read);
     if (!model.unsupported.empty()) {
-      model.supported_cut = cut_before(model.unsupported, file, reading);
-      // A cut before the next value of a state would be refused in turn.
-      if (with_states(model.supported_cut, options.states) != model.supported_cut) {
-        model.supported_cut.clear();
-      }
+      model.supported_cut = cut_before(model.unsupported, file, reading, options.states);
       model.optimized = model.as_read.clone();
       return;
     }

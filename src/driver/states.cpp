@@ -48,6 +48,13 @@ void make_state(Graph& graph, const std::string& input_name, const std::string& 
 
 }  // namespace
 
+std::vector<std::string> with_states(std::vector<std::string> outputs, const StatePairs& states) {
+  for (const auto& [input, output] : states) {
+    if (!outputs.empty() && std::ranges::count(outputs, output) == 0) outputs.push_back(output);
+  }
+  return outputs;
+}
+
 void make_states(Graph& graph, const StatePairs& pairs, const formats::Signature& signature) {
   for (const auto& pair : pairs) {
     with_context(fmt::format("--state {}={}", pair.first, pair.second), [&] {

@@ -17,4 +17,7 @@ using StatePairs = std::map<std::string, std::string>;
 /// name that `graph` lacks, and on ends that differ in shape or element type.
 void make_states(Graph& graph, const StatePairs& pairs, const formats::Signature& signature);
 
+/// The `outputs` of a cut, and those that `states` feed back. None stand for the whole model.
+std::vector<std::string> with_states(std::vector<std::string> outputs, const StatePairs& states);
+
 }  // namespace strop::driver

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "driver/states.h"
 #include "formats/model_file.h"
 #include "ir/ops/unsupported.h"
 #include "reference/reference.h"
@@ -69,16 +70,18 @@ std::vector<UnsupportedOperator> unsupported_on(const Target& target, const Mode
 
 // The cut is tried, so that no user is sent to one that fails in turn.
 std::vector<std::string> cut_before(std::span<const UnsupportedOperator> operators,
-                                    const MappedFile& file, formats::ReadOptions options) {
+                                    const MappedFile& file, formats::ReadOptions options,
+                                    const StatePairs& states) {
   std::set<std::string> layers;
   for (const UnsupportedOperator& op : operators) layers.insert(op.source);
   std::vector<std::string> repeated;
   const CollectedWarnings silenced(repeated);
   try {
-    options.outputs = formats::outputs_before(file, options, layers);
-    const bool works = !options.outputs.empty() &&
-                       unsupported_in(formats::read_model(file, options).graph).empty();
-    return works ? options.outputs : std::vector<std::string>();
+    const std::vector<std::string> cut = formats::outputs_before(file, options, layers);
+    options.outputs = with_states(cut, states);
+    const bool works =
+        !cut.empty() && unsupported_in(formats::read_model(file, options).graph).empty();
+    return works ? cut : std::vector<std::string>();
   } catch (const Error&) {
     return {};
   }

@@ -20,9 +20,11 @@ std::vector<UnsupportedOperator> unsupported_in(const Graph& graph);
 std::vector<UnsupportedOperator> unsupported_on(const Target& target, const Model& model,
                                                 const Graph& deployed);
 
-/// Outputs at which the model can be cut so that all of it is supported. There may be none.
+/// Outputs at which the model can be cut so that all of it is supported, with its `states`. There
+/// may be none.
 std::vector<std::string> cut_before(std::span<const UnsupportedOperator> operators,
-                                    const MappedFile& file, formats::ReadOptions options);
+                                    const MappedFile& file, formats::ReadOptions options,
+                                    const StatePairs& states);
 
 /// Fails with the whole list, unless it is empty.
 void refuse_unsupported(const Model& model, std::span<const UnsupportedOperator> operators);

@@ -148,5 +148,6 @@ def test_a_cut_keeps_the_states_that_are_named(strop, tmp_path):
     onnx.save(model, path)
     flags = ["--outputs", "total", "--state", "h=next", "--frames"]
     assert_agree(strop.infer(path, [np.stack([X, X])], *flags), [np.stack([X, 0 * X])])
+    assert "--outputs total,next" in strop.error("run", path, "--state", "h=next")
     # No cut comes before an unsupported operator and still has a state that follows it.
     assert "--outputs" not in strop.error("run", path, "--state", "h=odd")
