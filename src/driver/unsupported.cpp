@@ -1,6 +1,7 @@
 #include "driver/unsupported.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -44,12 +45,15 @@ std::string advice_on_cutting(const Model& model) {
 
 std::vector<UnsupportedOperator> unsupported_in(const Graph& graph) {
   std::vector<UnsupportedOperator> found;
+  std::set<std::array<std::string, 4>> seen;  // Each step of a loop repeats its body's operators.
   for (const Node* node : graph.nodes()) {
-    if (const auto* unsupported = node->get_if<Unsupported>()) {
-      found.push_back(entry_for(*node, unsupported->reason));
-    } else if (auto reason = reference::why_unsupported(*node)) {
-      found.push_back(entry_for(*node, std::move(*reason)));
-    }
+    const auto* unsupported = node->get_if<Unsupported>();
+    const std::optional<std::string> reason =
+        unsupported != nullptr ? unsupported->reason : reference::why_unsupported(*node);
+    if (!reason) continue;
+    UnsupportedOperator entry = entry_for(*node, *reason);
+    const auto& [kind, source, why] = entry;
+    if (seen.insert({node->origin().name, kind, source, why}).second) found.push_back(entry);
   }
   return found;
 }

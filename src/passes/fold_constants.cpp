@@ -48,8 +48,8 @@ Tensors evaluate_constants(const Node& node) {
   return results;
 }
 
-// Each use of shared weights has its own nodes to transpose or dequantize them. Their results share
-// their elements, as the weights did.
+// Several constants may share their elements, and each has its own nodes to transpose or dequantize
+// it. Their results share their elements too.
 class Evaluator {
  public:
   Tensors results_of(const Node& node) {
@@ -97,6 +97,8 @@ std::vector<const Node*> nodes_to_fold(const Graph& graph, bool (*is_wanted)(con
 }
 
 void fold_where(Graph& graph, bool (*is_wanted)(const Node&)) {
+  // The steps of a loop all transpose the same weights, which counts once toward the limits.
+  merge_constant_duplicates(graph);
   Evaluator evaluator;
   for (const Node* node : nodes_to_fold(graph, is_wanted)) {
     if (!std::ranges::all_of(node->inputs(), &Value::constant)) continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "passes/passes.h"
 
@@ -33,11 +34,9 @@ std::string fingerprint(const Node& node) {
   return text;
 }
 
-}  // namespace
-
-void merge_duplicates(Graph& graph) {
+void merge_among(Graph& graph, const std::vector<Node*>& nodes) {
   std::unordered_map<std::string, Node*> first_of_kind;
-  for (Node* node : graph.nodes()) {
+  for (Node* node : nodes) {
     Node* first = first_of_kind.try_emplace(fingerprint(*node), node).first->second;
     if (first == node || !is_duplicate(*first, *node)) continue;
     for (size_t i = 0; i < node->outputs().size(); ++i) {
@@ -46,6 +45,24 @@ void merge_duplicates(Graph& graph) {
     if (first->origin().sources.empty()) first->add_sources(*node);
   }
   graph.remove_dead_nodes();
+}
+
+}  // namespace
+
+void merge_duplicates(Graph& graph) { merge_among(graph, graph.nodes()); }
+
+void merge_constant_duplicates(Graph& graph) {
+  std::vector<Node*> nodes;
+  std::unordered_set<const Node*> constant_nodes;
+  const auto is_known = [&](const Value* value) {
+    return value->constant() != nullptr || constant_nodes.contains(value->producer());
+  };
+  for (Node* node : graph.nodes()) {
+    if (!std::ranges::all_of(node->inputs(), is_known)) continue;
+    nodes.push_back(node);
+    constant_nodes.insert(node);
+  }
+  merge_among(graph, nodes);
 }
 
 }  // namespace strop::passes

@@ -18,6 +18,9 @@ void fold_constants_up_to_dequantize(Graph& graph);
 /// Of nodes that do the same to the same inputs, keeps the first.
 void merge_duplicates(Graph& graph);
 
+/// The same, but only among the nodes that depend on constants alone.
+void merge_constant_duplicates(Graph& graph);
+
 /// Drops operators that change nothing, and gives others their plainest spelling.
 void simplify(Graph& graph);
 

@@ -21,6 +21,23 @@ bool has_safe_indices(const Node& node) {
   });
 }
 
+// LiteRT fails on an integer division by zero.
+bool may_divide_by_zero(const Node& node) {
+  using enum Binary::Kind;
+  if (node.op() != Binary{Div} && node.op() != Binary{Mod} && node.op() != Binary{FloorMod}) {
+    return false;
+  }
+  const Value& divisor = node.input(1);
+  return !divisor.type().is_real() && divisor.constant() == nullptr;
+}
+
+// If the last input of `node` can fail a run, a number for it that cannot.
+std::optional<double> harmless_last_input(const Node& node) {
+  if (node.access().control == Access::Control::IndicesLast && !has_safe_indices(node)) return 0;
+  if (may_divide_by_zero(node)) return 1;
+  return std::nullopt;
+}
+
 }  // namespace
 
 Nesting::Nesting(int& depth) : depth_(depth) {
@@ -77,8 +94,8 @@ Terms Fork::join(const Terms& taken, const Terms& other, const TensorLists& list
     refuse("its branches give {} and {}, but a result must have one type and shape. {}",
            to_string(first), to_string(second), kPinTheCondition);
   }
-  guard_indices(taken, true);
-  guard_indices(other, false);
+  guard_side(taken, true);
+  guard_side(other, false);
 
   Terms results;
   for (size_t i = 0; i < taken.size(); ++i) {
@@ -88,7 +105,7 @@ Terms Fork::join(const Terms& taken, const Terms& other, const TensorLists& list
   return results;
 }
 
-void Fork::guard_indices(const Terms& results, bool runs_if) const {
+void Fork::guard_side(const Terms& results, bool runs_if) const {
   std::vector<Value*> pending;
   for (const Term result : results) pending.push_back(&result.value());
   std::unordered_set<const Node*> seen = {nullptr};
@@ -98,14 +115,14 @@ void Fork::guard_indices(const Terms& results, bool runs_if) const {
     Node* node = value.producer();
     if (value.id() < first_value_id_ || !seen.insert(node).second) continue;
     pending.insert(pending.end(), node->inputs().begin(), node->inputs().end());
-    if (node->access().control != Access::Control::IndicesLast || has_safe_indices(*node)) continue;
+    const std::optional<double> harmless = harmless_last_input(*node);
+    if (!harmless) continue;
 
     const Emitter before(Builder(condition_.emitter().builder().graph(), *node));
     const Term condition = before.term(condition_.value());
-    const Term indices = before.term(*node->inputs().back());
-    const Term zero = indices.scalar(0);
-    const Term guarded =
-        runs_if ? where(condition, indices, zero) : where(condition, zero, indices);
+    const Term given = before.term(*node->inputs().back());
+    const Term idle = given.scalar(*harmless);
+    const Term guarded = runs_if ? where(condition, given, idle) : where(condition, idle, given);
     node->set_input(node->inputs().size() - 1, guarded.value());
   }
 }

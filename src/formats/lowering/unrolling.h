@@ -61,11 +61,11 @@ class Fork {
   explicit Fork(Term condition);
 
   /// The results of `taken` where the condition holds, and else those of `other`. A side that is
-  /// not picked reads at index 0 throughout, so that it cannot fail the run.
+  /// not picked reads at index 0 and divides integers by 1, so that it cannot fail the run.
   Terms join(const Terms& taken, const Terms& other, const TensorLists& lists) const;
 
  private:
-  void guard_indices(const Terms& results, bool runs_if) const;
+  void guard_side(const Terms& results, bool runs_if) const;
 
   Term condition_;
   int first_value_id_;

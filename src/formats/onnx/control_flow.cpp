@@ -106,9 +106,13 @@ class Steps {
 // As in onnxruntime, the body's condition counts even where the node has none.
 Bindings lower_loop(const OnnxNode& node, Call& call, Translator& translator) {
   const OnnxGraph& body = call.graph("body");
+  const auto refuse_as_open = [&] {
+    translator.try_out_loop(node, body);
+    refuse("{}", kOpenLoop);
+  };
   std::int64_t most_steps = INT64_MAX;
   if (call.has_input(0)) {
-    if (call.evaluator().find(call.input(0).value()) == nullptr) refuse("{}", kOpenLoop);
+    if (call.evaluator().find(call.input(0).value()) == nullptr) refuse_as_open();
     most_steps = call.known_integer(0, "count");
   }
   Bindings states = arguments_of(node, call, translator, 2);
@@ -122,6 +126,7 @@ Bindings lower_loop(const OnnxNode& node, Call& call, Translator& translator) {
   for (std::int64_t step = 0; step < most_steps; ++step) {
     const std::optional<bool> goes_on =
         known_truth(*steps.states().front().value, call.evaluator());
+    if (!goes_on && step == 0) refuse_as_open();
     if (!goes_on) refuse("{}", kOpenLoop);
     if (!*goes_on) break;
     translator.unrolling().reach_step(step + 1);

@@ -120,6 +120,10 @@ void Translator::translate_node(const OnnxNode& node, const OnnxGraph& source) {
   try {
     if (std::ranges::none_of(node.inputs, is_guess)) return lower(node, source);
     guess_results(node, source);
+    const auto is_of_shapes = [&](const std::string& name) { return follows_from_shapes(name); };
+    if (node.op == "Shape" || node.op == "Size" || std::ranges::all_of(node.inputs, is_of_shapes)) {
+      made_of_shapes_.insert(node.outputs.begin(), node.outputs.end());
+    }
     try_out(node);
   } catch (const Refusal& refusal) {
     ++refusal_count_;
@@ -178,16 +182,40 @@ void Translator::bind_results(const OnnxNode& node, const Bindings& results,
   }
 }
 
-void Translator::try_out_loop(const OnnxGraph& body) {
+void Translator::try_out_loop(const OnnxNode& node, const OnnxGraph& body) {
   const Nesting nesting = unrolling_.enter(body.nodes.size(), body.inputs.size());
-  for (const std::string& name : body.inputs) guess(name, declared_or({}, name, body));
+  for (size_t i = 0; i < body.inputs.size(); ++i) {
+    const bool is_passed = node.op == "Loop" && i < node.inputs.size() && !node.inputs[i].empty();
+    const TensorType likely = is_passed ? type_of(node.inputs[i]) : TensorType{};
+    guess(body.inputs[i], declared_or(likely, body.inputs[i], body));
+  }
   translate(body);
+}
+
+void Translator::try_out_branch(const OnnxGraph& branch) {
+  try {
+    run(branch, {});
+  } catch (const limits::Exceeded&) {
+    throw;
+  } catch (const Error&) {
+    return;  // It may make sense only for inputs that take it.
+  }
+}
+
+bool Translator::follows_from_shapes(const std::string& name) {
+  if (name.empty() || made_of_shapes_.contains(name)) return true;
+  return find(name) != nullptr && evaluator_.find(*find(name)) != nullptr;
 }
 
 void Translator::try_out(const OnnxNode& node) {
   if (control_operators().find(node.op) != nullptr) {
     for (const OnnxGraph* body : subgraphs_of(node)) {
-      if (!body->inputs.empty()) try_out_loop(*body);
+      // A condition on shapes will drop one branch, and what is in that does not count.
+      if (!body->inputs.empty()) {
+        try_out_loop(node, *body);
+      } else if (!follows_from_shapes(node.inputs.front())) {
+        try_out_branch(*body);
+      }
     }
     return;
   }

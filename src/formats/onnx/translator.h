@@ -47,13 +47,17 @@ class Translator {
   /// something unsupported.
   Bindings run(const OnnxGraph& body, const Bindings& arguments);
 
+  /// Finds what else to refuse in the body of a loop that cannot be unrolled.
+  void try_out_loop(const OnnxNode& node, const OnnxGraph& body);
+
  private:
   void note_uses(const OnnxGraph& source);
   void translate_node(const OnnxNode& node, const OnnxGraph& source);
   void lower(const OnnxNode& node, const OnnxGraph& source);
   Terms lower_plain(const OnnxNode& node, Call& call);
   void bind_results(const OnnxNode& node, const Bindings& results, const OnnxGraph& source);
-  void try_out_loop(const OnnxGraph& body);
+  void try_out_branch(const OnnxGraph& branch);
+  bool follows_from_shapes(const std::string& name);
   void try_out(const OnnxNode& node);
   void guess(const std::string& name, TensorType type);
   void guess_results(const OnnxNode& node, const OnnxGraph& source);
@@ -71,6 +75,7 @@ class Translator {
   std::unordered_set<std::string> used_;
   std::unordered_map<std::string, Value*> values_;
   std::unordered_map<std::string, TensorType> guesses_;
+  std::unordered_set<std::string> made_of_shapes_;  // The guesses that depend on no data.
 };
 
 }  // namespace strop::formats::onnx

@@ -28,6 +28,13 @@ std::optional<size_t> harmless_block(const FxNode& node) {
   return std::nullopt;
 }
 
+// For operators that are missing, but have a plain substitute.
+std::string_view way_around(std::string_view target) {
+  const bool is_loop = target == "higher_order.while_loop" || target == "higher_order.scan" ||
+                       target == "higher_order.map_impl";
+  return is_loop ? "write it as a Python loop of a fixed count, which the export unrolls" : "";
+}
+
 bool is_named(const Argument& argument) {
   return argument.kind == Argument::Kind::Tensor || argument.kind == Argument::Kind::Symbol;
 }
@@ -129,7 +136,7 @@ void Translator::translate_node(const FxNode& node, Scope& scope, const SourceEm
 
   const AtenOperator* op = find_operator(node.target);
   if (node.target == kStorageOffset) return bind_unknown(node, scope);
-  if (op == nullptr && !is_symbolic(node.target)) refuse("");
+  if (op == nullptr && !is_symbolic(node.target)) refuse("{}", way_around(node.target));
   if (!has_known_arguments(node, scope, emitter)) return bind_unknown(node, scope);
   if (op != nullptr) return lower(node, *op, scope, emitter);
 
@@ -219,7 +226,7 @@ void Translator::inline_block(const FxNode& node, size_t position, Scope& scope)
 // `torch.cond` takes a condition, two graphs and their operands. The graphs may not write to those.
 void Translator::branch(const FxNode& node, Scope& scope, const SourceEmitter& emitter) {
   require(node.inputs.size() == 4, "it has {} arguments", node.inputs.size());
-  if (!has_known_arguments(node, scope, emitter)) return bind_unknown(node, scope);
+  const bool is_known = has_known_arguments(node, scope, emitter);
   const auto side = [&](bool holds) -> Scope& {
     const FxGraph* block = node.inputs[holds ? 1 : 2].argument.graph.get();
     return translate_block(block, node.inputs[3].argument.items, scope);
@@ -229,19 +236,25 @@ void Translator::branch(const FxNode& node, Scope& scope, const SourceEmitter& e
     return bind_block_results(node, side(to_real(*number) != 0), scope);
   }
 
-  const Term condition = emitter.term(*Variables::read(scope.variable(given.text), emitter));
-  const Fork fork(condition.cast(DType::Bool));
+  std::optional<Fork> fork;
+  if (is_known) {
+    const Term condition = emitter.term(*Variables::read(scope.variable(given.text), emitter));
+    fork.emplace(condition.cast(DType::Bool));
+  }
+  // Both sides are read in any case, to find all that is unsupported.
+  const std::array blocks = {&side(true), &side(false)};
+  if (!fork) return bind_unknown(node, scope);
   std::array<Terms, 2> sides;
-  for (const bool holds : {true, false}) {
-    const Scope& block = side(holds);
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    const Scope& block = *blocks[i];
     for (const Argument& output : block.graph().outputs) {
       if (output.kind != Argument::Kind::Tensor) refuse("its branches must give only tensors");
       Value* result = Variables::read(block.variable(output.text), emitter);
       if (result == nullptr) return bind_unknown(node, scope);
-      sides[holds ? 0 : 1].push_back(emitter.term(*result));
+      sides[i].push_back(emitter.term(*result));
     }
   }
-  const Terms results = fork.join(sides[0], sides[1], TensorLists(graph_));
+  const Terms results = fork->join(sides[0], sides[1], TensorLists(graph_));
   check_results(node, scope, results);
   for (size_t i = 0; i < std::min(results.size(), node.outputs.size()); ++i) {
     if (!is_named(node.outputs[i])) continue;

@@ -89,7 +89,8 @@ TensorType type_or_placeholder(const fb::Tensor& tensor) {
   }
 }
 
-void add_unsupported(const Operation& op, std::string name, std::string reason) {
+void add_unsupported(const Operation& op, const Builder& builder, std::string name,
+                     std::string reason) {
   ++op.scope.shared->refusal_count;
   Unsupported unsupported = {std::move(name), std::move(reason)};
   for (size_t i = 0; i < op.output_count(); ++i) {
@@ -100,10 +101,18 @@ void add_unsupported(const Operation& op, std::string name, std::string reason) 
     if (!op.has_input(i)) continue;
     if (Value* input = op.scope.find(op.input_tensor(i))) inputs.push_back(input);
   }
-  const Node& node = op.builder.add_node(std::move(unsupported), inputs);
+  const Node& node = builder.add_node(std::move(unsupported), inputs);
   for (size_t i = 0; i < op.output_count(); ++i) {
     op.scope.bind(op.builder, op.output_tensor(i), node.output(i));
   }
+}
+
+// The unsupported operator, if any, that made the list on which `op` works.
+const Node* maker_of_unknown_list(const Operation& op) {
+  if (!op.has_input(0) || !op.scope.is_list(op.input_tensor(0))) return nullptr;
+  const Value* list = op.scope.find(op.input_tensor(0));
+  const Node* maker = list != nullptr ? list->producer() : nullptr;
+  return maker != nullptr && maker->is<Unsupported>() ? maker : nullptr;
 }
 
 void read_operator(Scope& scope, Graph& graph, const fb::Operator& stored, size_t position) {
@@ -111,7 +120,7 @@ void read_operator(Scope& scope, Graph& graph, const fb::Operator& stored, size_
   const Operation op(scope, stored, graph, origin);
   const std::string name = name_of(scope.file.code_of(stored));
   const auto translation = all_translations().find(name);
-  if (translation == all_translations().end()) return add_unsupported(op, name, "");
+  if (translation == all_translations().end()) return add_unsupported(op, op.builder, name, "");
   try {
     for (size_t i = 0; i < op.output_count() && name != "DENSIFY"; ++i) {
       refuse_16_bit_floats(scope.tensor(op.output_tensor(i)));
@@ -122,7 +131,11 @@ void read_operator(Scope& scope, Graph& graph, const fb::Operator& stored, size_
     limits::exceed("{} '{:.200}': {}", name,
                    origin.sources.empty() ? origin.name : origin.sources.front(), error.what());
   } catch (const Error& error) {
-    add_unsupported(op, name, error.what());
+    const Node* cause = maker_of_unknown_list(op);
+    if (cause == nullptr) return add_unsupported(op, op.builder, name, error.what());
+    // This operator is not at fault, so the earlier refusal stands for its results too.
+    const auto& earlier = cause->as<Unsupported>();
+    add_unsupported(op, Builder(graph, cause->origin()), earlier.source_operator, earlier.reason);
   }
 }
 

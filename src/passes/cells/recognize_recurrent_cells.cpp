@@ -139,7 +139,8 @@ class Replacer {
     return traced(block);
   }
 
-  // The steps that the model stacks are already side by side in the layer's result.
+  // The steps that the model stacks are already side by side in the layer's result. Other parts,
+  // such as a first step that stayed as layers, are kept between those runs.
   void rejoin_steps(Node& concat) {
     const std::int64_t elements = concat.input(0).type().elements();
     if (elements == 0) return;
@@ -147,15 +148,28 @@ class Replacer {
     for (Value* part : concat.inputs()) {
       if (part->type().elements() != elements) return;
       steps.push_back(traced(Block::whole(*part, elements)));
-      if (!sequences_.contains(steps.back().value) || !steps.back().columns.is_dense()) return;
     }
-    const Run time = leading_run(steps);
-    if (time.size < std::ssize(steps)) return;
-    const std::int64_t inner =
-        element_count(std::span(concat.input(0).shape()).subspan(concat.as<Concat>().axis));
-    Value& joined = cut_out(Builder(graph_, concat), *steps[0].value, steps[0].offset,
-                            {{elements / inner, inner}, time, {inner, 1}}, concat.output().shape());
-    graph_.replace_uses(concat.output(), joined);
+    const auto is_step = [&](const Block& block) {
+      return sequences_.contains(block.value) && block.columns.is_dense();
+    };
+    if (std::ranges::none_of(steps, is_step)) return;
+
+    const Builder builder(graph_, concat);
+    const int axis = concat.as<Concat>().axis;
+    const std::int64_t inner = element_count(std::span(concat.input(0).shape()).subspan(axis));
+    std::vector<Value*> parts;
+    for (size_t i = 0; i < steps.size();) {
+      const Run time = is_step(steps[i]) ? leading_run(std::span(steps).subspan(i)) : Run(1, 0);
+      Shape shape = concat.input(i).shape();
+      shape[axis] *= time.size;
+      parts.push_back(time.size == 1
+                          ? &concat.input(i)
+                          : &cut_out(builder, *steps[i].value, steps[i].offset,
+                                     {{elements / inner, inner}, time, {inner, 1}}, shape));
+      i += time.size;
+    }
+    if (parts.size() < steps.size())
+      graph_.replace_uses(concat.output(), builder.concat(parts, axis));
   }
 
   Graph& graph_;

@@ -8,6 +8,7 @@ from onnx import helper
 from testing.closeness import assert_agree
 from testing.command import seeds
 from testing.litert import LiteRt
+from testing.printed_graph import nodes_after_passes
 
 NUMBERS = {"zero": np.array(0), "one": np.array(1), "three": np.array(3), "yes": np.array(True)}
 
@@ -109,6 +110,50 @@ def treacherous_branches():
     return with_numbers(text, many=np.array(50))
 
 
+def dividing_branch():
+    """Where it is not taken, it divides integers by zero."""
+    text = """(float[3,4] x) => (int32[3,4] y) {
+        mean = ReduceMean<keepdims=0>(x)
+        level = Cast<to=1>(zero)
+        is_up = Greater(mean, level)
+        divisor = Cast<to=6>(is_up)
+        whole = Cast<to=6>(x)
+        y = If(is_up) <then_branch = a () => (int32[3,4] t) { t = Div(whole, divisor) },
+                       else_branch = b () => (int32[3,4] e) { e = Neg(whole) }>
+    }"""
+    return with_numbers(text)
+
+
+def lstm_loop(steps, units):
+    """Its first state is not zero, so the first step stays as layers."""
+    state = f"float[1,{units}]"
+    text = f"""(float[{steps},1,2] x) => (float[{steps},1,{units}] y) {{
+        last, kept, y = Loop(count, yes, first, first) <
+            body = step (int64 t, bool go, {state} h, {state} c)
+                     => (bool on, {state} next, {state} cell, {state} row) {{
+                on = Identity(go)
+                now = Gather(x, t)
+                fed = MatMul(now, w)
+                gates = Gemm(h, r, fed)
+                i, f, g, o = Split<axis=1>(gates, sizes)
+                admits = Sigmoid(i)
+                keeps = Sigmoid(f)
+                news = Tanh(g)
+                shows = Sigmoid(o)
+                added = Mul(admits, news)
+                left = Mul(keeps, c)
+                cell = Add(left, added)
+                squashed = Tanh(cell)
+                next = Mul(shows, squashed)
+                row = Identity(next)
+            }}>
+    }}"""
+    weights = {"w": random(2, 4 * units), "r": random(units, 4 * units) / units}
+    return with_numbers(
+        text, count=np.array(steps), sizes=np.full(4, units), first=random(1, units), **weights
+    )
+
+
 def nested_functions():
     return with_functions(
         """(float[3,4] x) => (float[3,4] y, float[3,4] z) {
@@ -169,7 +214,7 @@ def test_results_are_onnxruntime_s(strop, tmp_path, make, target):
         assert_agree(strop.infer(path, [x], "--target", target), run_onnxruntime(path, x))
 
 
-@pytest.mark.parametrize("make", [counted_loop, treacherous_branches])
+@pytest.mark.parametrize("make", [counted_loop, treacherous_branches, dividing_branch])
 def test_converted_files_give_the_same(strop, tmp_path, make):
     path = saved(make(), tmp_path)
     strop("convert", path, "--io", "float", "-o", tmp_path / "converted.tflite")
@@ -214,6 +259,44 @@ def test_a_count_that_is_an_input_needs_const(strop, tmp_path):
     )
     np.save(tmp_path / "n.npy", 3)
     assert_agree(strop.infer(path, [random(3, 4)], f"--const=n={tmp_path}/n.npy"), expected)
+
+
+def test_a_long_loop_shares_its_weights_and_comes_to_few_nodes(strop, tmp_path):
+    """A transposed copy of the weights for each step would be past the limit on folding."""
+    assert len(nodes_after_passes(strop, saved(lstm_loop(700, 512), tmp_path))) < 30
+
+
+def test_steps_are_joined_behind_a_first_one_that_stays_as_layers(strop, tmp_path):
+    path, x = saved(lstm_loop(20, 3), tmp_path), random(20, 1, 2)
+    assert "Lstm" in [node.operator for node in nodes_after_passes(strop, path)]
+    assert_agree(strop.infer(path, [x]), run_onnxruntime(path, x))
+
+
+BRANCHES = """y = If(c) <then_branch = a () => (float[2] t) { t = InThen(x) },
+                         else_branch = b () => (float[2] e) { e = InElse(x) }>"""
+
+
+@pytest.mark.parametrize(
+    ("body", "listed"),
+    [
+        (f"m = First(x) s = ReduceMax(m) c = Cast<to=9>(s) {BRANCHES}", "First InElse InThen"),
+        (f"m = First(x) s = Size(m) c = Cast<to=9>(s) {BRANCHES}", "First"),
+        (
+            """n = ArgMax<keepdims=0>(x)
+               z = Loop(n, "", x) <body = step (int64 i, bool go, float[] h)
+                                           => (bool on, float[] next) {
+                   on = Identity(go)
+                   next = Inside(h)
+               }>
+               y = Last(z)""",
+            "Inside Last Loop",
+        ),
+    ],
+)
+def test_refusals_behind_other_refusals_are_listed(strop, tmp_path, body, listed):
+    model = model_of(f"(float[2] x) => (float[2] y) {{ {body} }}")
+    lines = strop.error("run", saved(model, tmp_path)).splitlines()
+    assert [line.split()[0] for line in lines if line.startswith("  ")] == listed.split()
 
 
 def test_an_unsupported_operator_in_a_loop_is_listed_once(strop, tmp_path):

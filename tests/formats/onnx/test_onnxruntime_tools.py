@@ -54,6 +54,7 @@ LAYERS = {
     "concat": "y = Concat<axis=1>(c, x)",
     "average": "y = AveragePool<kernel_shape=[2,2], strides=[2,2]>(c)",
     "padded average": "y = AveragePool<kernel_shape=[3,3], pads=[1,1,1,1]>(c)",
+    "ceiled average": "y = AveragePool<kernel_shape=[3,3], strides=[2,2], ceil_mode=1>(c)",
     "counted average": """y = AveragePool<kernel_shape=[3,3], pads=[1,1,1,1], strides=[2,2],
                                           count_include_pad=1>(c)""",
     "global average": "y = GlobalAveragePool(c)",
@@ -157,7 +158,8 @@ def quantizer_cases():
 def test_operator_form_runs_in_int8(strop, tmp_path, name, types, per_channel):
     model, path = quantized(tmp_path, LAYERS[name], types, per_channel)
     apart = steps_apart(strop, model, tmp_path)
-    assert apart.max() <= (2 if name == "padded average" else 1)
+    assert apart.max() <= 1
+    assert apart.mean() < (0.6 if name == "resize" else 0.25)  # onnxruntime's Resize truncates.
     assert_all_int8(strop, path)
 
 
@@ -220,6 +222,36 @@ def test_fused_operators(strop, tmp_path):
     assert operators_of(model) >= {"FusedConv", "FusedGemm", "FusedMatMul", "QuickGelu"}
     expected = onnxruntime_outputs(model, [sample()])
     assert_agree(strop.infer(tmp_path / "model.onnx", [sample()]), expected)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = com.microsoft.Gelu(x)",
+        "y = com.microsoft.BiasGelu(x, bias)",
+        "y = com.microsoft.FastGelu(x)",
+        "y = com.microsoft.FastGelu(x, bias)",
+        "s = Sin(x) y = com.microsoft.SkipLayerNormalization(x, s, gain, shift, bias)",
+        """s = Sin(x)
+           n, mean, spread, sum = com.microsoft.SkipLayerNormalization<epsilon=0.1>(x, s, gain)
+           y = Sum(n, mean, spread, sum)""",
+        """q, scale, zero = DynamicQuantizeLinear(x)
+           y = com.microsoft.MatMulIntegerToFloat(q, stored, scale, gain, zero, zeros, bias)""",
+    ],
+)
+def test_fusions_for_transformers(strop, tmp_path, body):
+    model = onnx.parser.parse_model(f"""<ir_version: 9, opset_import: ["": 17, "com.microsoft": 1]>
+        g (float[2,4,8] x) => (float[] y) {{ {body} }}""")
+    rng = np.random.default_rng(SEED)
+    arrays = {name: rng.standard_normal(8, np.float32) for name in ("gain", "shift", "bias")}
+    arrays["stored"] = rng.integers(0, 256, (8, 8), np.uint8)
+    arrays["zeros"] = rng.integers(0, 256, 8, np.uint8)
+    for name, array in arrays.items():
+        if name in body:
+            model.graph.initializer.append(numpy_helper.from_array(array, name))
+    onnx.save(model, tmp_path / "model.onnx")
+    x = sample()[:, :, 0]
+    assert_agree(strop.infer(tmp_path / "model.onnx", [x]), onnxruntime_outputs(model, [x]))
 
 
 @pytest.mark.parametrize("per_channel", [False, True])

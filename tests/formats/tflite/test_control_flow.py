@@ -125,7 +125,7 @@ def branches_of_two_shapes():
     return model
 
 
-def list_model():
+def list_model(maker="FromTensor"):
     """Sets the second of three items to a row of its input, and stacks them."""
     model = Model()
 
@@ -136,10 +136,24 @@ def list_model():
         return model.add_custom(f"FlexTensorList{name}", inputs, output)
 
     shape, one = model.integers([2]), model.integers(1)
-    rows = add("FromTensor", [model.input((3, 2), np.float32), shape])
+    rows = add(maker, [model.input((3, 2), np.float32), shape])
     row = add("GetItem", [rows, one, shape], model.tensor((2,), np.float32))
     written = add("SetItem", [add("Reserve", [shape, model.integers(3)]), one, row])
     add("Stack", [written, shape], model.output((3, 2), np.float32))
+    return model
+
+
+def growing_loop_with_an_unknown_operator():
+    """The reshape fits only the result of the last step."""
+    model = Model()
+
+    def step(rows, x):
+        longer = model.tensor((2,), np.float32)
+        return model.add("CONCATENATION", [rows, unary(model, "UNIQUE")(x)], longer), x
+
+    x = model.input((1,), np.float32)
+    rows, _ = add_while(model, 3, [x, x], step)
+    model.add("RESHAPE", [rows, model.integers([2, 2])], model.output((2, 2), np.float32))
     return model
 
 
@@ -161,6 +175,8 @@ def test_results_are_the_runtime_s(strop, tmp_path, make, target):
     [
         (lambda: nested_loops(is_open=True), "its number of steps depends on data"),
         (lambda: nested_loops(name="UNIQUE"), "UNIQUE"),
+        (lambda: list_model("ScatterV2"), "FlexTensorListScatterV2"),
+        (growing_loop_with_an_unknown_operator, "UNIQUE"),
         (branch_that_writes, "a branch writes a variable"),
         (
             branches_of_two_shapes,

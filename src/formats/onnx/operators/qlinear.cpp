@@ -1,6 +1,9 @@
 // onnxruntime's operators on quantized tensors. Each becomes its float operator between
 // `Dequantize` and `Quantize`, which `fuse_quantization` then turns into an int8 one.
 
+#include <algorithm>
+#include <cmath>
+
 #include "formats/lowering/products.h"
 #include "formats/lowering/spatial.h"
 #include "formats/onnx/operators/operators.h"
@@ -46,37 +49,62 @@ Term softmax_of(Call& call, Term x) {
   return softmax_in_opset(x, call.integer("axis", -1), call.integer("opset"));
 }
 
-Term mean_of(Call& call, Term x) {
-  const Shape axes = call.integers("axes", Shape{});
-  return x.reduce(Reduce::Kind::Mean, axes.empty() ? x.axes_from(0) : x.resolve_all(axes),
-                  call.flag("keepdims", true));
-}
-
 Term global_average_of(Call& /*call*/, Term x) {
   return adaptive_pool(x, Pool::Kind::Average, Shape(x.axes_from(2).size(), 1));
 }
 
-// An int8 pool rounds in its input's steps, which are coarser than this operator's result has. So
-// where all windows have one divisor, a depthwise layer of ones does the work and rounds once.
-Term average_of(Call& call, Term x) {
-  const Pool op = pool_as_told(call, x, Pool::Kind::Average);
-  const bool counts_padding = call.flag("count_include_pad");
-  const Term pooled = pool(x, op, {call.flag("ceil_mode"), counts_padding, counts_padding});
-
-  Window window = op.window;
-  for (int i = 0; i < std::ssize(window); ++i) {
-    WindowAxis& axis = window[i];
-    const std::int64_t end = (pooled.size(i + 2) - 1) * axis.stride + op.kernel[i];
-    axis.pad_after = std::max<std::int64_t>(end - axis.pad_before - x.size(i + 2), 0);
-    if (axis.pad_before < 0 || (axis.is_padded() && !counts_padding)) return pooled;
-  }
-  Shape shape = op.kernel;
+// The sum over each of `windows`, divided by the whole kernel's size, as a depthwise layer of ones.
+Term box_filter(Call& call, Term x, const Shape& kernel, const Window& windows) {
+  Shape shape = kernel;
   shape.insert(shape.begin(), {x.size(1), 1});
   // Requantizing rounds twice, which shows unless the sums are much larger than the results.
   constexpr double kStoredOne = 64;
   const Term ones = call.emitter().scalar(kStoredOne, DType::Int8).broadcast(shape);
-  const Term share = x.scalar(1 / (kStoredOne * static_cast<double>(element_count(op.kernel))));
-  return convolve(x, dequantize(ones, {share}, call.evaluator()), std::nullopt, window, x.size(1));
+  const Term share = x.scalar(1 / (kStoredOne * static_cast<double>(element_count(kernel))));
+  return convolve(x, dequantize(ones, {share}, call.evaluator()), std::nullopt, windows, x.size(1));
+}
+
+// An int8 pool rounds in its input's steps, which are coarser than this operator's result has. So a
+// box filter does the work, and windows that leave out padding are then scaled up to make up for
+// it.
+Term average_of(Call& call, Term x) {
+  const Pool op = pool_as_told(call, x, Pool::Kind::Average);
+  const bool ceil_mode = call.flag("ceil_mode");
+  const bool counts_padding = call.flag("count_include_pad");
+  const Term pooled = pool(x, op, {ceil_mode, counts_padding, counts_padding});
+
+  Window windows = op.window;
+  for (int i = 0; i < std::ssize(windows); ++i) {
+    WindowAxis& axis = windows[i];
+    const std::int64_t end = (pooled.size(i + 2) - 1) * axis.stride + op.kernel[i];
+    axis.pad_after = std::max<std::int64_t>(end - axis.pad_before - x.size(i + 2), 0);
+    if (axis.pad_before < 0) return pooled;
+  }
+  const Term filtered = box_filter(call, x, op.kernel, windows);
+  if (counts_padding || std::ranges::none_of(windows, &WindowAxis::is_padded)) return filtered;
+
+  Shape plane = x.shape();
+  plane[0] = plane[1] = 1;
+  const Term factors =
+      x.scalar(1) / pool(x.scalar(1).broadcast(plane), op, {ceil_mode, true, true});
+  const auto largest_of = [&](Term known) {
+    const Term largest = known.reduce(Reduce::Kind::Max, known.axes_from(0));
+    return call.evaluator().get(largest.value(), "scales").to_floats().front();
+  };
+  // Large factors magnify the filter's rounding, and a pool is as good if the steps are no finer.
+  constexpr float kLargestPoolFactor = 4.5F;
+  const float magnified = largest_of(factors);
+  if (magnified > kLargestPoolFactor || largest_of(call.input(1) / call.input(3)) <= 1)
+    return pooled;
+
+  const auto rounded = [&](Term real, const QuantizationTerms& parameters, DType dtype) {
+    const Term stored = quantize(real, parameters, dtype, range_of(dtype), call.evaluator());
+    return dequantize(stored, parameters, call.evaluator());
+  };
+  const Term sums = rounded(filtered, parameters_at(call, 3, 0), call.quantized_input(0).dtype());
+  // A whole number of steps makes the factor 1 exact, which most windows have.
+  const Term step = x.scalar(1 / std::floor(UINT8_MAX / magnified));
+  return sums * rounded(factors, {step}, DType::UInt8);
 }
 
 Term qlinear_concat(Call& call) {
@@ -119,7 +147,6 @@ constexpr auto kQLinearOperators = std::to_array<OnnxOperator>({
     {"com.microsoft.QLinearGlobalAveragePool", qlinear<in_either_layout<global_average_of>>},
     {"com.microsoft.QLinearLeakyRelu", qlinear<leaky_relu_of>},
     {"com.microsoft.QLinearMul", qlinear_binary<Binary::Kind::Mul>},
-    {"com.microsoft.QLinearReduceMean", qlinear<mean_of>},
     {"com.microsoft.QLinearSigmoid", qlinear<sigmoid_of>},
     {"com.microsoft.QLinearSoftmax", qlinear<softmax_of>},
     {"com.microsoft.QLinearWhere", qlinear_where},

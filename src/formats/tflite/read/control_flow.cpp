@@ -92,9 +92,9 @@ void read_while(const Operation& op) {
   Callee body(op, options.body);
   Passing carried = passed_inputs(op, 0);
 
-  // One step is enough to find what is unsupported, and gives later operators something to read.
+  // The loop goes on past what is unsupported, so that later operators get the right shapes.
   const size_t earlier_refusals = shared.refusal_count;
-  for (std::int64_t step = 1; shared.refusal_count == earlier_refusals; ++step) {
+  for (std::int64_t step = 1;; ++step) {
     const Passing verdict = condition(carried);
     require(verdict.size() == 1 && verdict[0].value != nullptr, "it has no condition");
     const std::optional<bool> goes_on = known_truth(*verdict[0].value, shared.evaluator);
@@ -105,6 +105,7 @@ void read_while(const Operation& op) {
     }
     shared.unrolling.reach_step(step);
     carried = body(carried);
+    if (!goes_on) break;  // One step is enough to find what else is unsupported.
   }
   set_passed_outputs(op, carried);
 }
