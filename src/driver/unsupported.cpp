@@ -45,7 +45,7 @@ std::string advice_on_cutting(const Model& model) {
 
 std::vector<UnsupportedOperator> unsupported_in(const Graph& graph) {
   std::vector<UnsupportedOperator> found;
-  std::set<std::array<std::string, 4>> seen;  // Each step of a loop repeats its body's operators.
+  std::set<std::array<std::string, 3>> seen;  // Each step of a loop repeats its body's operators.
   for (const Node* node : graph.nodes()) {
     const auto* unsupported = node->get_if<Unsupported>();
     const std::optional<std::string> reason =
@@ -53,7 +53,7 @@ std::vector<UnsupportedOperator> unsupported_in(const Graph& graph) {
     if (!reason) continue;
     UnsupportedOperator entry = entry_for(*node, *reason);
     const auto& [kind, source, why] = entry;
-    if (seen.insert({node->origin().name, kind, source, why}).second) found.push_back(entry);
+    if (seen.insert({kind, source, why}).second) found.push_back(entry);
   }
   return found;
 }

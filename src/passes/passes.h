@@ -15,6 +15,9 @@ void fold_constants(Graph& graph);
 /// The same, but quantized constants stay quantized.
 void fold_constants_up_to_dequantize(Graph& graph);
 
+/// Takes a bias that is computed at run time out of its float layer, as an addition.
+void split_computed_biases(Graph& graph);
+
 /// Of nodes that do the same to the same inputs, keeps the first.
 void merge_duplicates(Graph& graph);
 

@@ -35,6 +35,7 @@ void optimize_for(Graph& graph, Wants wants) {
   fuse_power(graph);
 
   split_states(graph);
+  split_computed_biases(graph);
 
   // Before any fusion, which would take these patterns apart.
   if ((wants.cells || wants.loops) && recognize_recurrent_cells(graph, wants.cells))

@@ -124,8 +124,8 @@ def dividing_branch():
     return with_numbers(text)
 
 
-def lstm_loop(steps, units):
-    """Its first state is not zero, so the first step stays as layers."""
+def lstm_loop(steps, units, gates="back = MatMul(h, r) gates = Add(fed, back)"):
+    """Its first state is not zero."""
     state = f"float[1,{units}]"
     text = f"""(float[{steps},1,2] x) => (float[{steps},1,{units}] y) {{
         last, kept, y = Loop(count, yes, first, first) <
@@ -134,7 +134,7 @@ def lstm_loop(steps, units):
                 on = Identity(go)
                 now = Gather(x, t)
                 fed = MatMul(now, w)
-                gates = Gemm(h, r, fed)
+                {gates}
                 i, f, g, o = Split<axis=1>(gates, sizes)
                 admits = Sigmoid(i)
                 keeps = Sigmoid(f)
@@ -266,8 +266,9 @@ def test_a_long_loop_shares_its_weights_and_comes_to_few_nodes(strop, tmp_path):
     assert len(nodes_after_passes(strop, saved(lstm_loop(700, 512), tmp_path))) < 30
 
 
-def test_steps_are_joined_behind_a_first_one_that_stays_as_layers(strop, tmp_path):
-    path, x = saved(lstm_loop(20, 3), tmp_path), random(20, 1, 2)
+@pytest.mark.parametrize("form", [{}, {"gates": "gates = Gemm(h, r, fed)"}])
+def test_a_loop_from_a_constant_state_becomes_an_lstm(strop, tmp_path, form):
+    path, x = saved(lstm_loop(20, 3, **form), tmp_path), random(20, 1, 2)
     assert "Lstm" in [node.operator for node in nodes_after_passes(strop, path)]
     assert_agree(strop.infer(path, [x]), run_onnxruntime(path, x))
 
