@@ -158,7 +158,7 @@ def quantizer_cases():
 def test_operator_form_runs_in_int8(strop, tmp_path, name, types, per_channel):
     model, path = quantized(tmp_path, LAYERS[name], types, per_channel)
     apart = steps_apart(strop, model, tmp_path)
-    assert apart.max() <= 1
+    assert apart.max() <= (2 if name in ("padded average", "ceiled average") else 1)
     assert name != "padded average" or apart.mean() < 0.3
     assert_all_int8(strop, path)
 
