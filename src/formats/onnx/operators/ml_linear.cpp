@@ -1,11 +1,10 @@
 // ONNX-ML's linear models and support vector machines.
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
 #include "formats/lowering/products.h"
 #include "formats/onnx/operators/ml.h"
+#include "formats/onnx/operators/ml_support_vectors.h"
 #include "ir/ops/coupling.h"
 
 namespace strop::formats::onnx {
@@ -43,76 +42,6 @@ Terms linear_classifier(Call& call) {
   return {labels_at(position_of_largest(scores), labels), transformed(scores, transform)};
 }
 
-Term whole_power(Term x, int exponent) {
-  if (exponent == 1) return x;
-  const Term half = whole_power(x * x, exponent / 2);
-  return exponent % 2 == 0 ? half : half * x;
-}
-
-// The support vectors of a machine, and its kernel between them and the input.
-class SupportVectors {
- public:
-  SupportVectors(Call& call, std::int64_t count)
-      : call_(call),
-        x_(feature_rows(call)),
-        vectors_(float_constant(call, "support_vectors", call.reals("support_vectors"),
-                                {count, x_.size(1)})) {
-    const std::string kind = call.text("kernel_type", "LINEAR");
-    std::vector<float> parameters = optional_reals(call, "kernel_params");
-    if (parameters.empty()) parameters.resize(3);
-    require(parameters.size() == 3, "its 'kernel_params' are not gamma, coef0 and degree");
-    if (kind != "LINEAR") kernels_ = kernels(kind, parameters[0], parameters[1], parameters[2]);
-  }
-
-  /// [N,rows]: for each row of `coefficients`, its sum over the vectors from `first` on.
-  Term weigh(std::int64_t first, const Tensor& coefficients) const {
-    const Emitter& emitter = call_.emitter();
-    const std::int64_t count = coefficients.shape()[1];
-    if (!kernels_) return linear(x_, emitter.constant(folded(first, coefficients)), {});
-    return linear(kernels_->slice(1, first, count), emitter.constant(coefficients), {});
-  }
-
- private:
-  Term kernels(const std::string& kind, float gamma, float offset, float degree) const {
-    constexpr float kMostMultiplied = 16;
-    if (kind == "RBF") {
-      // Expanding the square would be quicker, but loses the digits of features far from zero.
-      const Term squares = x_.unsqueeze(1).apply(Binary::Kind::SquaredDifference, vectors_);
-      return (squares.reduce(Reduce::Kind::Sum, {2}, false) * -gamma).apply(Unary::Kind::Exp);
-    }
-    if (kind != "POLY" && kind != "SIGMOID") refuse("kernel_type='{}' is not supported", kind);
-    const Term products = linear(x_, vectors_, {}) * gamma + offset;
-    if (kind == "SIGMOID") return products.apply(Unary::Kind::Tanh);
-    return degree >= 1 && degree <= kMostMultiplied && degree == std::floor(degree)
-               ? whole_power(products, static_cast<int>(degree))
-               : products.apply(Binary::Kind::Pow, degree);
-  }
-
-  // Under a linear kernel the vectors add up to one for each row, so they need not be kept.
-  Tensor folded(std::int64_t first, const Tensor& coefficients) const {
-    const std::int64_t rows = coefficients.shape()[0];
-    const std::int64_t count = coefficients.shape()[1];
-    const std::int64_t features = x_.size(1);
-    const std::span<const float> factors = coefficients.values<float>();
-    const std::span<const float> vectors = vectors_.value().constant()->values<float>();
-    Tensor sums({DType::Float32, {rows, features}});
-    for (std::int64_t i = 0; i < rows * features; ++i) {
-      double sum = 0;
-      for (std::int64_t k = 0; k < count; ++k) {
-        sum += double{factors[i / features * count + k]} *
-               vectors[(first + k) * features + i % features];
-      }
-      sums.mutable_values<float>()[i] = static_cast<float>(sum);
-    }
-    return sums;
-  }
-
-  Call& call_;
-  Term x_;
-  Term vectors_;
-  std::optional<Term> kernels_;  // [N,vectors], unless the kernel is linear.
-};
-
 // A machine without support vectors has weights in their place.
 Term primal_scores(Call& call, std::int64_t count) {
   call.ignore({"kernel_type", "kernel_params", "support_vectors"});
@@ -123,11 +52,10 @@ Term primal_scores(Call& call, std::int64_t count) {
 Term svm_regressor(Call& call) {
   call.expect("post_transform", "NONE");
   const std::int64_t count = call.integer("n_supports", 0);
-  const Term sums = count == 0
-                        ? primal_scores(call, 1)
-                        : SupportVectors(call, count)
-                              .weigh(0, *coefficient_rows(call, 1, count).value().constant());
-  const Term score = sums + call.real("rho");
+  const float rho = call.real("rho");
+  const Term score = count == 0
+                         ? primal_scores(call, 1) + rho
+                         : svm_margins(call, {count}, 1, {{.shares = {{0, 0}}, .offset = rho}});
   return call.flag("one_class") ? where(score > 0, score.scalar(1), score.scalar(-1)) : score;
 }
 
@@ -137,30 +65,18 @@ Term pairwise_margins(Call& call, const Shape& counts) {
   const std::int64_t classes = std::ssize(counts);
   require(std::ranges::all_of(counts, [](std::int64_t n) { return n >= 0 && n <= INT32_MAX; }),
           "its 'vectors_per_class' are out of range");
-  const std::int64_t total = std::reduce(counts.begin(), counts.end());
-  const Term coefficients = coefficient_rows(call, classes - 1, total);
-  const Term offsets =
-      float_constant(call, "rho", call.reals("rho"), {PairwiseCoupling{classes}.pairs()});
-  const SupportVectors vectors(call, total);
-  if (classes == 2) return vectors.weigh(0, *coefficients.value().constant()) + offsets;
-
-  Terms parts;
-  for (std::int64_t first = 0; const std::int64_t count : counts) {
-    const Term own = coefficients.slice(1, first, count);
-    parts.push_back(vectors.weigh(first, call.evaluator().get(own.value(), "coefficients")));
-    first += count;
+  const std::vector<float> rho = call.reals("rho");
+  require(std::ssize(rho) == PairwiseCoupling{classes}.pairs(),
+          "its 'rho' has {} elements, not one for each pair of {} classes", rho.size(), classes);
+  if (classes == 2) {
+    return svm_margins(call, {counts[0] + counts[1]}, 1, {{.shares = {{0, 0}}, .offset = rho[0]}});
   }
-  Shape of_first;
-  Shape of_second;
+  std::vector<SvmDecision> decisions;
   for (std::int64_t i = 0; i < classes; ++i) {
-    for (std::int64_t j = i + 1; j < classes; ++j) {
-      of_first.push_back(i * (classes - 1) + j - 1);
-      of_second.push_back(j * (classes - 1) + i);
-    }
+    for (std::int64_t j = i + 1; j < classes; ++j)
+      decisions.push_back({.shares = {{i, j - 1}, {j, i}}, .offset = rho[decisions.size()]});
   }
-  const Term all = concat(parts, 1);
-  const Term from_first = all.gather(1, of_first);
-  return from_first + all.gather(1, of_second) + offsets;
+  return svm_margins(call, counts, classes - 1, decisions);
 }
 
 Term most_voted(Term margins, std::int64_t classes) {
