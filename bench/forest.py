@@ -149,7 +149,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", action="append", choices=DATA_SETS)
     parser.add_argument("--depth", action="append", type=int, help="0 is no limit")
-    parser.add_argument("--rows", type=int, default=8, help="to average over")
+    parser.add_argument("--rows", type=int, default=100, help="at most, to average over")
     arguments = parser.parse_args()
     os.environ["CPATH"] = emlearn.includedir
     for name in arguments.data or DATA_SETS:

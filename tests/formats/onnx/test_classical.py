@@ -8,9 +8,11 @@ import onnx
 import pytest
 from formats.onnx import classical_nodes as nodes
 from testing.closeness import assert_agree
-from testing.command import output_of, seeds
+from testing.command import CORES, output_of, seeds
 from testing.firmware import build, cross_compiler
 from testing.onnx_cases import onnxruntime_outputs
+
+pytestmark = pytest.mark.filterwarnings("ignore:Attribute `prob[AB]_`")  # skl2onnx reads them.
 
 M4 = ("--target", "cortex-m4")
 NAMES = np.array(["walk", 'say "hi" \\ */ ??/', "größe\n1"])
@@ -45,10 +47,11 @@ def test_nodes(strop, tmp_path, draw, seed):
     check(strop, tmp_path, *draw(np.random.default_rng(seed)), ())
 
 
-@pytest.mark.parametrize("seed", seeds(1, 12))
+@pytest.mark.parametrize("seed", seeds(1, 2 * len(CORES)))
 @pytest.mark.parametrize("draw", [*nodes.TREES, nodes.svm_classifier])
-def test_nodes_on_a_core(strop, tmp_path, draw, seed):
-    goals = [(*M4, "--optimize", goal) for goal in ["speed", "flash"]]
+def test_nodes_on_cores(strop, tmp_path, draw, seed):
+    other = CORES[seed % len(CORES)]
+    goals = [(*M4, "--optimize", "speed"), ("--target", other, "--optimize", "flash")]
     check(strop, tmp_path, *draw(np.random.default_rng(seed)), *goals)
 
 
@@ -124,9 +127,9 @@ def slow(*values):
 EXPORTS = [
     ("RandomForestClassifier()", "text"),
     ("steps(SimpleImputer(), StandardScaler(), PCA(3), LogisticRegression())", "odd"),
-    ("steps(StandardScaler(), SVC())", "text"),
+    slow("steps(StandardScaler(), SVC())", "text"),
     ("XGBClassifier", "two"),
-    ("LGBMClassifier", "text"),
+    slow("LGBMClassifier", "text"),
     slow("RandomForestClassifier()", "yes or no"),
     slow("RandomForestClassifier(max_depth=4)", "odd"),
     slow("steps(StandardScaler(), ExtraTreesClassifier(30))", "three"),
@@ -147,6 +150,7 @@ EXPORTS = [
     slow("steps(StandardScaler(), SVC(kernel='poly', probability=True))", "two"),
     slow("steps(RobustScaler(), NuSVC(nu=0.3, kernel='sigmoid'))", "odd"),
     slow("steps(MinMaxScaler(), SVC(kernel='linear'))", "three"),
+    slow("steps(MinMaxScaler(), SVC(kernel='poly', probability=True))", "two"),
     slow("SVR()", "real"),
     slow("OneClassSVM()", "none"),
     slow("LinearSVC()", "yes or no"),
@@ -172,6 +176,46 @@ def test_exports(strop, tmp_path, estimator, kind):
     # Without --shape, a call takes one row.
     calls = strop.infer(path, [rows[:, None]], "--frames", *M4)
     assert_agree([np.concatenate(output) for output in calls], expected)
+
+
+def margins_in_double(node, rows):
+    """Of an SVMClassifier with two classes."""
+    fields = {field.name: onnx.helper.get_attribute_value(field) for field in node.attribute}
+    vectors = np.reshape(fields["support_vectors"], (-1, rows.shape[1]))
+    squares = np.square(rows[:, None].astype(np.float64) - vectors).sum(-1)
+    return np.exp(-fields["kernel_params"][0] * squares) @ fields["coefficients"] + fields["rho"]
+
+
+@pytest.mark.parametrize("target", ["host", "cortex-m4", slow("cortex-m55"), slow("rv32imc")])
+def test_an_svm_on_raw_readings(strop, tmp_path, target):
+    """Offsets make scikit-learn's default gamma tiny, so that every kernel is nearly 1."""
+    import skl2onnx
+    from sklearn.svm import SVC
+
+    x, y = training_set("two")
+    x += np.float32([1013, 2048, 0, 300, 20000])
+    model = skl2onnx.to_onnx(SVC(C=1e6).fit(x, y), x[:1])
+    onnx.save(model, path := tmp_path / "model.onnx")
+    # onnxruntime itself loses too many digits here to be the judge.
+    exact = margins_in_double(model.graph.node[0], x[:40])
+    labels, scores = strop.infer(path, [x[:40, None]], "--frames", "--target", target)
+    np.testing.assert_allclose(scores[:, 0, 1], exact, rtol=0, atol=1e-4)
+    np.testing.assert_array_equal(labels[:, 0], exact < 0)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
+def test_an_svm_is_about_as_near_to_scikit_learn_as_onnxruntime(strop, tmp_path, kernel):
+    import skl2onnx
+    from sklearn.svm import SVC
+
+    x, y = training_set("three")
+    machine = SVC(kernel=kernel, decision_function_shape="ovo").fit(x, y)
+    onnx.save(skl2onnx.to_onnx(machine, x[:1]), path := tmp_path / "model.onnx")
+    ours = strop.infer(path, [x], "--shape", "X=200,5")[1]
+    _, theirs = expected_of(strop, path, x)
+    exact = machine.decision_function(x)
+    last_bits = 16 * np.finfo(np.float32).eps
+    assert np.abs(ours - exact).max() < 2 * np.abs(theirs - exact).max() + last_bits
 
 
 @pytest.mark.parametrize("scale", [2, 3000])

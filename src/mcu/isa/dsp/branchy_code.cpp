@@ -11,7 +11,7 @@ constexpr std::int64_t kReachToTakeGap = 640;
 constexpr std::int64_t kReachToMakeGap = 940;
 
 std::int64_t bytes_of_instruction(std::string_view text) {
-  return text.substr(0, text.find(' ')).ends_with(".n") || text.starts_with("it ") ? 2 : 4;
+  return text.substr(0, text.find(' ')).ends_with(".n") || text.starts_with("it") ? 2 : 4;
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ void BranchyCode::load(std::string_view instruction, std::uint32_t word) {
 }
 
 void BranchyCode::add(std::string instruction) {
-  const bool is_governed = !items_.empty() && items_.back().text.starts_with("it ");
+  const bool is_governed = !items_.empty() && items_.back().text.starts_with("it");
   if (!is_governed && reach_of_pool() > kReachToMakeGap) {
     const Label past = new_label();
     branch("", past);

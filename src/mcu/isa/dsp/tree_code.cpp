@@ -178,7 +178,7 @@ class TreeCoder {
     tails_.clear();
     last_leaf_ = likeliest_vote(root);
     if (last_leaf_) labels_[*last_leaf_] = code_.new_label();
-    write(root);
+    write(root, 1);
     for (const auto& [target, label] : tails_) {
       code_.place(label);
       if (target == kAllTargets)
@@ -194,6 +194,11 @@ class TreeCoder {
     code_.place(end_);
   }
 
+  bool is_vote(Forest::Link link) const {
+    return Forest::is_leaf(link) && forest_.leaf(link).size() == 1 &&
+           forest_.leaf(link)[0].value == vote_;
+  }
+
   // A small tree ends in this leaf, which then needs no jump. In a large one it is out of short
   // reach.
   std::optional<Forest::Link> likeliest_vote(Forest::Link root) const {
@@ -206,7 +211,7 @@ class TreeCoder {
       if (!Forest::is_leaf(link)) {
         reached.emplace_back(forest_.branches[link].low, share / 2);
         reached.emplace_back(forest_.branches[link].high, share / 2);
-      } else if (forest_.leaf(link).size() == 1 && forest_.leaf(link)[0].value == vote_) {
+      } else if (is_vote(link)) {
         shares[link] += share;
       }
     }
@@ -215,35 +220,56 @@ class TreeCoder {
         ->first;
   }
 
+  // Whether a vote that `share` of the calls come to is worth a copy, which saves them a jump.
+  // In a large tree, the votes near the root are for rare rows.
+  bool deserves_copy(Forest::Link link, double share) const {
+    constexpr double kLeastShare = 1.0 / 32;
+    return is_vote(link) && last_leaf_ && link != last_leaf_ && share >= kLeastShare;
+  }
+
   // Where a branch can go for `link` without more code.
-  std::optional<Label> existing(Forest::Link link) const {
+  std::optional<Label> existing(Forest::Link link, double share) const {
     if (Forest::is_leaf(link) && forest_.leaf(link).empty()) return end_;
     const auto found = labels_.find(link);
-    if (found == labels_.end()) return std::nullopt;
+    if (found == labels_.end() || deserves_copy(link, share)) return std::nullopt;
     const bool serves =
         !Forest::is_leaf(link) || link == last_leaf_ || code_.is_just_behind(found->second);
     return serves ? std::optional(found->second) : std::nullopt;
   }
 
-  void write(Forest::Link link) {
-    if (const std::optional<Label> label = existing(link)) return code_.branch("", *label);
+  // `share` of the calls come to `link`, if both sides of every test are as likely.
+  void write(Forest::Link link, double share) {
+    if (const std::optional<Label> label = existing(link, share)) return code_.branch("", *label);
     code_.place(labels_[link] = code_.new_label());
     if (Forest::is_leaf(link)) return write_leaf(link);
 
     const Forest::Branch& branch = forest_.branches[link];
     const auto [if_low, if_high] = compare(link);
+    const double half = share / 2;
     // A leaf comes first, so that the branch over it is short.
-    const bool high_is_away =
-        existing(branch.high) ||
-        (!existing(branch.low) && (Forest::is_leaf(branch.low) || !Forest::is_leaf(branch.high)));
+    const bool high_is_away = existing(branch.high, half) ||
+                              (!existing(branch.low, half) &&
+                               (Forest::is_leaf(branch.low) || !Forest::is_leaf(branch.high)));
     const Forest::Link away = high_is_away ? branch.high : branch.low;
-    const std::optional<Label> known = existing(away);
+    const Forest::Link near = high_is_away ? branch.low : branch.high;
+    const std::optional<Label> known = existing(away, half);
+    if (!known && deserves_copy(near, half)) {
+      vote_if(high_is_away ? if_low : if_high, near);
+      return write(away, half);
+    }
     const Label target = known ? *known : code_.new_label();
     code_.branch(high_is_away ? if_high : if_low, target);
-    write(high_is_away ? branch.low : branch.high);
+    write(near, half);
     if (known) return;
     code_.place(target);
-    write(away);
+    write(away, half);
+  }
+
+  // This spares the jump over the vote.
+  void vote_if(std::string_view condition, Forest::Link vote) {
+    code_("itt {}", condition);
+    code_("vadd{0}.f32 s{1}, s{1}, s{2}", condition, forest_.leaf(vote)[0].target, sums_);
+    code_.branch(condition, end_);
   }
 
   Conditions compare(Forest::Link link) {
