@@ -71,13 +71,24 @@ def test_estimates_are_not_too_low(strop, tmp_path, kind, target):
     check_estimates(strop, tmp_path, model.save(tmp_path / "model.tflite"), target)
 
 
+@pytest.mark.parametrize("target", ["rv32imc", pytest.param("cortex-m0", marks=pytest.mark.full)])
+def test_the_estimate_holds_what_an_int32_fft_spills(strop, tmp_path, target):
+    """Passes of radix 5 keep the most numbers across calls."""
+    model, length = Model(), 1500
+    x, fields = model.input((length,), np.int32), {"T": 2, "fft_length": length}
+    y = model.add_custom("SignalRfft", [x], model.output((length + 2,), np.int32), fields)
+    model.add_custom("SignalIrfft", [y], model.output((length,), np.int32), fields)
+    check_estimates(strop, tmp_path, model.save(tmp_path / "model.tflite"), target)
+
+
 def test_svdf_with_dynamic_range_weights(strop, tmp_path):
     rng, model = np.random.default_rng(0), Model()
     svdf(np.float32, np.int8)(model, rng)
-    path, calls = model.save(tmp_path / "model.tflite"), calls_for(model, rng, CALLS)
-    (ours,), (theirs,) = strop.infer(path, calls, "--frames"), each_call(LiteRt(path), calls)
-    # LiteRT rounds the input to int8 as well.
-    np.testing.assert_allclose(ours, theirs, rtol=0, atol=0.03 * np.abs(theirs).max())
+    path = model.save(tmp_path / "model.tflite")
+    # LiteRT rounds each row of the input to int8, which loses nothing of these.
+    calls = [np.float32(rng.integers(-127, 128, (CALLS, *model.inputs[0].shape)) / 1024)]
+    calls[0][..., 0] = 127 / 1024
+    assert_same_outputs(strop.infer(path, calls, "--frames"), each_call(LiteRt(path), calls))
 
 
 def with_svdf_outputs(source, path):
