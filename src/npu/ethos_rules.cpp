@@ -8,6 +8,7 @@
 #include "formats/tflite/narrow_arg_reduce.h"
 #include "formats/tflite/padding.h"
 #include "formats/tflite/resize_mode.h"
+#include "ir/ops/front_end.h"
 #include "ir/ops/movement.h"
 #include "npu/rules.h"
 #include "support/error.h"
@@ -226,6 +227,15 @@ Objection u85_average_pool_limits(const Node& node) {
   return kernel_limits(node);
 }
 
+// The casts that stand for a stage, or lead to one, have a uint32 on one side in the file.
+Objection unsigned_cast_limits(const Node& node) {
+  const auto is_unsigned = [](const Node* reader) { return reader->is<CastUnsigned>(); };
+  const bool gives_unsigned = node.output(0).dtype() == DType::Int64 &&
+                              std::ranges::any_of(node.output(0).consumers(), is_unsigned);
+  if (is_front_end_stage(node) || gives_unsigned) return "the NPU has no uint32";
+  return std::nullopt;
+}
+
 Objection gather_limits(const Node& node) {
   if (node.as<Gather>().axis == 0) return std::nullopt;
   return "the NPU gathers only along the first axis";
@@ -251,7 +261,7 @@ Objection u85_resize_limits(const Node& node) {
 constexpr auto kU85Capabilities = std::to_array<Capability>({
     {"ARG_MAX"},
     {"AVERAGE_POOL_2D", u85_average_pool_limits},
-    {"CAST"},
+    {"CAST", unsigned_cast_limits},
     {"CONV_2D", weight_limits},
     {"DEPTHWISE_CONV_2D", weight_limits},
     {"DIV"},

@@ -16,7 +16,7 @@ constexpr std::string_view kTargetsIntroduction =
     "`--calibrate`, an operator without int8 stays in float32 between int8 layers.";
 
 std::string markdown_row(const std::string& first, const std::vector<std::string>& cells) {
-  std::string row = fmt::format("| {:<17} |", first);
+  std::string row = fmt::format("| {:<19} |", first);
   for (const std::string& cell : cells) row += fmt::format(" {:<13} |", cell);
   return row + "\n";
 }

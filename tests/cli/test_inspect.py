@@ -46,3 +46,6 @@ def test_the_manual_s_operator_table_is_current(strop):
     assert operators["Conv"]["cortex-m"] == ["float32", "int8"]
     assert operators["LayerNorm"]["cortex-m"] == ["float32", "int8"]
     assert operators["LayerNorm"]["convert"] == ["float32"]
+    assert operators["FixedFft"]["cortex-m"] == ["int16", "int32"]
+    assert operators["CastUnsigned"]["ethos-u85"] == []  # Vela has no uint32.
+    assert operators["Svdf"]["convert"] == ["int8"]

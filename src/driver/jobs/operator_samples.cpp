@@ -6,6 +6,7 @@
 #include "ir/ops/conversion.h"
 #include "ir/ops/coupling.h"
 #include "ir/ops/fourier.h"
+#include "ir/ops/front_end.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/normalization.h"
@@ -14,21 +15,26 @@
 #include "ir/ops/reduce.h"
 #include "ir/ops/resize.h"
 #include "ir/ops/selection.h"
+#include "ir/ops/svdf.h"
 #include "ir/ops/trees.h"
 #include "ir/ops/unary.h"
 
 namespace strop::driver {
 namespace {
 
+std::vector<Value*> inputs_of_types(Graph& graph, const std::vector<TensorType>& types) {
+  std::vector<Value*> inputs;
+  inputs.reserve(types.size());
+  for (const TensorType& type : types)
+    inputs.push_back(&graph.add_input("x" + std::to_string(inputs.size()), type));
+  return inputs;
+}
+
 // `op` on graph inputs of the given types, followed by float constants of the given shapes.
 Graph sample_of(Op op, const std::vector<TensorType>& inputs,
                 const std::vector<Shape>& weights = {}) {
   Graph graph;
-  std::vector<Value*> operands;
-  operands.reserve(inputs.size() + weights.size());
-  for (const TensorType& type : inputs) {
-    operands.push_back(&graph.add_input("x" + std::to_string(operands.size()), type));
-  }
+  std::vector<Value*> operands = inputs_of_types(graph, inputs);
   for (const Shape& shape : weights) {
     operands.push_back(
         &graph.add_constant(Tensor::of(shape, std::vector(element_count(shape), 0.5F))));
@@ -42,6 +48,52 @@ TreeEnsemble sample_stump() {
   const Forest::Link low = builder.leaf({{0, 1}});
   builder.add_tree(builder.branch({.feature = 1, .low = low, .high = builder.leaf({{1, 1}})}));
   return {std::move(builder).finish()};
+}
+
+// `op` on graph inputs of the given types, followed by constants of the given types, all zero.
+Graph integer_sample_of(Op op, const std::vector<TensorType>& inputs,
+                        const std::vector<TensorType>& constants = {}) {
+  Graph graph;
+  std::vector<Value*> operands = inputs_of_types(graph, inputs);
+  for (const TensorType& type : constants) operands.push_back(&graph.add_constant(Tensor(type)));
+  for (Value* result : Builder(graph).add_node(std::move(op), operands).outputs())
+    graph.add_output("y" + std::to_string(graph.outputs().size()), *result);
+  return graph;
+}
+
+// The second result becomes the next call's second input.
+Graph with_state(Graph sample) {
+  sample.feed_back(1, 1, Tensor(sample.inputs()[1]->type()));
+  return sample;
+}
+
+void add_integer_sound_samples(std::vector<Graph>& samples) {
+  const TensorType frame = {DType::Int16, {16}};
+  const TensorType spectrum = {DType::Int16, {18}};
+  const TensorType channels = {DType::Int32, {8}};
+  const TensorType wide_channels = {DType::Int64, {8}};
+  samples.push_back(integer_sample_of(FixedWindow{}, {frame}, {frame}));
+  samples.push_back(integer_sample_of(AutoScale{}, {frame}));
+  for (const DType dtype : {DType::Int16, DType::Int32}) {
+    samples.push_back(integer_sample_of(FixedFft{.length = 16}, {{dtype, frame.shape}}));
+    samples.push_back(
+        integer_sample_of(FixedFft{.length = 16, .is_inverse = true}, {{dtype, spectrum.shape}}));
+  }
+  samples.push_back(integer_sample_of(Energy{.end = 8, .bins = 8}, {spectrum}));
+  samples.push_back(
+      integer_sample_of(FilterBank{.bands = {{0, 0, 4}, {4, 4, 4}}}, {channels}, {frame, frame}));
+  samples.push_back(integer_sample_of(FixedSqrt{}, {wide_channels, {DType::Int32, {}}}));
+  samples.push_back(with_state(integer_sample_of(SpectralSubtraction{}, {channels, channels})));
+  samples.push_back(
+      integer_sample_of(Pcan{}, {channels, channels}, {{DType::Int16, {Pcan::kTableSize}}}));
+  samples.push_back(integer_sample_of(FixedLog{}, {channels}));
+  samples.push_back(integer_sample_of(CastUnsigned{}, {channels}));
+
+  const Quantization scale = Quantization::per_tensor(0.5F, 0);
+  const TensorType matrix = {DType::Int8, {4, 4}, scale};
+  samples.push_back(with_state(
+      integer_sample_of(Svdf{1, scale}, {matrix.with_shape({1, 4}), matrix.with_shape({1, 16})},
+                        {matrix, matrix, {DType::Int32, {4}}})));
 }
 
 template <typename Kind>
@@ -109,6 +161,7 @@ std::vector<Graph> operator_samples() {
     const TensorType& operand = kind >= Binary::Kind::And ? mask : image;
     samples.push_back(sample_of(Binary{kind}, {operand, operand}));
   }
+  add_integer_sound_samples(samples);
   return samples;
 }
 

@@ -44,8 +44,14 @@ bool is_float_activation(const Value* value) {
   return value->type().is_real() && value->constant() == nullptr;
 }
 
-// The sample itself and, unless the quantizer leaves the operator in float, its int8 form.
+// The sample itself and, if the quantizer turns it from float to int8, that form.
 std::vector<std::pair<std::string, Graph>> forms_of(Graph sample) {
+  std::vector<std::pair<std::string, Graph>> forms;
+  if (const DType dtype = sample.inputs().front()->dtype();
+      dtype != DType::Float32 && dtype != DType::Bool) {
+    forms.emplace_back(name_of(dtype), std::move(sample));
+    return forms;
+  }
   const bool is_logical = sample.inputs().back()->dtype() == DType::Bool;
   Graph quantized = quantize::to_int8(sample, positive_calls(sample, 1));
   passes::optimize(quantized);
@@ -54,7 +60,6 @@ std::vector<std::pair<std::string, Graph>> forms_of(Graph sample) {
     return std::ranges::any_of(node->inputs(), is_float_activation);
   });
 
-  std::vector<std::pair<std::string, Graph>> forms;
   forms.emplace_back(is_logical ? "bool" : "float32", std::move(sample));
   if (!is_logical && is_all_integer) forms.emplace_back("int8", std::move(quantized));
   return forms;
