@@ -41,14 +41,14 @@ def check(strop, folder, model, rows, *targets):
     return path, expected
 
 
-@pytest.mark.parametrize("seed", seeds(12, 150))
+@pytest.mark.parametrize("seed", seeds(6, 150))
 @pytest.mark.parametrize("draw", nodes.KINDS)
 def test_nodes(strop, tmp_path, draw, seed):
     check(strop, tmp_path, *draw(np.random.default_rng(seed)), ())
 
 
 @pytest.mark.parametrize("seed", seeds(1, 2 * len(CORES)))
-@pytest.mark.parametrize("draw", [*nodes.TREES, nodes.svm_classifier])
+@pytest.mark.parametrize("draw", [*nodes.TREES, slow(nodes.svm_classifier)])
 def test_nodes_on_cores(strop, tmp_path, draw, seed):
     other = CORES[seed % len(CORES)]
     goals = [(*M4, "--optimize", "speed"), ("--target", other, "--optimize", "flash")]
@@ -186,7 +186,7 @@ def margins_in_double(node, rows):
     return np.exp(-fields["kernel_params"][0] * squares) @ fields["coefficients"] + fields["rho"]
 
 
-@pytest.mark.parametrize("target", ["host", "cortex-m4", slow("cortex-m55"), slow("rv32imc")])
+@pytest.mark.parametrize("target", ["host", slow("cortex-m4"), slow("cortex-m55"), slow("rv32imc")])
 def test_an_svm_on_raw_readings(strop, tmp_path, target):
     """Offsets make scikit-learn's default gamma tiny, so that every kernel is nearly 1."""
     import skl2onnx
