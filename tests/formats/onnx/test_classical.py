@@ -18,6 +18,10 @@ M4 = ("--target", "cortex-m4")
 NAMES = np.array(["walk", 'say "hi" \\ */ ??/', "größe\n1"])
 
 
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.full)
+
+
 def expected_of(strop, path, rows):
     """onnxruntime's outputs, with indices for text and rows for maps."""
     ports = strop.json("inspect", path)["outputs"]
@@ -118,10 +122,6 @@ def exported(estimator, kind):
     if not model.graph.node[0].op_type.startswith("TreeEnsemble"):
         return model, x[:24]
     return model, np.concatenate([x[:24], rows_on_thresholds(model)])
-
-
-def slow(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 EXPORTS = [
