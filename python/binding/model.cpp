@@ -145,7 +145,7 @@ void bind_model(nb::module_& module) {
       .def("save_recipe", save_recipe);
   module.def("advice_to_transpose", data::advice_to_transpose);
   module.def("load", load, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-             nb::arg().none(), nb::arg().none());
+             nb::arg(), nb::arg().none(), nb::arg().none());
 }
 
 }  // namespace strop::python
