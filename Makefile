@@ -145,4 +145,5 @@ sanitize-build: test-tools
 	cmake --build build/sanitize --parallel $(JOBS)
 
 bench-build: test-tools all
+	@$(VENV)/bin/uv pip install --quiet --native-tls --no-deps --python $(VENV)/bin/python -r bench/requirements.txt
 	@cmake --build build/release --target bench_host_session simulate_c

@@ -1,4 +1,4 @@
-"""strop beside onnxruntime, LiteRT, ExecuTorch with XNNPACK and PyTorch, on this CPU.
+"""strop beside onnxruntime, OpenVINO, LiteRT, ExecuTorch with XNNPACK and PyTorch, on this CPU.
 
 All runtimes are loaded into this process and take turns, in short bursts, on the same input. A
 figure is the median of a runtime's calls. Every output is checked first. Missing model files are
@@ -21,6 +21,8 @@ from host_runtimes import Runner, bfloat16_runners, open_runner
 from places import NETWORKS, STROP
 
 FLOAT_SETS = ["vision", "1d"]
+BFLOAT16_TOLERANCE = 0.25  # Seeded weights magnify its rounding more than trained ones do.
+MOST_NOISE = 1.5  # Of an int8 network, over that which it has in onnxruntime.
 FLOAT_TOLERANCE = 1e-3  # Of the output's largest magnitude.
 PEER_INT8_TOLERANCE = 32  # XNNPACK rounds in its own way, and a softmax magnifies the differences.
 SETTLING_SECONDS = 0.08  # Idle threads spin for a while, on the cores that the next runtime needs.
@@ -48,13 +50,20 @@ class Timing:
         return min(peers) / ours
 
 
-def check_outputs(model: Model, runtime: str, runner: Runner) -> None:
+def check_outputs(model: Model, runtime: str, runner: Runner, share: float) -> None:
+    """Floats may be off by `share` of the largest expected one."""
     for actual, expected in zip(runner.outputs(runner.run()), model.load("output"), strict=True):
-        if expected.dtype.kind == "f":
-            tolerance = FLOAT_TOLERANCE * np.abs(expected).max()
+        actual = np.asarray(actual, dtype=np.float64)
+        error = np.abs(actual - expected).max()
+        if model.source:
+            # Each runtime rounds in its own way, so none gives the bytes of another.
+            [exact] = model.source.load("output")
+            error = np.linalg.norm(actual - exact)
+            tolerance = MOST_NOISE * np.linalg.norm(expected - exact)
+        elif expected.dtype.kind == "f":
+            tolerance = share * np.abs(expected).max()
         else:
             tolerance = 0 if runtime == "strop" else PEER_INT8_TOLERANCE
-        error = np.abs(np.asarray(actual, dtype=np.float64) - expected).max()
         if not error <= tolerance:
             sys.exit(f"{runtime} is off by {error:g} on {model.name}; {tolerance:g} is allowed")
 
@@ -84,10 +93,13 @@ def time_in_turns(runners: dict[str, Runner], threads: int, effort: Effort) -> d
     return {runtime: statistics.median(times[runtime]) for runtime in runners}
 
 
-def time_model(model: Model, threads: int, effort: Effort) -> Timing:
-    runners = {runtime: open_runner(runtime, model, threads) for runtime in model.files}
+def time_model(model: Model, threads: int, effort: Effort, bfloat16: bool) -> Timing:
+    if bfloat16:
+        runners = bfloat16_runners(model, threads)
+    else:
+        runners = {runtime: open_runner(runtime, model, threads) for runtime in model.files}
     for runtime, runner in runners.items():
-        check_outputs(model, runtime, runner)
+        check_outputs(model, runtime, runner, BFLOAT16_TOLERANCE if bfloat16 else FLOAT_TOLERANCE)
     return Timing(model, time_in_turns(runners, threads, effort))
 
 
@@ -117,32 +129,17 @@ def print_timings(name: str, threads: int, timings: list[Timing], macs: dict[str
     print(f"  {'geometric mean':<{20 + len(headings)}}{mean:>7.2f}x", flush=True)
 
 
-def report_speed(name: str, models: list[Model], counts: list[int], effort: Effort) -> list[Timing]:
+def report_speed(
+    name: str, models: list[Model], counts: list[int], effort: Effort, bfloat16: bool = False
+) -> list[Timing]:
     """Returns the timings, model by model and within that by thread count."""
     macs = {model.name: strop_json("inspect", model)["macs"] for model in models}
-    timings = [time_model(model, threads, effort) for model in models for threads in counts]
+    timings = [
+        time_model(model, threads, effort, bfloat16) for model in models for threads in counts
+    ]
     for index, threads in enumerate(counts):
         print_timings(name, threads, timings[index :: len(counts)], macs)
     return timings
-
-
-def relative_error(model: Model, runner: Runner) -> float:
-    (actual,), (expected,) = runner.outputs(runner.run()), model.load("output")
-    return float(np.abs(np.asarray(actual) - expected).max() / np.abs(expected).max())
-
-
-def report_bfloat16(models: list[Model], effort: Effort) -> None:
-    if "avx512_bf16" not in Path("/proc/cpuinfo").read_text():
-        print("\nThis CPU has no bfloat16.")
-        return
-    print("\n--precision bf16 on one thread: milliseconds, and the error as a share of the output")
-    for model in models:
-        runners = bfloat16_runners(model, 1)
-        cells = [
-            f"{runtime} {milliseconds:6.3g} ({relative_error(model, runners[runtime]):6.2%})"
-            for runtime, milliseconds in time_in_turns(runners, 1, effort).items()
-        ]
-        print(f"  {model.name:<20}{'   '.join(cells)}", flush=True)
 
 
 def start_up(command: list[str], effort: Effort) -> tuple[float, float]:
@@ -225,7 +222,10 @@ def main() -> None:
                 print(f"  --threads {threads}: {mean:.2f}x, and at least {min(gains):.2f}x")
     float_models = [model for name in FLOAT_SETS for model in sets.get(name, [])]
     if float_models and arguments.only in (None, "bf16"):
-        report_bfloat16(float_models, effort)
+        if "avx512_bf16" in Path("/proc/cpuinfo").read_text():
+            report_speed("bfloat16", float_models, counts, effort, bfloat16=True)
+        else:
+            print("\nThis CPU has no bfloat16.")
     if arguments.only in (None, "start"):
         for name, models in sets.items():
             report_starts(name, models, effort)

@@ -4,14 +4,16 @@ Each peer gets the network through its own exporter, except LiteRT, which gets w
 writes, and so has the benefit of strop's passes.
 """
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import torch
 from host_audio_networks import NETWORKS
-from host_models import MODELS, Model
+from host_models import MODELS, SETS, Model
 from places import STROP
 from testing.networks import exported
 
@@ -27,7 +29,46 @@ def export_pt2(model: Model, path: Path) -> None:
     torch.export.save(torch.export.export(network, (example,)), path)
 
 
+def save_call(model: Model, path: Path, inputs: list[np.ndarray]) -> None:
+    """Saves `inputs`, and onnxruntime's outputs for them."""
+    session = onnxruntime.InferenceSession(path)
+    feeds = dict(zip((port.name for port in session.get_inputs()), inputs, strict=True))
+    for kind, arrays in (("input", inputs), ("output", session.run(None, feeds))):
+        for index, array in enumerate(arrays):
+            np.save(model.arrays / f"{kind}_{index}.npy", array)
+
+
+def quantize(model: Model, source: Model, path: Path) -> None:
+    """In onnxruntime's default form, which is QDQ, with a scale for each channel's weights."""
+    from onnxruntime.quantization import CalibrationDataReader, quantize_static
+
+    export_missing(source)
+    [example] = source.load("input")
+    name = onnxruntime.InferenceSession(source.files["onnxruntime"]).get_inputs()[0].name
+    samples = np.random.default_rng(0).standard_normal((8, *example.shape), np.float32)
+    feeds = ({name: sample} for sample in samples)
+
+    class Samples(CalibrationDataReader):
+        def get_next(self) -> dict[str, np.ndarray] | None:
+            return next(feeds, None)
+
+    quantize_static(source.files["onnxruntime"], path, Samples(), per_channel=True)
+    save_call(model, path, [example])
+
+
+def download_sentence_encoder(model: Model, path: Path) -> None:
+    from huggingface_hub import hf_hub_download
+
+    shutil.copyfile(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"), path)
+    tokens = np.random.default_rng(0).integers(1000, 30000, model.shapes["input_ids"])
+    save_call(model, path, [tokens, np.ones_like(tokens), np.zeros_like(tokens)])
+
+
 def export_onnx(model: Model, path: Path) -> None:
+    if model.source:
+        return quantize(model, model.source, path)
+    if model in SETS["text"]:
+        return download_sentence_encoder(model, path)
     program = torch.export.load(model.files["strop"])
     torch.onnx.export(program, f=path, external_data=False, verbose=False)
 

@@ -19,6 +19,8 @@ class Model:
     shapes: dict[str, list[int]] = field(default_factory=dict)
     has_one_call: bool = False
     """Whether K counts samples of one tensor, of which only the first is used."""
+    source: "Model | None" = None
+    """For an int8 model that onnxruntime's quantizer made: the float one."""
 
     def paths(self, kind: str) -> list[Path]:
         paths = sorted(self.arrays.glob(f"{kind}_*.npy"), key=lambda p: int(p.stem.split("_")[1]))
@@ -35,6 +37,7 @@ def exported(name: str) -> Model:
     suffixes = {
         "strop": "pt2",
         "onnxruntime": "onnx",
+        "OpenVINO": "onnx",
         "LiteRT": "tflite",
         "ExecuTorch": "pte",
         "PyTorch": "pt2",
@@ -43,15 +46,29 @@ def exported(name: str) -> Model:
     return Model(name, {key: folder / f"model.{end}" for key, end in suffixes.items()}, folder)
 
 
+def quantized(name: str) -> Model:
+    folder = NETWORKS / f"{name}_int8"
+    files = dict.fromkeys(["strop", "onnxruntime", "OpenVINO"], folder / "model.onnx")
+    files["LiteRT"] = folder / "model.tflite"
+    return Model(folder.name, files, folder, source=exported(name))
+
+
+def sentence_encoder() -> Model:
+    folder = NETWORKS / "minilm"
+    files = dict.fromkeys(["strop", "onnxruntime", "OpenVINO"], folder / "model.onnx")
+    inputs = ["input_ids", "attention_mask", "token_type_ids"]
+    return Model(folder.name, files, folder, {name: [1, 128] for name in inputs})
+
+
 def mlperf_tiny(name: str) -> Model:
     folder = PUBLIC / "mlperf-tiny"
-    files = dict.fromkeys(["strop", "LiteRT"], folder / f"{name}.tflite")
+    files = dict.fromkeys(["strop", "LiteRT", "OpenVINO"], folder / f"{name}.tflite")
     return Model(name, files, folder / "golden" / name, has_one_call=True)
 
 
 def published(name: str, shapes: dict[str, list[int]] | None = None) -> Model:
     folder = PUBLIC / "real"
-    files = dict.fromkeys(["strop", "onnxruntime"], folder / f"{name}.onnx")
+    files = dict.fromkeys(["strop", "onnxruntime", "OpenVINO"], folder / f"{name}.onnx")
     return Model(name, files, folder / "golden" / name, shapes or {})
 
 
@@ -60,6 +77,8 @@ VISION = ["mobilenet_v2", "mobilenet_v3_small", "resnet18", "efficientnet_b0", "
 SETS = {
     "vision": [exported(name) for name in VISION],
     "1d": [exported("tcn"), exported("seanet")],
+    "text": [sentence_encoder()],
+    "int8": [quantized(name) for name in ["mobilenet_v2", "resnet18", "tcn"]],
     "tiny": [mlperf_tiny(name) for name in ["kws", "vww", "ic", "ad", "sww"]],
     "audio": [
         published("silero_vad", {"input": [1, 576], "state": [2, 1, 128]}),

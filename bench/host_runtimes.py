@@ -74,6 +74,25 @@ def onnxruntime(model: Model, path: Path, threads: int) -> Runner:
     return Runner(functools.partial(session.run, None, feed), list)
 
 
+def openvino(model: Model, path: Path, threads: int, precision: str = "f32") -> Runner:
+    """Left to itself it takes bfloat16 where the CPU has that. Its inputs are set once, and its
+    outputs not copied."""
+    from openvino import Core, Tensor
+
+    core = Core()
+    network = core.read_model(path)
+    if model.shapes:
+        network.reshape(model.shapes)
+    settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": precision}
+    # Pinning would also bind this thread, which the other runtimes share.
+    settings |= {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+    request = core.compile_model(network, "CPU", settings).create_infer_request()
+    for index, array in enumerate(model.load("input")):
+        request.set_input_tensor(index, Tensor(array))
+    run = functools.partial(request.infer, share_outputs=True)
+    return Runner(run, lambda _: [tensor.data for tensor in request.output_tensors])
+
+
 def litert(model: Model, path: Path, threads: int) -> Runner:
     """Its inputs are set once and its outputs not fetched, which favours it a little."""
     from ai_edge_litert.interpreter import Interpreter
@@ -127,15 +146,16 @@ def pytorch_in_bfloat16(model: Model, path: Path, threads: int) -> Runner:
 
 def bfloat16_runners(model: Model, threads: int) -> dict[str, Runner]:
     return {
-        "strop bf16": strop(model, model.files["strop"], threads, bfloat16=True),
-        "strop float32": open_runner("strop", model, threads),
-        "PyTorch bf16": pytorch_in_bfloat16(model, model.files["PyTorch"], threads),
+        "strop": strop(model, model.files["strop"], threads, bfloat16=True),
+        "OpenVINO": openvino(model, model.files["OpenVINO"], threads, precision="bf16"),
+        "PyTorch": pytorch_in_bfloat16(model, model.files["PyTorch"], threads),
     }
 
 
 RUNTIMES: dict[str, Callable[[Model, Path, int], Runner]] = {
     "strop": strop,
     "onnxruntime": onnxruntime,
+    "OpenVINO": openvino,
     "LiteRT": litert,
     "ExecuTorch": executorch,
     "PyTorch": pytorch,
