@@ -67,7 +67,8 @@ test-neon: build-tools
 	@cmake --log-level=WARNING -G Ninja -S tests/cpu/neon -B build/neon \
 	       -DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) >/dev/null
 	cmake --build build/neon --parallel $(JOBS)
-	qemu-aarch64 -L /usr/aarch64-linux-gnu build/neon/neon_test
+	for cpu in cortex-a53 cortex-a76 max; do \
+	  qemu-aarch64 -cpu $$cpu -L /usr/aarch64-linux-gnu build/neon/neon_test || exit; done
 
 check: test-build
 	@clang-format-19 --dry-run --Werror $(C_SOURCES)

@@ -52,6 +52,16 @@ Quantization any_weight_quantization(Random& random, const Shape& filter) {
   return quantization;
 }
 
+Value& with_byte_map(Model& model, Random& random, Value& data) {
+  using enum Binary::Kind;
+  if (random.chance(0.4))
+    return model.add(Unary{Unary::Kind::Tanh}, {&data}, any_quantization(random));
+  std::vector<Value*> operands = {&data, &int8_input(model, random, data.shape())};
+  if (random.chance(0.5)) std::swap(operands[0], operands[1]);
+  return model.add(Binary{random.pick({Add, Add, Sub, Mul}), any_activation(random)}, operands,
+                   any_quantization(random));
+}
+
 Graph finish_int8_layer(Model& model, Random& random, Op op, Value& input, const Shape& filter) {
   Graph& graph = model.graph();
   const TensorType weights = {DType::Int8, filter, any_weight_quantization(random, filter)};
@@ -59,7 +69,10 @@ Graph finish_int8_layer(Model& model, Random& random, Op op, Value& input, const
   if (random.chance(0.8)) {
     inputs.push_back(&graph.add_constant(random.tensor({DType::Int32, {filter[0]}})));
   }
-  return model.finish(model.add(std::move(op), inputs, any_quantization(random)));
+  Value* result = &model.add(std::move(op), inputs, any_quantization(random));
+  for (std::int64_t maps = random.pick({0, 0, 1, 2}); maps > 0; --maps)
+    result = &with_byte_map(model, random, *result);
+  return model.finish(*result);
 }
 
 Graph finish_int8_conv(Model& model, Random& random, Value& input, const Shape& filter) {
@@ -151,6 +164,26 @@ Graph int8_extreme_products(Random& random) {
   return model.finish(model.add(FullyConnected{}, inputs, Quantization::per_tensor(8e-9F, 0)));
 }
 
+Graph int8_matmul(Random& random) {
+  Model model(random);
+  const std::int64_t depth = random.integer(1, 40);
+  const std::int64_t columns = random.integer(1, 70);
+  const bool is_transposed = random.chance(0.5);
+  Value& lhs = int8_input(model, random, {random.integer(1, 2), 1, random.integer(1, 15), depth});
+  Value& rhs = int8_input(
+      model, random,
+      {random.integer(1, 3), is_transposed ? columns : depth, is_transposed ? depth : columns});
+  Quantization result = any_quantization(random);
+  result.scales[0] *= random.pick({1e-3F, 5.F, 20.F});
+  return model.finish(model.add(MatMul{is_transposed}, {&lhs, &rhs}, result));
+}
+
+Graph int8_colour_planes(Random& random) {
+  Model model(random);
+  Value& planes = int8_input(model, random, {random.integer(1, 2), 3, random.integer(1, 3000)});
+  return model.finish(model.add(Transpose{{0, 2, 1}}, {&planes}, planes.quantization()));
+}
+
 Graph int8_binary(Random& random) {
   using enum Binary::Kind;
   Model model(random);
@@ -216,6 +249,8 @@ std::vector<Sampler> int8_samplers() {
           {"int8_conv_transpose", int8_conv_transpose},
           {"int8_fully_connected", int8_fully_connected},
           {"int8_extreme_products", int8_extreme_products, 15},
+          {"int8_matmul", int8_matmul},
+          {"int8_colour_planes", int8_colour_planes, 5},
           {"int8_binary", int8_binary},
           {"int8_pool", int8_pool},
           {"int8_rows", int8_rows},

@@ -10,6 +10,7 @@
 #include "reference/reference.h"
 #include "samples.h"
 #include "testing/checks.h"
+#include "tile_model.h"
 
 namespace strop::test {
 namespace {
@@ -59,8 +60,9 @@ void check_every_offer(const Graph& graph, const Values& values, const cpu::Prov
 }
 
 TEST(Native, EveryKernelMatchesTheReferenceOnEveryInstructionSet) {
-  const auto& sets = cpu::native::available_instruction_sets();
+  std::vector<cpu::native::InstructionSet> sets = cpu::native::available_instruction_sets();
   if (sets.empty()) GTEST_SKIP() << "this CPU has no native kernels";
+  sets.push_back(with_modelled_tiles(sets.front()));
 
   std::set<std::string> tested;
   cpu::Resources alone(1);

@@ -23,6 +23,7 @@ void consider_trees(const Request& request);
 
 // int8/
 void consider_int8_layer(const Request& request);
+void consider_int8_matmul(const Request& request);
 void consider_int8_binary(const Request& request);
 void consider_int8_pool(const Request& request);
 void consider_int8_table(const Request& request);
@@ -61,6 +62,7 @@ inline constexpr Implementation kImplementations[] = {
     {"trees", consider_trees, Results::Exact},
     {"copy", consider_copy, Results::Exact},
     {"int8_layer", consider_int8_layer, Results::Exact},
+    {"int8_matmul", consider_int8_matmul, Results::Exact},
     {"int8_binary", consider_int8_binary, Results::Exact},
     {"int8_pool", consider_int8_pool, Results::Exact},
     {"int8_table", consider_int8_table, Results::Exact},

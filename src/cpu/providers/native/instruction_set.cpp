@@ -1,45 +1,85 @@
 #include "cpu/providers/native/instruction_set.h"
 
+#include <cstdlib>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
+#endif
+
 namespace strop::cpu::native {
 
-// simd/routines.cpp defines these each time that it is compiled.
+// simd/routines.cpp defines this each time that it is compiled.
 // clang-format off
-namespace N_AVX3 { extern const Routines kRoutines, kRoutinesWithVnni; }
-namespace N_AVX3 { extern const Routines kRoutinesWithBfloat16, kRoutinesWithSlowBfloat16; }
-namespace N_AVX2 { extern const Routines kRoutines; }
-namespace N_SSE4 { extern const Routines kRoutines; }
-namespace N_NEON { extern const Routines kRoutines; }
+namespace N_AVX3 { Routines routines_with(Features features); }
+namespace N_AVX2 { Routines routines_with(Features features); }
+namespace N_SSE4 { Routines routines_with(Features features); }
+namespace N_NEON { Routines routines_with(Features features); }
 // clang-format on
 
 namespace {
 
+Features if_present(bool is_present, Feature feature) { return is_present ? Features{feature} : 0; }
+
 #if defined(__x86_64__)
-const Routines& vnni_routines() {
-  if (!__builtin_cpu_supports("avx512bf16")) return N_AVX3::kRoutinesWithVnni;
-  return __builtin_cpu_is("amd") ? N_AVX3::kRoutinesWithBfloat16
-                                 : N_AVX3::kRoutinesWithSlowBfloat16;
+// Of CPUID's leaf 7, for the features that Clang 19 has no name for.
+struct Leaf {
+  explicit Leaf(unsigned subleaf) { __get_cpuid_count(7, subleaf, &eax, &ebx, &ecx, &edx); }
+
+  unsigned eax = 0;
+  unsigned ebx = 0;
+  unsigned ecx = 0;
+  unsigned edx = 0;
+};
+
+bool has_avx_vnni() { return (Leaf(1).eax >> 4U & 1U) != 0; }
+
+// Linux saves the tiles' 8 KiB only for a process that has asked for them.
+bool may_use_amx() {
+  constexpr int kRequestPermission = 0x1023;
+  constexpr int kTileData = 18;
+  const char* wish = std::getenv("STROP_AMX");
+  return wish != nullptr && std::string_view(wish) == "1" && (Leaf(0).edx >> 25U & 1U) != 0 &&
+         syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
 }
-#endif
 
 std::vector<InstructionSet> detect_instruction_sets() {
-  std::vector<InstructionSet> sets;
-#if defined(__x86_64__)
   const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                         __builtin_cpu_supports("bmi2");
   const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") &&
                           __builtin_cpu_supports("avx512vl") &&
                           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+  std::vector<InstructionSet> sets;
   if (has_avx512 && __builtin_cpu_supports("avx512vnni")) {
-    sets.push_back({"AVX-512 VNNI", vnni_routines()});
+    const Features features = kByteProducts |
+                              if_present(__builtin_cpu_supports("avx512vbmi"), kBytePermutes) |
+                              if_present(__builtin_cpu_supports("avx512bf16"), kBfloat16Pairs);
+    if (may_use_amx()) sets.push_back({"AMX", N_AVX3::routines_with(features | kByteTiles)});
+    sets.push_back({"AVX-512 VNNI", N_AVX3::routines_with(features)});
   }
-  if (has_avx512) sets.push_back({"AVX-512", N_AVX3::kRoutines});
-  if (has_avx2) sets.push_back({"AVX2", N_AVX2::kRoutines});
-  if (__builtin_cpu_supports("sse4.2")) sets.push_back({"SSE4", N_SSE4::kRoutines});
-#elif defined(__aarch64__)
-  sets.push_back({"NEON", N_NEON::kRoutines});
-#endif
+  if (has_avx512) sets.push_back({"AVX-512", N_AVX3::routines_with(0)});
+  if (has_avx2 && has_avx_vnni())
+    sets.push_back({"AVX-VNNI", N_AVX2::routines_with(kByteProducts)});
+  if (has_avx2) sets.push_back({"AVX2", N_AVX2::routines_with(0)});
+  if (__builtin_cpu_supports("sse4.2")) sets.push_back({"SSE4", N_SSE4::routines_with(0)});
   return sets;
 }
+#elif defined(__aarch64__)
+std::vector<InstructionSet> detect_instruction_sets() {
+  const Features dot = if_present((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0, kByteProducts);
+  const Features i8mm = if_present((getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0, kByteMatrices);
+  std::vector<InstructionSet> sets;
+  if (i8mm != 0) sets.push_back({"NEON i8mm", N_NEON::routines_with(dot | i8mm)});
+  if (dot != 0) sets.push_back({"NEON dot product", N_NEON::routines_with(dot)});
+  sets.push_back({"NEON", N_NEON::routines_with(0)});
+  return sets;
+}
+#else
+std::vector<InstructionSet> detect_instruction_sets() { return {}; }
+#endif
 
 }  // namespace
 

@@ -10,7 +10,7 @@ namespace strop::cpu::native {
 /// The inner loops, as compiled for one kind of CPU.
 struct InstructionSet {
   std::string_view name;
-  const Routines& routines;
+  Routines routines;
 };
 
 /// Those that this CPU can run, best first. There may be none.

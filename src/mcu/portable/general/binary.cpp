@@ -107,7 +107,7 @@ std::string quantized_binary(CUnit& unit, const Node& node) {
   if (arithmetic::adds_stored_steps(node))
     return staged(unit, fmt::format("({} {} {})", a, op.kind == Add ? '+' : '-', b), stage);
   if (adds_int8(node)) {
-    if (const std::optional<LinearSum> sum = fit_linear_sum(node)) return sum->expression(unit);
+    if (const std::optional<LinearSum> sum = fit_linear_sum(node)) return expression_of(unit, *sum);
   }
   switch (op.kind) {
     case Add:

@@ -72,7 +72,7 @@ Offer add(const Node& node, const Core& core) {
       return fill(R"(
           /* Checked against the three roundings of the rule, for every pair of bytes. */
           *output = (int8_t)$sum;)",
-                  {{"sum", sum->expression(unit)}});
+                  {{"sum", expression_of(unit, *sum)}});
     });
   }
   Offer offer;

@@ -5,27 +5,13 @@
 #include "cpu/providers/cost.h"
 #include "cpu/providers/native/float32/product.h"
 #include "cpu/providers/native/implementations.h"
-#include "ir/geometry/loop_nest.h"
+#include "cpu/providers/native/matrix_batch.h"
 
 namespace strop::cpu::native {
 namespace {
 
-Shape batch_axes(const Value& matrices) {
-  return {matrices.shape().begin(), matrices.shape().end() - 2};
-}
-
-std::int64_t row_count(const Node& node) { return node.output().shape().rbegin()[1]; }
-
-PanelLayout right_side_layout(const Routines& routines, const Node& node) {
-  return {routines, row_count(node), node.input(0).shape().back(), node.output().shape().back()};
-}
-
-// Gives the index of each operand's matrix.
-LoopNest batch_loops(const Node& node) {
-  const Shape batch = batch_axes(node.output());
-  return {batch,
-          {broadcast_strides(batch_axes(node.input(0)), batch),
-           broadcast_strides(batch_axes(node.input(1)), batch)}};
+PanelLayout right_side_layout(const Routines& routines, const MatrixBatch& sizes) {
+  return {routines, sizes.rows, sizes.depth, sizes.columns};
 }
 
 class MatMulKernel final : public Kernel {
@@ -35,10 +21,9 @@ class MatMulKernel final : public Kernel {
         threads_(resources.threads),
         node_(*node),
         is_transposed_(node->as<MatMul>().transpose_rhs),
-        rows_(row_count(*node)),
-        layout_(right_side_layout(routines, *node)),
-        source_({.pixel_step = layout_.depth()}),
-        batch_(batch_loops(*node)) {}
+        sizes_(*node),
+        layout_(right_side_layout(routines, sizes_)),
+        source_({.pixel_step = layout_.depth()}) {}
 
   std::int64_t scratch_bytes() const override {
     return threads_.count() * layout_.floats() * std::int64_t{sizeof(float)};
@@ -52,9 +37,9 @@ class MatMulKernel final : public Kernel {
   }
 
   void run() override {
-    const std::int64_t parts = ceil_div(threads_.count(), batch_.rounds());
-    threads_.for_each(batch_.rounds() * parts, [&](std::int64_t task, int thread) {
-      multiply_matrix(task / parts, Range{0, rows_}.part(task % parts, parts),
+    const std::int64_t parts = ceil_div(threads_.count(), sizes_.batch.rounds());
+    threads_.for_each(sizes_.batch.rounds() * parts, [&](std::int64_t task, int thread) {
+      multiply_matrix(task / parts, Range{0, sizes_.rows}.part(task % parts, parts),
                       packed_ + thread * layout_.floats());
     });
   }
@@ -63,26 +48,26 @@ class MatMulKernel final : public Kernel {
   void multiply_matrix(std::int64_t index, Range rows, float* packed) const {
     const std::int64_t depth = layout_.depth();
     const std::int64_t columns = layout_.columns();
-    const auto [left, right] = batch_.offsets<2>(index);
+    const auto [left, right] = sizes_.batch.offsets<2>(index);
     pack_bias(layout_, nullptr, packed);
     if (is_transposed_) {
       pack_columns(routines_, layout_, right_ + right * depth * columns, depth, {0, depth}, packed);
     } else {
       pack_rows(layout_, right_ + right * depth * columns, packed);
     }
-    multiply({routines_, layout_, packed, source_, left_ + left * rows_ * depth}, rows,
+    multiply({routines_, layout_, packed, source_, left_ + left * sizes_.rows * depth}, rows,
              {0, layout_.panels()},
-             {output_ + index * rows_ * columns, {.pixel_step = columns}, no_epilogue_});
+             {output_ + index * sizes_.rows * columns, {.pixel_step = columns}, no_epilogue_});
   }
 
   const Routines& routines_;
   ThreadPool& threads_;
   const Node& node_;
   bool is_transposed_;
-  std::int64_t rows_;
+  MatrixBatch sizes_;
   PanelLayout layout_;
   RowSource source_;
-  LoopNest batch_;
+
   Epilogue no_epilogue_;
   const float* left_ = nullptr;
   const float* right_ = nullptr;
@@ -96,10 +81,11 @@ void consider_matmul(const Request& request) {
   constexpr double kPackingWork = 8;
   const Node& node = request.node();
   if (!node.is<MatMul>() || !node.output().type().is_float32()) return;
-  const PanelLayout layout = right_side_layout(request.routines(), node);
+  const MatrixBatch sizes(node);
+  const PanelLayout layout = right_side_layout(request.routines(), sizes);
   const double work =
-      static_cast<double>(batch_loops(node).rounds()) *
-      (layout.work(row_count(node)) + kPackingWork * static_cast<double>(layout.floats()));
+      static_cast<double>(sizes.batch.rounds()) *
+      (layout.work(sizes.rows) + kPackingWork * static_cast<double>(layout.floats()));
   request.offer<MatMulKernel>({&node}, estimate_ns({work, 1, bytes_touched({&node})}), &node);
 }
 

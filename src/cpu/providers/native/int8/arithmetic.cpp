@@ -1,6 +1,8 @@
-#include "arithmetic/requantization.h"
+// int8 arithmetic with broadcasting.
+
 #include "cpu/providers/cost.h"
 #include "cpu/providers/native/implementations.h"
+#include "cpu/providers/native/int8/byte_map.h"
 #include "cpu/providers/native/int8/operands.h"
 #include "cpu/providers/native/range.h"
 #include "cpu/providers/native/simd/int8_elementwise.h"
@@ -10,33 +12,21 @@
 namespace strop::cpu::native {
 namespace {
 
-std::optional<Int8BinaryCall::Kind> int8_kind_of(Binary::Kind kind) {
-  if (kind == Binary::Kind::Add) return Int8BinaryCall::Kind::Add;
-  if (kind == Binary::Kind::Sub) return Int8BinaryCall::Kind::Sub;
-  if (kind == Binary::Kind::Mul) return Int8BinaryCall::Kind::Mul;
-  return std::nullopt;
-}
-
 class Int8BinaryKernel final : public Kernel {
  public:
   Int8BinaryKernel(const Routines& routines, Resources& resources, const Node* node,
-                   Int8BinaryCall::Kind kind)
+                   const Int8BinaryCall& rule)
       : routines_(routines),
         threads_(resources.threads),
         node_(*node),
         outer_(node->output().shape(), {strides_for(0), strides_for(1)}),
         columns_(outer_.take_innermost()),
-        rows_(outer_.take_innermost()) {
-    const arithmetic::AddParameters rule =
-        kind == Int8BinaryCall::Kind::Mul
-            ? arithmetic::AddParameters{.result = arithmetic::product_multiplier(node_)}
-            : arithmetic::add_parameters(node_);
-    call_ = {
-        .kind = kind,
-        .operands = {operand(0, rule.lhs), operand(1, rule.rhs)},
-        .left_shift = rule.left_shift,
-        .result = rule.result,
-        .stage = arithmetic::output_stage(node_.output().type(), node_.as<Binary>().activation)};
+        rows_(outer_.take_innermost()),
+        call_(rule) {
+    for (const int i : {0, 1}) {
+      call_.operands[i].is_scalar = columns_.strides[i] == 0;
+      call_.operands[i].row_stride = rows_.strides[i];
+    }
   }
 
   void bind(Memory& memory, std::byte* /*scratch*/) override {
@@ -65,11 +55,6 @@ class Int8BinaryKernel final : public Kernel {
     return broadcast_strides(node_.input(input).shape(), node_.output().shape());
   }
 
-  Int8BinaryCall::Operand operand(int input, arithmetic::Multiplier to_common) const {
-    return {nullptr, columns_.strides[input] == 0, rows_.strides[input],
-            node_.input(input).quantization().zero_point(), to_common};
-  }
-
   void combine(std::int64_t round, Range rows, Range columns) const {
     Int8BinaryCall call = call_;
     const auto offsets = outer_.offsets<2>(round);
@@ -89,7 +74,7 @@ class Int8BinaryKernel final : public Kernel {
   LoopNest outer_;
   Loop columns_;
   Loop rows_;
-  Int8BinaryCall call_ = {};
+  Int8BinaryCall call_;
 };
 
 }  // namespace
@@ -98,12 +83,13 @@ void consider_int8_binary(const Request& request) {
   constexpr double kWorkPerElement = 10;
   const Node& node = request.node();
   if (!node.is<Binary>() || !maps_int8_to_int8(node) || !is_int8_data(node.input(1))) return;
-  const auto kind = int8_kind_of(node.as<Binary>().kind);
-  request.need(kind.has_value(), "it has no such function");
-  if (!kind) return;
+  const std::optional<Int8BinaryCall> rule = int8_binary_rule(node);
+  request.need(rule.has_value(), "it has no such function");
+  if (!rule) return;
+  if (ByteMap::can_run(node)) return offer_byte_map(request);
   const double work = kWorkPerElement * elements_touched(node);
   request.offer<Int8BinaryKernel>({&node}, estimate_ns({work, 1, bytes_touched({&node})}), &node,
-                                  *kind);
+                                  *rule);
 }
 
 }  // namespace strop::cpu::native

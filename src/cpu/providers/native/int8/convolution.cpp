@@ -2,6 +2,8 @@
 
 #include "cpu/providers/cost.h"
 #include "cpu/providers/native/implementations.h"
+#include "cpu/providers/native/int8/byte_map.h"
+#include "cpu/providers/native/int8/microkernel_choice.h"
 #include "cpu/providers/native/int8/operands.h"
 #include "cpu/providers/native/int8/panels.h"
 #include "cpu/providers/native/range.h"
@@ -10,44 +12,32 @@
 namespace strop::cpu::native {
 namespace {
 
-// In the unit of `Work::multiply_adds`. Integer products are taken two or four to a lane.
-double int8_layer_work(const ConvLayer& layer, StepKind kind, const Routines& routines) {
-  constexpr double kWorkPerResult = 5;
-  double per_product = 0.5;
-  if (kind == StepKind::Depthwise) per_product = 1;
-  if (kind == StepKind::Quad) per_product = routines.has_byte_products ? 0.25 : 0.75;
-
-  const std::int64_t channels = kind == StepKind::Depthwise ? layer.groups : layer.output_channels;
-  const double idle_lanes =
-      static_cast<double>(round_up(channels, routines.lanes)) / static_cast<double>(channels);
-  const auto results = static_cast<double>(layer.node->output().type().elements());
-  return idle_lanes *
-         (per_product * static_cast<double>(layer.node->macs()) + kWorkPerResult * results);
-}
-
 class Int8LayerKernel final : public Kernel {
  public:
   Int8LayerKernel(const Routines& routines, Resources& resources, const ConvLayer& layer,
-                  StepKind kind)
+                  const Int8Microkernel* microkernel, const Nodes& maps)
       : routines_(routines),
         threads_(resources.threads),
         input_value_(layer.input()),
-        output_value_(layer.node->output()),
-        kind_(kind),
+        output_value_((maps.empty() ? layer.node : maps.back())->output()),
+        microkernel_(*microkernel),
         zero_point_(layer.input().quantization().zero_point()) {
-    const PanelPacker packer(layer, kind, routines.lanes, resources.weights);
-    stage_ = packer.stage();
-    rounds_once_ = packer.rounds_once();
+    const PanelPacker packer(layer, microkernel_, routines.lanes, resources.weights);
+    stage_ = packer.requantizer().stage();
+    rounding_ = packer.requantizer().rounding();
+    const Value* data = &layer.node->output();
+    for (const Node* map : maps)
+      maps_.emplace_back(routines, *map, *std::exchange(data, &map->output()));
 
     // Below this, handing work to another core takes longer than doing it.
     constexpr double kWorkWorthSharing = 400'000;
-    is_shared_ = int8_layer_work(layer, kind, routines) >= kWorkWorthSharing;
+    is_shared_ = int8_layer_work(layer, microkernel_, routines.lanes) >= kWorkWorthSharing;
     const int threads = is_shared_ ? threads_.count() : 1;
-    for (const Sweep& sweep : sweeps_of(layer, std::int64_t{2} * routines.lanes)) {
-      Tiling tiling(sweep, kind, threads);
+    for (const Sweep& sweep :
+         sweeps_of(layer, std::int64_t{microkernel_.vectors} * routines.lanes)) {
+      Tiling tiling(sweep, microkernel_, threads);
       std::vector<Int8Panel> panels = packer.pack(sweep, tiling.patch_stride);
-      patch_bytes_ =
-          std::max(patch_bytes_, round_up(tiling.patch_bytes + kPatchSlackBytes, kAlignment));
+      patch_bytes_ = std::max(patch_bytes_, round_up(tiling.patch_bytes, kAlignment));
       passes_.push_back(
           {std::move(tiling), std::move(panels), sweep.columns.inputs * sweep.input_channels});
     }
@@ -62,6 +52,7 @@ class Int8LayerKernel final : public Kernel {
   void bind(Memory& memory, std::byte* scratch) override {
     input_ = memory.read<std::int8_t>(input_value_);
     output_ = memory.write<std::int8_t>(output_value_);
+    for (ByteMap& map : maps_) map.bind(memory);
     patches_ = reinterpret_cast<std::int8_t*>(scratch);
   }
 
@@ -107,21 +98,35 @@ class Int8LayerKernel final : public Kernel {
 
   void run_task(const Task& task, std::int8_t* patch) const {
     const auto& [pass, tile, panels] = task;
-    routines_.fill_patch({kind_, zero_point_, input_ + tile.input, pass.input_stride, patch,
-                          pass.tiling.patch_stride, tile.rows, tile.columns});
-    routines_.int8_tile({kind_, rounds_once_, stage_, panels,
-                         std::span(pass.tiling.pixels).first(tile.pixels), patch,
-                         output_ + tile.output});
+    const auto pixels = std::span(pass.tiling.pixels).first(tile.pixels);
+    routines_.fill_patch({microkernel_.factors, zero_point_, input_ + tile.input, pass.input_stride,
+                          patch, pass.tiling.patch_stride, tile.rows, tile.columns});
+    microkernel_.run(
+        {rounding_, stage_, panels, pixels, pass.tiling.window_step, patch, output_ + tile.output});
+    if (maps_.empty()) return;
+
+    // The results of neighbouring pixels mostly join up into one run.
+    const std::int64_t first = tile.output + panels.front().output;
+    const std::int64_t channels =
+        panels.back().output + panels.back().channels - panels.front().output;
+    const bool is_one_run = pixels.back().output == (std::ssize(pixels) - 1) * channels;
+    for (const TilePixel& pixel : pixels.first(is_one_run ? 1 : pixels.size())) {
+      for (const ByteMap& map : maps_) {
+        map.apply(output_, output_, first + pixel.output,
+                  is_one_run ? tile.pixels * channels : channels);
+      }
+    }
   }
 
   const Routines& routines_;
   ThreadPool& threads_;
   const Value& input_value_;
   const Value& output_value_;
-  StepKind kind_;
+  const Int8Microkernel& microkernel_;
   std::int32_t zero_point_;
   arithmetic::OutputStage stage_;
-  bool rounds_once_ = false;
+  Rounding rounding_ = Rounding::Twice;
+  std::vector<ByteMap> maps_;
   bool is_shared_ = false;
   std::vector<Pass> passes_;
   std::vector<Task> tasks_;
@@ -130,24 +135,6 @@ class Int8LayerKernel final : public Kernel {
   std::int8_t* output_ = nullptr;
   std::int8_t* patches_ = nullptr;
 };
-
-// Without an instruction for them, quads are no faster than pairs but take half the memory. That
-// wins where each weight is used only once or twice.
-StepKind choose_step_kind(const ConvLayer& layer, const Request& request) {
-  if (layer.is_depthwise()) return StepKind::Depthwise;
-  const bool is_symmetric = std::ranges::all_of(layer.node->input(1).quantization().zero_points,
-                                                [](std::int32_t zero) { return zero == 0; });
-  if (!is_symmetric) return StepKind::Pair;
-  if (request.routines().has_byte_products || request.settings().spares_memory()) {
-    return StepKind::Quad;
-  }
-  if (layer.output_pixels() > 2) return StepKind::Pair;
-#if defined(__x86_64__)
-  return StepKind::BoundedQuad;
-#else
-  return StepKind::Quad;
-#endif
-}
 
 // Each phase of a transposed layer has tables of its own.
 bool has_few_phases(const ConvLayer& layer) {
@@ -175,11 +162,19 @@ void consider_int8_layer(const Request& request) {
     if (!pads_with_zero_point(layer)) continue;
     if (!request.need(layer.obstacle().empty(), layer.obstacle())) return;
     if (!request.need(has_few_phases(layer), "its stride is too large")) return;
-    const StepKind kind = choose_step_kind(layer, request);
-    const Nodes nodes = layer.leading({&node});
-    const double work = int8_layer_work(layer, kind, request.routines());
-    request.offer<Int8LayerKernel>(nodes, estimate_ns({work, 1, bytes_touched(nodes)}), layer,
-                                   kind);
+    const Int8Microkernel& microkernel =
+        choose_microkernel(layer, request.routines(), request.settings());
+    double work = int8_layer_work(layer, microkernel, request.routines().lanes);
+    const Nodes following = byte_maps_after(node);
+    for (auto end = following.begin();; ++end) {
+      const Nodes maps(following.begin(), end);
+      Nodes nodes = layer.leading({&node});
+      nodes.insert(nodes.end(), maps.begin(), maps.end());
+      request.offer<Int8LayerKernel>(nodes, estimate_ns({work, 1, bytes_touched(nodes)}), layer,
+                                     &microkernel, maps);
+      if (end == following.end()) break;
+      work += ByteMap::work_of(**end) * elements_touched(**end);
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "cpu/providers/native/int8/requantizer.h"
 #include "cpu/providers/native/int8/sweep.h"
 
 namespace strop::cpu::native {
@@ -9,13 +10,12 @@ namespace strop::cpu::native {
 /// Packs a layer for its sweeps.
 class PanelPacker {
  public:
-  /// Weights that have a zero point do not fit quads.
-  PanelPacker(const ConvLayer& layer, StepKind kind, int lanes, WeightPool& pool);
+  PanelPacker(const ConvLayer& layer, const Int8Microkernel& microkernel, int lanes,
+              WeightPool& pool);
 
   std::vector<Int8Panel> pack(const Sweep& sweep, std::int64_t patch_stride) const;
 
-  arithmetic::OutputStage stage() const { return stage_; }
-  bool rounds_once() const { return rounds_once_; }
+  const Requantizer& requantizer() const { return requantizer_; }
 
  private:
   /// For each product of each step, its place in a channel's filter, or `kUnused`.
@@ -24,6 +24,8 @@ class PanelPacker {
 
   Sources list_steps(const Sweep& sweep, std::int64_t patch_stride,
                      std::vector<std::int32_t>& steps) const;
+
+  int vectors_for(std::int64_t channels) const;
   Int8Panel pack_panel(std::int64_t first, std::int64_t count, const Sources& sources,
                        std::span<const std::int32_t> steps) const;
   std::span<const std::int32_t> keep(std::span<const std::int32_t> words) const;
@@ -32,16 +34,14 @@ class PanelPacker {
   template <typename Weight>
   std::int64_t pack_filter(std::int64_t channel, const Sources& sources, std::int64_t step_words,
                            int word, std::span<std::int32_t> packed) const;
-  void pack_multiplier(arithmetic::Multiplier multiplier, int lane, std::int32_t* constants) const;
 
   const ConvLayer& layer_;
-  StepKind kind_;
+  const Int8Microkernel& microkernel_;
   int lanes_;
   WeightPool& pool_;
-  std::vector<arithmetic::Multiplier> multipliers_;
+
   std::vector<std::int64_t> biases_;
-  arithmetic::OutputStage stage_;
-  bool rounds_once_;
+  Requantizer requantizer_;
 };
 
 }  // namespace strop::cpu::native

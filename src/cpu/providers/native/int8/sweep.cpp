@@ -78,14 +78,14 @@ std::int64_t even_part(std::int64_t total, std::int64_t wanted) {
   return ceil_div(total, ceil_div(total, wanted));
 }
 
-TileSize choose_tile_size(const Sweep& sweep, StepKind kind, int threads) {
+TileSize choose_tile_size(const Sweep& sweep, const Int8Microkernel& microkernel, int threads) {
   constexpr std::int64_t kPatchBytes = 20 << 10;
   constexpr std::int64_t kFewestPixels = 64;  // Each tile reads all the weights.
   constexpr std::int64_t kMostPixels = 768;
   const SweepAxis& rows = sweep.rows;
   const SweepAxis& columns = sweep.columns;
   const std::int64_t pixel_bytes =
-      rows.stride * columns.stride * sweep.input_channels * element_bytes(kind);
+      rows.stride * columns.stride * sweep.input_channels * element_bytes(microkernel.factors);
   const std::int64_t pixels =
       std::clamp(std::min(kPatchBytes / pixel_bytes, ceil_div(sweep.pixels(), threads)),
                  kFewestPixels, kMostPixels);
@@ -93,7 +93,7 @@ TileSize choose_tile_size(const Sweep& sweep, StepKind kind, int threads) {
   // A tile is no shorter than a window, since neighbours both copy what they share.
   if (columns.windows > 2 * pixels) {
     const std::int64_t wanted = std::max(pixels, columns.reach / columns.stride);
-    return {1, std::min(round_up(even_part(columns.windows, wanted), kInt8PixelBlock),
+    return {1, std::min(round_up(even_part(columns.windows, wanted), microkernel.pixels),
                         columns.windows)};
   }
   const std::int64_t wanted = std::max(ceil_div(pixels, columns.windows), rows.reach / rows.stride);
@@ -150,18 +150,21 @@ std::vector<Sweep> sweeps_of(const ConvLayer& layer, std::int64_t panel_channels
   return {sweep};
 }
 
-Tiling::Tiling(const Sweep& sweep, StepKind kind, int threads) {
-  const TileSize size = choose_tile_size(sweep, kind, threads);
+Tiling::Tiling(const Sweep& sweep, const Int8Microkernel& microkernel, int threads) {
+  const TileSize size = choose_tile_size(sweep, microkernel, threads);
   patch_stride = sweep.columns.span(size.columns) * sweep.input_channels;
-  patch_bytes = sweep.rows.span(size.rows) * patch_stride * element_bytes(kind);
+  const int element = element_bytes(microkernel.factors);
+  window_step = sweep.columns.stride * sweep.input_channels * element;
+  patch_bytes = sweep.rows.span(size.rows) * patch_stride * element +
+                (microkernel.fewest_pixels - 1) * window_step + kPatchSlackBytes;
 
   for (std::int64_t y = 0; y < size.rows; ++y) {
     for (std::int64_t x = 0; x < size.columns; ++x) {
       const std::int64_t window =
           y * sweep.rows.stride * patch_stride + x * sweep.columns.stride * sweep.input_channels;
       const std::int64_t result = y * sweep.output_row_step + x * sweep.output_pixel_step;
-      pixels.push_back({static_cast<std::int32_t>(window * element_bytes(kind)),
-                        static_cast<std::int32_t>(result)});
+      pixels.push_back(
+          {static_cast<std::int32_t>(window * element), static_cast<std::int32_t>(result)});
     }
   }
   for (std::int64_t image = 0; image < sweep.batch; ++image) {

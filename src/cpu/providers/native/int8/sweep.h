@@ -59,12 +59,13 @@ struct SweepTile {
 
 /// A sweep, cut so that a tile's patch stays in the cache.
 struct Tiling {
-  Tiling(const Sweep& sweep, StepKind kind, int threads);
+  Tiling(const Sweep& sweep, const Int8Microkernel& microkernel, int threads);
 
   std::vector<SweepTile> tiles;
   std::vector<TilePixel> pixels;  ///< Of the largest tile. The others have the first few.
   std::int64_t patch_stride = 0;  ///< In elements.
-  std::int64_t patch_bytes = 0;
+  std::int64_t window_step = 0;   ///< In bytes, from a window to the next one in its row.
+  std::int64_t patch_bytes = 0;   ///< With the slack that the micro-kernel needs.
 };
 
 }  // namespace strop::cpu::native

@@ -72,7 +72,14 @@ void StridedCopy::run(const Routines& routines, ThreadPool& threads, const std::
 
 void StridedCopy::copy_sheet(const Routines& routines, const std::byte* from, std::byte* to,
                              std::int64_t rows) const {
-  if (element_bytes_ == sizeof(float) && rows_.strides[kFrom] == 1 && columns_.strides[kTo] == 1) {
+  const bool transposes = rows_.strides[kFrom] == 1 && columns_.strides[kTo] == 1;
+  if (transposes && element_bytes_ == 1 && columns_.size == 3 && rows_.strides[kTo] == 3) {
+    routines.join_colour_bytes({reinterpret_cast<const std::uint8_t*>(from),
+                                columns_.strides[kFrom], reinterpret_cast<std::uint8_t*>(to),
+                                rows});
+    return;
+  }
+  if (transposes && element_bytes_ == sizeof(float)) {
     routines.transpose({reinterpret_cast<const float*>(from), columns_.strides[kFrom],
                         reinterpret_cast<float*>(to), rows_.strides[kTo], columns_.size, rows});
     return;

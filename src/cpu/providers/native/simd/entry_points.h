@@ -22,18 +22,26 @@ void reduce_rows(const RowsCall& call);
 void softmax(const RowsCall& call);
 void layer_norm(const LayerNormCall& call);
 void transpose(const TransposeCall& call);
+void join_colour_bytes(const ColourBytesCall& call);
 void fft_pass(const FftPassCall& call);
 void banded_row(const BandedCall& call);
 void fill_patch(const PatchCall& call);
-void int8_tile(const Int8TileCall& call);
+std::span<const Int8Microkernel> int8_microkernels();
+void finish_sums(const Int8TileCall& call, const Int8Panel& panel,
+                 std::span<const TilePixel> pixels, const std::int32_t* sums);
+void add_linearly(const LinearSumCall& call);
+void look_up_bytes(const LookupCall& call);
 void int8_binary(const Int8BinaryCall& call);
 void int8_pool(const Int8PoolCall& call);
 void quantize(const ConversionCall& call);
 void dequantize(const ConversionCall& call);
 
+#if HWY_TARGET != HWY_SSE4
+std::int64_t spin_byte_products(std::int64_t rounds);
+#endif
+
 #if HWY_TARGET == HWY_AVX3
-std::int64_t spin_int8_with_vnni(std::int64_t rounds);
-void int8_tile_with_vnni(const Int8TileCall& call);
+void look_up_by_permuting(const LookupCall& call);
 void narrow_to_bfloat16(const NarrowCall& call);
 void gemm_bfloat16(const GemmCall& call);
 #endif

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "arithmetic/fixed_point.h"
+#include "arithmetic/linear_sum.h"
 
 namespace strop::cpu::native {
 
@@ -26,6 +27,21 @@ struct Int8BinaryCall {
   std::int8_t* output;
   std::int64_t columns;
   std::int64_t rows;
+};
+
+struct LinearSumCall {
+  arithmetic::LinearSum sum;
+  const std::int8_t* lhs;
+  const std::int8_t* rhs;
+  std::int8_t* output;
+  std::int64_t count;
+};
+
+struct LookupCall {
+  const std::uint8_t* table;  ///< Of 256 bytes.
+  const std::uint8_t* input;
+  std::uint8_t* output;
+  std::int64_t count;
 };
 
 /// Folds one window of pixels, channel by channel.

@@ -1,7 +1,11 @@
-#include "cpu/providers/native/simd/int8_layer.h"
+// The micro-kernels of int8 layers, and their table.
 
 #include "cpu/providers/native/simd/entry_points.h"
-#include "cpu/providers/native/simd/integers.h"
+#include "cpu/providers/native/simd/int8_results.h"
+
+#if HWY_TARGET == HWY_AVX3
+#include "cpu/providers/native/simd/amx.h"
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace strop::cpu::native::HWY_NAMESPACE {
@@ -15,156 +19,165 @@ HWY_INLINE Ints splat_four_bytes(const std::int8_t* from) {
   return splat_int(bytes);
 }
 
-// Each kind of step adds one pixel's products to its sums. `kPixels` of them fill the registers.
-struct PairStep {
-  static constexpr int kPixels = kInt8PixelBlock;
-  static constexpr int kOffsets = 1;
+HWY_INLINE Ints add_short_products(Ints sums, Ints inputs, Ints weights) {
+  return add_pair_products(sums, as_shorts(inputs), as_shorts(weights));
+}
 
-  template <int Vectors>
-  static HWY_INLINE void add(const std::int8_t* window, const std::int32_t* offsets,
-                             const Ints (&weights)[Vectors], Ints (&sums)[Vectors]) {
-    const Shorts pair = as_shorts(splat_four_bytes(window + offsets[0]));
-    STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
-      sums[v] = add_pair_products(sums[v], pair, as_shorts(weights[v]));
-    }
-  }
-};
+// For unsigned inputs, on a CPU that cannot multiply bytes.
+HWY_INLINE Ints add_widened_byte_products(Ints sums, Ints inputs, Ints weights) {
+  constexpr hn::ScalableTag<std::uint16_t> kUnsigned;
+  const auto pairs = hn::BitCast(kUnsigned, inputs);
+  const Shorts even = hn::BitCast(kShorts, hn::And(pairs, hn::Set(kUnsigned, UINT8_MAX)));
+  const Shorts odd = hn::BitCast(kShorts, hn::ShiftRight<8>(pairs));
+  sums = add_pair_products(sums, even, hn::ShiftRight<8>(hn::ShiftLeft<8>(as_shorts(weights))));
+  return add_pair_products(sums, odd, hn::ShiftRight<8>(as_shorts(weights)));
+}
 
-struct SplitQuadStep {
-  static constexpr int kPixels = kInt8PixelBlock / 2;
-  static constexpr int kOffsets = 1;
-
-  template <int Vectors>
-  static HWY_INLINE void add(const std::int8_t* window, const std::int32_t* offsets,
-                             const Ints (&weights)[Vectors], Ints (&sums)[Vectors]) {
-    constexpr hn::ScalableTag<std::uint16_t> kUnsigned;
-    const auto quad = hn::BitCast(kUnsigned, splat_four_bytes(window + offsets[0]));
-    const Shorts even = hn::BitCast(kShorts, hn::And(quad, hn::Set(kUnsigned, UINT8_MAX)));
-    const Shorts odd = hn::BitCast(kShorts, hn::ShiftRight<8>(quad));
-    STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
-      const Shorts both = as_shorts(weights[v]);
-      sums[v] = add_pair_products(sums[v], even, hn::ShiftRight<8>(hn::ShiftLeft<8>(both)));
-      sums[v] = add_pair_products(sums[v], odd, hn::ShiftRight<8>(both));
-    }
-  }
-};
-
-// Where the instruction set can multiply bytes as they are.
-template <Ints (*AddProducts)(Ints, Ints, Ints), int Pixels>
-struct WholeQuadStep {
+// A step adds one word of weights for each channel to the sums of a block of pixels. It reads
+// `kOffsets` places of each window, and `kWords` vectors of weights for each vector of sums.
+template <Ints (*AddProducts)(Ints, Ints, Ints), int Pixels, int Vectors>
+struct DenseStep {
   static constexpr int kPixels = Pixels;
+  static constexpr int kVectors = Vectors;
   static constexpr int kOffsets = 1;
+  static constexpr int kWords = 1;
 
-  template <int Vectors>
-  static HWY_INLINE void add(const std::int8_t* window, const std::int32_t* offsets,
-                             const Ints (&weights)[Vectors], Ints (&sums)[Vectors]) {
-    const Ints quad = splat_four_bytes(window + offsets[0]);
-    STROP_UNROLL for (int v = 0; v < Vectors; ++v) sums[v] = AddProducts(sums[v], quad, weights[v]);
+  template <int P, int V>
+  static HWY_INLINE void add(const std::int8_t* const (&windows)[P], const std::int32_t* offsets,
+                             const Ints (&weights)[V], Ints (&sums)[P][V]) {
+    STROP_UNROLL for (int p = 0; p < P; ++p) {
+      const Ints word = splat_four_bytes(windows[p] + offsets[0]);
+      STROP_UNROLL for (int v = 0; v < V; ++v) sums[p][v] =
+          AddProducts(sums[p][v], word, weights[v]);
+    }
   }
 };
 
-#if HWY_ARCH_X86
-using BoundedQuadStep = WholeQuadStep<add_bounded_byte_products, 2>;
-#else
-using BoundedQuadStep = SplitQuadStep;
+struct DepthwisePairStep {
+  static constexpr int kPixels = 4;
+  static constexpr int kVectors = 2;
+  static constexpr int kOffsets = 2;
+  static constexpr int kWords = 1;
+
+  template <int P>
+  static HWY_INLINE void add(const std::int8_t* const (&windows)[P], const std::int32_t* offsets,
+                             const Ints (&weights)[2], Ints (&sums)[P][2]) {
+    STROP_UNROLL for (int p = 0; p < P; ++p) {
+      Shorts first = hn::BitCast(kShorts, hn::LoadU(kBytes, windows[p] + offsets[0]));
+      Shorts second = hn::BitCast(kShorts, hn::LoadU(kBytes, windows[p] + offsets[1]));
+      keep_in_register(first);
+      keep_in_register(second);
+      const Shorts lower = hn::InterleaveLower(kShorts, first, second);
+      const Shorts upper = hn::InterleaveUpper(kShorts, first, second);
+      sums[p][0] = add_pair_products(sums[p][0], lower, as_shorts(weights[0]));
+      sums[p][1] = add_pair_products(sums[p][1], upper, as_shorts(weights[1]));
+    }
+  }
+};
+
+#if HWY_TARGET != HWY_SSE4
+struct DepthwiseQuadStep {
+  static constexpr int kPixels = kRegisters == 32 ? 4 : 2;
+  static constexpr int kVectors = 4;
+  static constexpr int kOffsets = 4;
+  static constexpr int kWords = 1;
+
+  template <int P>
+  static HWY_INLINE void add(const std::int8_t* const (&windows)[P], const std::int32_t* offsets,
+                             const Ints (&weights)[4], Ints (&sums)[P][4]) {
+    STROP_UNROLL for (int p = 0; p < P; ++p) {
+      Bytes taps[4];
+      STROP_UNROLL for (int i = 0; i < 4; ++i) {
+        taps[i] = hn::LoadU(kBytes, windows[p] + offsets[i]);
+        keep_in_register(taps[i]);
+      }
+      Ints words[4];
+      interleave_bytes(taps, words);
+      STROP_UNROLL for (int v = 0; v < 4; ++v) {
+        sums[p][v] = add_byte_products(sums[p][v], words[v], weights[v]);
+      }
+    }
+  }
+};
 #endif
 
-struct DepthwiseStep {
-  static constexpr int kPixels = 4;
-  static constexpr int kOffsets = 2;
+#if HWY_ARCH_ARM
+// SMMLA multiplies eight bytes of two pixels by those of two channels. While the steps run, each
+// vector of sums holds such a square.
+struct MatrixStep {
+  static constexpr int kPixels = 8;
+  static constexpr int kVectors = 2;
+  static constexpr int kOffsets = 1;
+  static constexpr int kWords = 2;
 
-  static HWY_INLINE void add(const std::int8_t* window, const std::int32_t* offsets,
-                             const Ints (&weights)[2], Ints (&sums)[2]) {
-    Shorts first = hn::BitCast(kShorts, hn::LoadU(kBytes, window + offsets[0]));
-    Shorts second = hn::BitCast(kShorts, hn::LoadU(kBytes, window + offsets[1]));
-    keep_in_register(first);
-    keep_in_register(second);
-    const Shorts lower = hn::InterleaveLower(kShorts, first, second);
-    const Shorts upper = hn::InterleaveUpper(kShorts, first, second);
-    sums[0] = add_pair_products(sums[0], lower, as_shorts(weights[0]));
-    sums[1] = add_pair_products(sums[1], upper, as_shorts(weights[1]));
-  }
-};
-
-HWY_INLINE Ints panel_constant(const std::int32_t* constants, int vector, PanelConstant which) {
-  return hn::Load(kInts, constants + std::ptrdiff_t{vector * kPanelConstants + which} * kLanes);
-}
-
-template <bool RoundsOnce>
-HWY_INLINE Ints scale_sums(Ints sums, const std::int32_t* constants, int vector) {
-  const Ints mantissas = panel_constant(constants, vector, kPanelMantissa);
-  const Ints odd_mantissas = panel_constant(constants, vector, kPanelOddMantissa);
-  const Ints right_shifts = panel_constant(constants, vector, kPanelRightShift);
-  if constexpr (RoundsOnce) {
-    const Products products = multiply_wide(sums, mantissas, odd_mantissas);
-    const Longs even_nudges =
-        hn::BitCast(kLongs, panel_constant(constants, vector, kPanelEvenNudge));
-    const Longs odd_nudges = hn::BitCast(kLongs, panel_constant(constants, vector, kPanelOddNudge));
-    const Ints even = hn::BitCast(kInts, hn::Add(products.even, even_nudges));
-    const Ints odd = hn::BitCast(kInts, hn::Add(products.odd, odd_nudges));
-    return hn::Shr(hn::OddEven(odd, hn::Shuffle2301(even)), right_shifts);
-  } else {
-    return requantize(sums,
-                      {mantissas, odd_mantissas, panel_constant(constants, vector, kPanelLeftShift),
-                       right_shifts, panel_constant(constants, vector, kPanelDroppedBits)});
-  }
-}
-
-template <bool RoundsOnce, int Pixels, int Vectors>
-HWY_INLINE void store_sums(const Ints (&sums)[Pixels][Vectors], const Int8TileCall& call,
-                           const Int8Panel panel, const TilePixel* pixels) {
-  const arithmetic::OutputStage stage = call.stage;
-  std::int8_t* output = call.output + panel.output;
-  const Ints zero_point = splat_int(stage.zero_point);
-  const Shorts min = hn::Set(kShorts, static_cast<std::int16_t>(stage.min));
-  const Shorts max = hn::Set(kShorts, static_cast<std::int16_t>(stage.max));
-  STROP_UNROLL for (int p = 0; p < Pixels; ++p) {
-    const Ints first = scale_sums<RoundsOnce>(sums[p][0], panel.constants, 0);
-    if constexpr (Vectors == 1) {
-      store_steps(first, stage, output + pixels[p].output, panel.channels);
-    } else {
-      const Ints second = scale_sums<RoundsOnce>(sums[p][1], panel.constants, 1);
-      const Shorts stored =
-          hn::ReorderDemote2To(kShorts, hn::Add(first, zero_point), hn::Add(second, zero_point));
-      store_bytes(kBytePerShort, hn::DemoteTo(kBytePerShort, hn::Min(hn::Max(stored, min), max)),
-                  output + pixels[p].output, panel.channels);
+  // Turns two pixels' sums into squares, and back.
+  template <int P, int V>
+  static HWY_INLINE void regroup(Ints (&sums)[P][V]) {
+    STROP_UNROLL for (int i = 0; i < P / 2 * V; ++i) {
+      Ints& upper = sums[i / V * 2][i % V];
+      Ints& lower = sums[i / V * 2 + 1][i % V];
+      const Ints left = hn::ConcatLowerLower(kInts, lower, upper);
+      lower = hn::ConcatUpperUpper(kInts, lower, upper);
+      upper = left;
     }
   }
-}
+
+  template <int P, int V>
+  static HWY_INLINE void add(const std::int8_t* const (&windows)[P], const std::int32_t* offsets,
+                             const Ints (&weights)[2 * V], Ints (&sums)[P][V]) {
+    STROP_UNROLL for (int p = 0; p < P; p += 2) {
+      const int8x16_t inputs =
+          vcombine_s8(vld1_s8(windows[p] + offsets[0]), vld1_s8(windows[p + 1] + offsets[0]));
+      STROP_UNROLL for (int i = 0; i < 2 * V; ++i) {
+        asm(".arch_extension i8mm\n\tsmmla %0.4s, %1.16b, %2.16b"
+            : "+w"(sums[p + i % 2][i / 2].raw)
+            : "w"(inputs), "w"(weights[i].raw));
+      }
+    }
+  }
+};
+#endif
 
 template <typename Step, int Pixels, int Vectors>
 HWY_INLINE void run_pixel_block(const Int8TileCall& call, const Int8Panel& panel,
                                 const TilePixel* pixels) {
-  const std::int8_t* windows[Pixels];
-  Ints sums[Pixels][Vectors];
-  STROP_UNROLL for (int p = 0; p < Pixels; ++p) {
-    windows[p] = call.patch + panel.input + pixels[p].input;
+  // A step that takes pixels in pairs computes a single one twice.
+  constexpr int kRows = std::max(Pixels, Step::kWords);
+  const std::int8_t* windows[kRows];
+  Ints sums[kRows][Vectors];
+  STROP_UNROLL for (int p = 0; p < kRows; ++p) {
+    windows[p] = call.patch + panel.input + pixels[p % Pixels].input;
     asm("" : "+r"(windows[p]));  // Or the compiler adds up the address again at each step.
-    STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
-      sums[p][v] = panel_constant(panel.constants, v, kPanelBias);
-    }
+    STROP_UNROLL for (int v = 0; v < Vectors; ++v) sums[p][v] =
+        panel_constant(panel, v, kPanelBias);
   }
 
+  if constexpr (Step::kWords > 1) Step::regroup(sums);
   const auto* next = static_cast<const std::int32_t*>(panel.weights);
   const std::int32_t* end = panel.steps.data() + panel.steps.size();
   for (const std::int32_t* step = panel.steps.data(); step != end; step += Step::kOffsets) {
     std::int32_t offsets[Step::kOffsets];
     STROP_UNROLL for (int i = 0; i < Step::kOffsets; ++i) offsets[i] = step[i];
-    Ints weights[Vectors];
+    Ints weights[Step::kWords * Vectors];
     STROP_UNROLL for (Ints& vector : weights) {
       vector = hn::Load(kInts, next);
       next += kLanes;
     }
-    STROP_UNROLL for (int p = 0; p < Pixels; ++p) {
-      Step::add(windows[p], offsets, weights, sums[p]);
-    }
+    Step::add(windows, offsets, weights, sums);
   }
+  if constexpr (Step::kWords > 1) Step::regroup(sums);
 
-  if (call.rounds_once) {
-    store_sums<true>(sums, call, panel, pixels);
-  } else {
-    store_sums<false>(sums, call, panel, pixels);
+  // The commonest rounding is done in the registers, and one routine does the others for all
+  // blocks.
+  if constexpr (kRows == Pixels) {
+    if (call.rounding == Rounding::Once)
+      return store_results<Rounding::Once>(sums, call, panel, pixels);
   }
+  HWY_ALIGN std::int32_t stored[Pixels * Vectors * kLanes];
+  STROP_UNROLL for (int i = 0; i < Pixels * Vectors; ++i) {
+    hn::Store(sums[i / Vectors][i % Vectors], kInts, stored + i * kLanes);
+  }
+  finish_sums(call, panel, {pixels, Pixels}, stored);
 }
 
 // Blocks of `Pixels`, and then the rest in blocks half as large.
@@ -180,42 +193,69 @@ HWY_NOINLINE void run_int8_panel(const Int8TileCall& call, const Int8Panel& pane
   }
 }
 
-template <typename Step>
-void run_int8_panels(const Int8TileCall& call) {
-  for (const Int8Panel& panel : call.panels) {
-    if constexpr (Step::kOffsets == 1) {
-      if (panel.vectors == 1) {
-        run_int8_panel<Step, 1>(call, panel);
-        continue;
-      }
-    }
-    run_int8_panel<Step, 2>(call, panel);
+template <typename Step, int Vectors>
+HWY_INLINE void run_panel_of_width(const Int8TileCall& call, const Int8Panel& panel) {
+  if constexpr (Vectors > 1 && Step::kOffsets == 1) {
+    if (panel.vectors < Vectors) return run_panel_of_width<Step, Vectors / 2>(call, panel);
   }
+  run_int8_panel<Step, Vectors>(call, panel);
 }
 
-}  // namespace
+template <typename Step>
+void run_int8_panels(const Int8TileCall& call) {
+  for (const Int8Panel& panel : call.panels) run_panel_of_width<Step, Step::kVectors>(call, panel);
+}
 
-void int8_tile(const Int8TileCall& call) {
-  if (call.kind == StepKind::Pair) {
-    run_int8_panels<PairStep>(call);
-  } else if (call.kind == StepKind::Depthwise) {
-    run_int8_panels<DepthwiseStep>(call);
-  } else if (call.kind == StepKind::BoundedQuad) {
-    run_int8_panels<BoundedQuadStep>(call);
-  } else {
-    run_int8_panels<SplitQuadStep>(call);
-  }
+template <typename Step>
+constexpr Int8Microkernel row(std::string_view name, Features needs, Factors factors,
+                              Packing packing, double work) {
+  return {name,
+          needs,
+          factors,
+          packing,
+          Step::kWords * 4 / element_bytes(factors),
+          Step::kPixels,
+          Step::kVectors,
+          work,
+          run_int8_panels<Step>,
+          Step::kWords};
 }
 
 #if HWY_TARGET == HWY_AVX3
-void int8_tile_with_vnni(const Int8TileCall& call) {
-  if (call.kind == StepKind::Quad) {
-    run_int8_panels<WholeQuadStep<add_byte_products, kInt8PixelBlock>>(call);
-  } else {
-    int8_tile(call);
-  }
+void run_on_tiles(const Int8TileCall& call) {
+  TileMultiplier<AmxTiles, kLanes>(call, finish_sums).run();
 }
 #endif
+
+[[maybe_unused]] constexpr Factors kByteFactors =
+    HWY_ARCH_X86 ? Factors::UnsignedBytes : Factors::SignedBytes;
+using enum Packing;
+
+constexpr Int8Microkernel kMicrokernels[] = {
+    row<DenseStep<add_short_products, 6, 2>>("pairs", 0, Factors::Shorts, ByWord, 0.5),
+    row<DenseStep<add_widened_byte_products, 3, 2>>("widened", 0, Factors::UnsignedBytes, ByWord,
+                                                    0.75),
+    row<DepthwisePairStep>("depthwise_pairs", 0, Factors::Shorts, Depthwise, 1),
+#if HWY_ARCH_X86
+    row<DenseStep<add_bounded_byte_products, 2, 2>>("bounded", 0, Factors::UnsignedBytes, Bounded,
+                                                    0.6),
+#endif
+#if HWY_TARGET != HWY_SSE4
+    row<DenseStep<add_byte_products, 6, kRegisters / 8>>("quads", kByteProducts, kByteFactors,
+                                                         ByWord, 0.25),
+    row<DepthwiseQuadStep>("depthwise_quads", kByteProducts, kByteFactors, Depthwise, 0.6),
+#endif
+#if HWY_ARCH_ARM
+    row<MatrixStep>("i8mm", kByteMatrices, Factors::SignedBytes, ByChannel, 0.15),
+#endif
+#if HWY_TARGET == HWY_AVX3
+    tile_microkernel(kLanes, run_on_tiles),
+#endif
+};
+
+}  // namespace
+
+std::span<const Int8Microkernel> int8_microkernels() { return kMicrokernels; }
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

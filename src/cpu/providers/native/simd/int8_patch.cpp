@@ -13,7 +13,8 @@ void fill_patch_as(const PatchCall call) {
   constexpr auto kCount = static_cast<std::int64_t>(hn::MaxLanes(kElements));
   constexpr bool kIsWide = sizeof(Element) == 2;
   const auto zero_point = hn::Set(kElements, static_cast<Element>(call.zero_point));
-  const auto offset = kIsWide ? zero_point : hn::Set(kElements, -kUnsignedOffset);
+  const auto offset =
+      kIsWide ? zero_point : hn::Set(kElements, static_cast<Element>(-byte_offset(call.factors)));
   const auto padding = hn::Sub(zero_point, offset);
   const PatchAxis& columns = call.columns;
   const std::int64_t width = columns.before + columns.inside + columns.after;
@@ -45,7 +46,7 @@ void fill_patch_as(const PatchCall call) {
 }  // namespace
 
 void fill_patch(const PatchCall& call) {
-  if (is_quad(call.kind)) {
+  if (element_bytes(call.factors) == 1) {
     fill_patch_as<std::int8_t>(call);
   } else {
     fill_patch_as<std::int16_t>(call);

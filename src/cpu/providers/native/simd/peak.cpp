@@ -31,7 +31,7 @@ HWY_INLINE Ints add_pair_squares(Ints sum, Ints factor) {
   return add_pair_products(sum, hn::BitCast(kShorts, factor), hn::BitCast(kShorts, factor));
 }
 
-#if HWY_TARGET == HWY_AVX3
+#if HWY_TARGET != HWY_SSE4
 HWY_INLINE Ints add_byte_squares(Ints sum, Ints factor) {
   return add_byte_products(sum, factor, factor);
 }
@@ -47,8 +47,8 @@ std::int64_t spin_int8(std::int64_t rounds) {
   return spin<Ints, add_pair_squares>(rounds, splat_int(1), 2);
 }
 
-#if HWY_TARGET == HWY_AVX3
-std::int64_t spin_int8_with_vnni(std::int64_t rounds) {
+#if HWY_TARGET != HWY_SSE4
+std::int64_t spin_byte_products(std::int64_t rounds) {
   return spin<Ints, add_byte_squares>(rounds, splat_int(1), 4);
 }
 #endif

@@ -2,58 +2,51 @@
 
 namespace strop::cpu::native::HWY_NAMESPACE {
 
-extern constexpr Routines kRoutines = {
-    .lanes = kLanes,
-    .registers = kRegisters,
-    .spin_floats = spin_floats,
-    .spin_int8 = spin_int8,
-    .gemm = gemm,
-    .split_planes = split_planes,
-    .depthwise = depthwise,
-    .winograd_input = winograd_input,
-    .winograd_output = winograd_output,
-    .weighted_sum = weighted_sum,
-    .map = map,
-    .binary = binary,
-    .pool = pool,
-    .reduce_rows = reduce_rows,
-    .softmax = softmax,
-    .layer_norm = layer_norm,
-    .transpose = transpose,
-    .fft_pass = fft_pass,
-    .banded_row = banded_row,
-    .has_byte_products = false,
-    .fill_patch = fill_patch,
-    .int8_tile = int8_tile,
-    .int8_binary = int8_binary,
-    .int8_pool = int8_pool,
-    .quantize = quantize,
-    .dequantize = dequantize,
-};
-
-#if HWY_TARGET == HWY_AVX3
-extern constexpr Routines kRoutinesWithVnni = [] {
-  Routines routines = kRoutines;
-  routines.spin_int8 = spin_int8_with_vnni;
-  routines.has_byte_products = true;
-  routines.int8_tile = int8_tile_with_vnni;
-  return routines;
-}();
-
-extern constexpr Routines kRoutinesWithBfloat16 = [] {
-  Routines routines = kRoutinesWithVnni;
-  routines.narrow_to_bfloat16 = narrow_to_bfloat16;
-  routines.gemm_bfloat16 = gemm_bfloat16;
-  routines.bfloat16_slots = 1;
-  return routines;
-}();
-
-// As measured on Sapphire Rapids.
-extern constexpr Routines kRoutinesWithSlowBfloat16 = [] {
-  Routines routines = kRoutinesWithBfloat16;
-  routines.bfloat16_slots = 4;
-  return routines;
-}();
+Routines routines_with(Features features) {
+  Routines routines = {
+      .lanes = kLanes,
+      .registers = kRegisters,
+      .features = features,
+      .spin_floats = spin_floats,
+      .spin_int8 = spin_int8,
+      .gemm = gemm,
+      .split_planes = split_planes,
+      .depthwise = depthwise,
+      .winograd_input = winograd_input,
+      .winograd_output = winograd_output,
+      .weighted_sum = weighted_sum,
+      .map = map,
+      .binary = binary,
+      .pool = pool,
+      .reduce_rows = reduce_rows,
+      .softmax = softmax,
+      .layer_norm = layer_norm,
+      .transpose = transpose,
+      .join_colour_bytes = join_colour_bytes,
+      .fft_pass = fft_pass,
+      .banded_row = banded_row,
+      .fill_patch = fill_patch,
+      .int8_microkernels = int8_microkernels(),
+      .finish_sums = finish_sums,
+      .add_linearly = add_linearly,
+      .look_up = look_up_bytes,
+      .int8_binary = int8_binary,
+      .int8_pool = int8_pool,
+      .quantize = quantize,
+      .dequantize = dequantize,
+  };
+#if HWY_TARGET != HWY_SSE4
+  if (has_all(features, kByteProducts)) routines.spin_int8 = spin_byte_products;
 #endif
+#if HWY_TARGET == HWY_AVX3
+  if (has_all(features, kBytePermutes)) routines.look_up = look_up_by_permuting;
+  if (has_all(features, kBfloat16Pairs)) {
+    routines.narrow_to_bfloat16 = narrow_to_bfloat16;
+    routines.gemm_bfloat16 = gemm_bfloat16;
+    routines.bfloat16_slots = __builtin_cpu_is("amd") ? 1 : 4;  // As measured on Sapphire Rapids.
+  }
+#endif
+  return routines;
+}
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE

@@ -1,22 +1,27 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+
+#include "cpu/providers/native/simd/int8_layer.h"
 
 namespace strop::cpu::native {
 
 struct BandedCall;
 struct BinaryCall;
+struct ColourBytesCall;
 struct ConversionCall;
 struct DepthwiseCall;
 struct FftPassCall;
 struct GemmCall;
 struct Int8BinaryCall;
+
 struct Int8PoolCall;
-struct Int8TileCall;
 struct LayerNormCall;
+struct LinearSumCall;
+struct LookupCall;
 struct MapCall;
 struct NarrowCall;
-struct PatchCall;
 struct PoolCall;
 struct RowsCall;
 struct SplitPlanesCall;
@@ -30,6 +35,7 @@ struct WinogradOutputCall;
 struct Routines {
   int lanes;      ///< Floats in a vector.
   int registers;  ///< Vector registers.
+  Features features;
 
   /// These multiply in registers for `rounds`, and return how many multiply-adds that was.
   std::int64_t (*spin_floats)(std::int64_t rounds);
@@ -48,6 +54,7 @@ struct Routines {
   void (*softmax)(const RowsCall&);
   void (*layer_norm)(const LayerNormCall&);
   void (*transpose)(const TransposeCall&);
+  void (*join_colour_bytes)(const ColourBytesCall&);
   void (*fft_pass)(const FftPassCall&);
   void (*banded_row)(const BandedCall&);
 
@@ -58,10 +65,11 @@ struct Routines {
   /// How many float32 multiply-add instructions take as long as one on pairs of bfloat16.
   int bfloat16_slots;
 
-  /// Whether one instruction multiplies and adds four bytes to a lane.
-  bool has_byte_products;
   void (*fill_patch)(const PatchCall&);
-  void (*int8_tile)(const Int8TileCall&);
+  std::span<const Int8Microkernel> int8_microkernels;  ///< Also those that need other features.
+  FinishSums finish_sums;
+  void (*add_linearly)(const LinearSumCall&);
+  void (*look_up)(const LookupCall&);
   void (*int8_binary)(const Int8BinaryCall&);
   void (*int8_pool)(const Int8PoolCall&);
   void (*quantize)(const ConversionCall&);

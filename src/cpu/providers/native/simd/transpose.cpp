@@ -70,5 +70,17 @@ void transpose(const TransposeCall& call) {
   }
 }
 
+void join_colour_bytes(const ColourBytesCall& call) {
+  constexpr hn::ScalableTag<std::uint8_t> kPlane;
+  constexpr auto kCount = static_cast<std::int64_t>(hn::MaxLanes(kPlane));
+  const auto [input, stride, output, count] = call;
+  std::int64_t i = 0;
+  for (; i + kCount <= count; i += kCount) {
+    hn::StoreInterleaved3(hn::LoadU(kPlane, input + i), hn::LoadU(kPlane, input + stride + i),
+                          hn::LoadU(kPlane, input + 2 * stride + i), kPlane, output + 3 * i);
+  }
+  for (i *= 3; i < 3 * count; ++i) output[i] = input[i % 3 * stride + i / 3];
+}
+
 }  // namespace strop::cpu::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -15,4 +15,12 @@ struct TransposeCall {
   std::int64_t columns;
 };
 
+/// Joins three planes of `count` bytes, `plane_stride` apart, into pixels.
+struct ColourBytesCall {
+  const std::uint8_t* input;
+  std::int64_t plane_stride;
+  std::uint8_t* output;
+  std::int64_t count;
+};
+
 }  // namespace strop::cpu::native

@@ -1,48 +1,12 @@
-// Operators whose work is to look bytes up in a table.
-
 #include "arithmetic/softmax_rule.h"
-#include "arithmetic/unary_rule.h"
 #include "cpu/providers/cost.h"
 #include "cpu/providers/native/implementations.h"
 #include "cpu/providers/native/int8/operands.h"
 #include "cpu/providers/native/range.h"
-#include "ir/ops/conversion.h"
 #include "ir/ops/normalization.h"
 
 namespace strop::cpu::native {
 namespace {
-
-class TableKernel final : public Kernel {
- public:
-  TableKernel(const Routines& /*routines*/, Resources& resources, const Node* node)
-      : threads_(resources.threads), node_(*node) {
-    const arithmetic::UnaryRule rule = arithmetic::unary_rule(node_);
-    const IntegerRange range = range_of(node_.input(0).dtype());
-    for (std::int64_t stored = range.min; stored <= range.max; ++stored) {
-      table_[static_cast<std::uint8_t>(stored)] =
-          static_cast<std::uint8_t>(rule(static_cast<std::int32_t>(stored)));
-    }
-  }
-
-  void bind(Memory& memory, std::byte* /*scratch*/) override {
-    input_ = memory.read<std::uint8_t>(node_.input(0));
-    output_ = memory.write<std::uint8_t>(node_.output());
-  }
-
-  void run() override {
-    share_out(threads_, node_.output().type().elements(), 1, [&](Range part) {
-      std::transform(input_ + part.begin, input_ + part.end, output_ + part.begin,
-                     [table = table_.data()](std::uint8_t byte) { return table[byte]; });
-    });
-  }
-
- private:
-  ThreadPool& threads_;
-  const Node& node_;
-  std::array<std::uint8_t, 256> table_ = {};
-  const std::uint8_t* input_ = nullptr;
-  std::uint8_t* output_ = nullptr;
-};
 
 class Int8SoftmaxKernel final : public Kernel {
  public:
@@ -93,21 +57,7 @@ class Int8SoftmaxKernel final : public Kernel {
   std::int8_t* output_ = nullptr;
 };
 
-bool holds_quantized_bytes(const Value& value) {
-  return bits_of(value.dtype()) == 8 && value.type().is_quantized() &&
-         !value.quantization().is_per_channel();
-}
-
 }  // namespace
-
-void consider_int8_table(const Request& request) {
-  constexpr double kWorkPerElement = 10;
-  const Node& node = request.node();
-  if (!node.is<Unary>() && !node.is<Clamp>() && !node.is<Quantize>()) return;
-  if (!holds_quantized_bytes(node.input(0)) || !holds_quantized_bytes(node.output())) return;
-  const double work = kWorkPerElement * elements_touched(node);
-  request.offer<TableKernel>({&node}, estimate_ns({work, 1, bytes_touched({&node})}), &node);
-}
 
 void consider_int8_softmax(const Request& request) {
   constexpr double kWorkPerElement = 100;
