@@ -14,13 +14,22 @@ static int8_t rows[SPEECH_INPUT_0_BYTES];
 
 /* Goes to the samples of a 16-bit mono file at the models' rate, and returns their number or -1. */
 static long open_sound(FILE* file) {
-  struct { char name[4]; uint32_t bytes; } chunk;
-  struct { uint16_t code, channels; uint32_t rate, byte_rate; uint16_t block, bits; } format = {0};
+  struct {
+    char name[4];
+    uint32_t bytes;
+  } chunk;
+  struct {
+    uint16_t code, channels;
+    uint32_t rate, byte_rate;
+    uint16_t block, bits;
+  } format = {0};
   for (long at = 12; !fseek(file, at, SEEK_SET) && fread(&chunk, sizeof chunk, 1, file);
        at += sizeof chunk + chunk.bytes + chunk.bytes % 2) {
     if (!memcmp(chunk.name, "fmt ", 4) && !fread(&format, sizeof format, 1, file)) break;
     if (memcmp(chunk.name, "data", 4)) continue;
-    return format.channels == 1 && format.rate == RATE && format.bits == 16 ? (long)(chunk.bytes / 2) : -1;
+    return format.channels == 1 && format.rate == RATE && format.bits == 16
+               ? (long)(chunk.bytes / 2)
+               : -1;
   }
   return -1;
 }

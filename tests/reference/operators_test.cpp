@@ -160,7 +160,8 @@ TEST(Refusals, NameTheCause) {
   const Quantization tiny = Quantization::per_tensor(1e-12F, 0);
   const Tensor integers = row_of<std::int32_t>({4});
   EXPECT_TRUE(fails_with("it mixes", [&] { compute(Conv{}, {floats, image}); }));
-  EXPECT_TRUE(fails_with("beyond 32 bits", [&] { compute(Conv{}, {image, image}, tiny); }));
+  EXPECT_TRUE(
+      fails_with("beyond 32 bits", [&] { compute(Quantize{DType::Int16}, {image}, tiny); }));
   EXPECT_TRUE(
       fails_with("cannot rescale", [&] { compute(Pool{.kernel = {1, 1}}, {image}, tiny); }));
   EXPECT_TRUE(fails_with("cannot rescale", [&] { compute(Reshape{{4}}, {image}, tiny); }));
