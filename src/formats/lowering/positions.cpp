@@ -25,7 +25,8 @@ struct LinearSum {
   void add(const LinearSum& other, double times) {
     constant += other.constant * times;
     for (const auto& [element, factor] : other.factors) {
-      if ((factors[element] += factor * times) == 0) factors.erase(element);
+      factors[element] += factor * times;
+      if (factors[element] == 0) factors.erase(element);
     }
   }
 

@@ -11,7 +11,7 @@ namespace {
 
 // What the names in one subgraph, or in one call of a function, stand for.
 struct Frame {
-  const std::string& operator[](const std::string& name) const {
+  std::string operator[](const std::string& name) const {
     const auto found = names.find(name);
     if (found != names.end()) return found->second;
     if (enclosing != nullptr) return (*enclosing)[name];
@@ -22,8 +22,8 @@ struct Frame {
   std::vector<std::string> operator[](const std::vector<std::string>& list) const {
     std::vector<std::string> renamed;
     for (const std::string& name : list) {
-      Allowance::spend(sizeof(name) + (*this)[name].size());
       renamed.push_back((*this)[name]);
+      Allowance::spend(sizeof(std::string) + renamed.back().size());
     }
     return renamed;
   }

@@ -63,7 +63,7 @@ class Versions {
 
 // A later operator may overwrite the tensor in place, so it is copied as soon as it is made.
 Argument add_snapshot(FxGraph& graph, const NamedTensor& output) {
-  const Argument tensor = {.kind = Argument::Kind::Tensor, .text = output.tensor};
+  Argument tensor = {.kind = Argument::Kind::Tensor, .text = output.tensor};
   const auto maker = std::ranges::find_if(graph.nodes, [&](const FxNode& node) {
     return std::ranges::count(node.outputs, output.tensor, &Argument::text) > 0;
   });

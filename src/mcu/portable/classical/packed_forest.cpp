@@ -254,11 +254,11 @@ std::string call_for_rows(const CUnit& unit, const Node& node, std::string_view 
                           std::string_view more) {
   const std::int64_t rows = node.input(0).shape()[0];
   const Index row = rows == 1 ? Index(0) : Index("row");
-  const std::string call = fill("$function($input, $output, scratch$more);",
-                                {{"function", function},
-                                 {"input", Index("input") + row * node.input(0).shape()[1]},
-                                 {"output", Index("output") + row * node.output().shape()[1]},
-                                 {"more", more}});
+  std::string call = fill("$function($input, $output, scratch$more);",
+                          {{"function", function},
+                           {"input", Index("input") + row * node.input(0).shape()[1]},
+                           {"output", Index("output") + row * node.output().shape()[1]},
+                           {"more", more}});
   if (rows == 1) return call;
   return unit.fill("$for (int row = 0; row < $rows; ++row) $call",
                    {{"rows", rows}, {"call", call}});
