@@ -63,6 +63,10 @@ def tiny_model(shared, name):
     return shared / f"models/mlperf-tiny/{name}.tflite"
 
 
+@pytest.mark.parametrize("target", OTHER_SIMULATOR)
+@pytest.mark.parametrize(
+    "model", [*(pytest.param(name, marks=pytest.mark.full) for name in MODELS[:-1]), MODELS[-1]]
+)
 def test_the_model_agrees_with_another_simulator(strop, tmp_path, target, model):
     with tarfile.open(Path(__file__).parent / "simulate/released_code.tar.xz") as archive:
         for name in ("m.c", "m.h"):

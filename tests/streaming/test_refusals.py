@@ -85,7 +85,7 @@ def test_a_time_axis_needs_a_stream(strop):
         ((1, 3, 130), "no multiple of --stream 4. Cut it to 128, or pad it to 132"),
         ((1, 3, 64), "but the first full window takes 128"),
         ((1, 2, 132), "with time on axis 2. Save it as [1,3,132]"),
-        ((3, 132), "with time on axis 2"),
+        ((132,), "with time on axis 2"),
     ],
 )
 def test_signals_that_do_not_suit(strop, tmp_path, shape, expected):
