@@ -10,7 +10,7 @@ namespace {
 
 /// Calls `visit(inputs, outputs, i)` for each element of the node's first output.
 template <typename Visit>
-Kernel for_each_result(const Node& node, Visit visit) {
+Kernel for_each_result(const Node& node, const Visit& visit) {
   return [=, count = node.output(0).type().elements()](Inputs inputs, Outputs outputs) {
     for (std::int64_t i = 0; i < count; ++i) visit(inputs, outputs, i);
   };

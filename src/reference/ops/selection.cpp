@@ -65,7 +65,8 @@ Box upright(const Box& box) {
 float intersection_over_union(const Box& a, const Box& b) {
   const float height = std::min(a[2], b[2]) - std::max(a[0], b[0]);
   const float width = std::min(a[3], b[3]) - std::max(a[1], b[1]);
-  if (!(height > 0 && width > 0)) return 0;
+  const bool overlap = height > 0 && width > 0;  // not where a corner is NaN
+  if (!overlap) return 0;
   const auto area = [](const Box& box) { return (box[2] - box[0]) * (box[3] - box[1]); };
   const float common = height * width;
   return common / (area(a) + area(b) - common);
