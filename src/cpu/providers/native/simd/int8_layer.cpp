@@ -129,7 +129,7 @@ struct MatrixStep {
       const int8x16_t inputs =
           vcombine_s8(vld1_s8(windows[p] + offsets[0]), vld1_s8(windows[p + 1] + offsets[0]));
       STROP_UNROLL for (int i = 0; i < 2 * V; ++i) {
-        asm(".arch_extension i8mm\n\tsmmla %0.4s, %1.16b, %2.16b"
+        asm(STROP_ARM_EXTENSION("i8mm") "smmla %0.4s, %1.16b, %2.16b"
             : "+w"(sums[p + i % 2][i / 2].raw)
             : "w"(inputs), "w"(weights[i].raw));
       }

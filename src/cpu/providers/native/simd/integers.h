@@ -66,6 +66,13 @@ HWY_INLINE Ints add_pair_products(Ints sums, Shorts a, Shorts b) {
 #endif
 }
 
+// The assembler takes Arm's extensions only from Armv8.2 on. A later base must not be lowered.
+#ifdef __ARM_FEATURE_DOTPROD
+#define STROP_ARM_EXTENSION(name) ".arch_extension " name "\n\t"
+#else
+#define STROP_ARM_EXTENSION(name) ".arch armv8.2-a+" name "\n\t"
+#endif
+
 #if HWY_TARGET != HWY_SSE4
 /// The same for four bytes, only on a CPU with `kByteProducts`. On x86 the inputs are unsigned.
 /// Highway has no name for it, and in this form it needs no instruction set of its own.
@@ -75,7 +82,7 @@ HWY_INLINE Ints add_byte_products(Ints sums, Ints inputs, Ints weights) {
 #elif HWY_TARGET == HWY_AVX2
   asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums.raw) : "x"(inputs.raw), "x"(weights.raw));
 #else
-  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+  asm(STROP_ARM_EXTENSION("dotprod") "sdot %0.4s, %1.16b, %2.16b"
       : "+w"(sums.raw)
       : "w"(inputs.raw), "w"(weights.raw));
 #endif
