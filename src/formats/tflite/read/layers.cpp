@@ -2,6 +2,7 @@
 #include "formats/lowering/volumes.h"
 #include "formats/tflite/read/translations.h"
 #include "ir/ops/conv.h"
+#include "ir/ops/conversion.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/pool.h"
 #include "reference/reference.h"
@@ -156,6 +157,15 @@ void read_conv_3d_transpose(const Operation& op) {
   op.set_output(convolve_volume(conv, layer.data, layer.weights, layer.bias).value());
 }
 
+/// An average rounds halves away from a stored zero, which for uint8 is upwards. Its int8 twin has
+/// negative numbers, so the pool works on the file's own numbers, in int16.
+Value& average_as_unsigned(const Builder& builder, const Pool& pool, Value& data) {
+  const Quantization twin = *data.type().quantization;
+  const auto own = Quantization::per_tensor(twin.scale(), twin.zero_point() - INT8_MIN);
+  Value& average = builder.add(pool, {&builder.add(Quantize{DType::Int16}, {&data}, own)});
+  return builder.add(Quantize{DType::Int8}, {&average}, twin);
+}
+
 template <Pool::Kind kKind>
 void read_pool(const Operation& op) {
   const auto options = op.options<fb::Pool2DOptions>();
@@ -163,8 +173,14 @@ void read_pool(const Operation& op) {
   const Shape kernel = {options.filter_h, options.filter_w};
   const Window window =
       padded({{options.stride_h}, {options.stride_w}}, options.padding, data, kernel);
-  op.set_output(
-      op.builder.add(Pool{kKind, kernel, window, fused_activation(options.activation)}, {&data}));
+  const Pool pool = {kKind, kernel, window, fused_activation(options.activation)};
+  const bool is_uint8 = op.scope.tensor(op.input_tensor(0)).type() == fb::ElementType::UINT8;
+  const bool is_odd = options.filter_h % 2 != 0 && options.filter_w % 2 != 0;
+  const bool has_halves =
+      kKind == Pool::Kind::Average && !(is_odd && options.padding == fb::Padding::VALID);
+  op.set_output(is_uint8 && data.type().is_quantized() && has_halves
+                    ? average_as_unsigned(op.builder, pool, data)
+                    : op.builder.add(pool, {&data}));
 }
 
 void read_fully_connected(const Operation& op) {
