@@ -75,6 +75,8 @@ def export_onnx(model: Model, path: Path) -> None:
 
 def export_tflite(model: Model, path: Path) -> None:
     command = [str(STROP), "convert", str(model.files["strop"]), "-o", str(path)]
+    if model.source:
+        command += ["--io", "float"]  # as the other runtimes get it
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
