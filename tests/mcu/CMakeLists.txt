@@ -1,4 +1,5 @@
-strop_test(mcu FOLDERS isa kernels measure plan size timing USES strop_mcu_cores strop_mcu_dsp)
+strop_test(mcu SHARDS 4 FOLDERS isa kernels measure plan size timing
+           USES strop_mcu_cores strop_mcu_dsp)
 
 add_executable(simulate_c simulate/main.cpp)
 target_link_libraries(simulate_c PRIVATE strop_mcu_cores)
