@@ -174,11 +174,10 @@ void read_pool(const Operation& op) {
   const Window window =
       padded({{options.stride_h}, {options.stride_w}}, options.padding, data, kernel);
   const Pool pool = {kKind, kernel, window, fused_activation(options.activation)};
-  const bool is_uint8 = op.scope.tensor(op.input_tensor(0)).type() == fb::ElementType::UINT8;
   const bool is_even = options.filter_h % 2 == 0 || options.filter_w % 2 == 0;
   const bool has_halves =
       kKind == Pool::Kind::Average && (is_even || options.padding == fb::Padding::SAME);
-  op.set_output(is_uint8 && data.type().is_quantized() && has_halves
+  op.set_output(op.is_uint8(0) && data.type().is_quantized() && has_halves
                     ? average_as_unsigned(op.builder, pool, data)
                     : op.builder.add(pool, {&data}));
 }

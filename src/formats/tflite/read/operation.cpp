@@ -56,6 +56,10 @@ Value& Operation::input(size_t index) const {
   return scope.signed_value(preparation, input_tensor(index));
 }
 
+bool Operation::is_uint8(size_t index) const {
+  return scope.tensor(input_tensor(index)).type() == fb::ElementType::UINT8;
+}
+
 bool Operation::is_complex(size_t index) const {
   return scope.tensor(input_tensor(index)).type() == fb::ElementType::COMPLEX64;
 }

@@ -34,6 +34,9 @@ class Operation {
   Value& input(size_t index) const;
   std::vector<Value*> inputs() const;
 
+  /// As the file declares an input. Some of LiteRT's kernels for uint8 round in their own way.
+  bool is_uint8(size_t index) const;
+
   /// A complex tensor is held as floats, with a last axis for its two parts. `input` refuses it.
   bool is_complex(size_t index) const;
   Value& complex_input(size_t index) const;

@@ -67,8 +67,8 @@ void read_resize_nearest(const Operation& op) {
   const auto options = op.options<fb::ResizeNearestNeighborOptions>();
   const Shape sizes = resized_sizes(op);
   // The runtimes disagree on int8, where TFLite Micro decides. Only LiteRT runs uint8.
-  const bool is_uint8 = op.scope.tensor(op.input_tensor(0)).type() == fb::ElementType::UINT8;
-  const bool in_fixed_point = is_uint8 && !options.align_corners && !options.half_pixel_centers;
+  const bool in_fixed_point =
+      op.is_uint8(0) && !options.align_corners && !options.half_pixel_centers;
   Value* data = &op.input(0);
   for (const int axis : {1, 2}) {
     const std::int64_t from = data->shape()[axis];
