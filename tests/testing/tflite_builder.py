@@ -133,10 +133,15 @@ class Model:
             stored.builtinCode = code
             stored.version = 2 if code == schema.BuiltinOperator.BROADCAST_TO else 1  # It has no 1.
             stored.deprecatedBuiltinCode = min(code, 127)
-        builder = flatbuffers.Builder()
-        builder.Finish(model.Pack(builder), b"TFL3")
-        Path(path).write_bytes(builder.Output())
-        return path
+        return write_model(model, path)
+
+
+def write_model(model, path):
+    """Saves a `schema.ModelT`."""
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), b"TFL3")
+    Path(path).write_bytes(builder.Output())
+    return path
 
 
 def random_array(rng, shape, dtype):

@@ -1,11 +1,10 @@
 """TFLite as converters leave it: other number formats, open shapes, and what strop must refuse."""
 
-import flatbuffers
 import numpy as np
 import pytest
 from testing.closeness import assert_agree, decibels
 from testing.litert import LiteRt
-from testing.tflite_builder import Micro, Model, options, random_array, schema
+from testing.tflite_builder import Micro, Model, options, random_array, schema, write_model
 
 RNG = np.random.default_rng(0)
 CONV = options("Conv2D", strideH=1, strideW=1, padding=1)
@@ -176,9 +175,6 @@ def test_a_published_lstm_that_computes_its_states_shape(strop, shared, tmp_path
     graph.tensors[fill.inputs[0]].buffer = len(model.buffers)
     model.buffers.append(schema.BufferT())
     model.buffers[-1].data = np.int32(graph.tensors[fill.outputs[0]].shape).view(np.uint8)
-    builder = flatbuffers.Builder()
-    builder.Finish(model.Pack(builder), b"TFL3")
-    (tmp_path / "fixed.tflite").write_bytes(builder.Output())
     inputs = [np.float32(RNG.normal(0, 8, (1, 490)))]
-    expected = Micro(tmp_path / "fixed.tflite")(inputs)
+    expected = Micro(write_model(model, tmp_path / "fixed.tflite"))(inputs)
     assert_agree(strop.infer(path, inputs, "--target", target), expected, tolerance=0)

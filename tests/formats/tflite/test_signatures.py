@@ -1,13 +1,12 @@
 """TFLite signatures are read, shown, accepted and kept, against LiteRT's signature runner."""
 
-import flatbuffers
 import numpy as np
 import onnx.parser
 import pytest
 from ai_edge_litert.interpreter import Interpreter
 from testing.closeness import assert_agree
 from testing.command import ROOT
-from testing.tflite_builder import Model, options, schema
+from testing.tflite_builder import Model, options, schema, write_model
 
 A, B = np.array([5, 7], np.float32), np.array([1, 2], np.float32)
 
@@ -30,10 +29,7 @@ def signed_model(path, *keys):
         "negate": (named(x=a), named(x=negated), "negate", 1),
     }
     stored.signatureDefs = [schema.SignatureDefT(*signatures[key]) for key in keys]
-    builder = flatbuffers.Builder()
-    builder.Finish(stored.Pack(builder), b"TFL3")
-    path.write_bytes(builder.Output())
-    return path
+    return write_model(stored, path)
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """TFLite Micro's operators for sound, against TFLite Micro over many calls."""
 
-import flatbuffers
 import numpy as np
 import pytest
 from flatbuffers import flexbuffers
@@ -8,7 +7,7 @@ from formats.tflite.sound_models import KINDS, calls_for, model_of, svdf
 from graphs.runtimes import each_call
 from testing.command import CORES, seeds
 from testing.litert import LiteRt
-from testing.tflite_builder import Micro, Model, options, schema
+from testing.tflite_builder import Micro, Model, options, schema, write_model
 
 CALLS = 16
 
@@ -99,10 +98,7 @@ def with_svdf_outputs(source, path):
     for operator in graph.operators:
         if codes[operator.opcodeIndex].deprecatedBuiltinCode == schema.BuiltinOperator.SVDF:
             graph.outputs += [index for index in operator.outputs if index not in graph.outputs]
-    builder = flatbuffers.Builder()
-    builder.Finish(model.Pack(builder), b"TFL3")
-    path.write_bytes(builder.Output())
-    return path
+    return write_model(model, path)
 
 
 @pytest.mark.parametrize(
