@@ -326,6 +326,7 @@ std::vector<Sampler> float_samplers() {
       {"squeeze_excite", sample_squeeze_excite},
       {"fully_connected", sample_fully_connected},
       {"matmul", sample_matmul},
+      {"attention", sample_attention, 40},
       {"recurrent", sample_recurrent},
       {"function", sample_function, 150},
       {"binary", sample_binary},

@@ -7,10 +7,12 @@
 #include "arithmetic/real_functions.h"
 #include "cpu/plan.h"
 #include "cpu/providers/native/instruction_set.h"
+#include "cpu/providers/native/native_provider.h"
 #include "cpu/providers/native/simd/elementwise.h"
 #include "ir/ops/conv.h"
 #include "ir/ops/normalization.h"
-#include "models.h"
+#include "ir/print.h"
+#include "samples.h"
 
 namespace strop::test {
 namespace {
@@ -40,6 +42,21 @@ TEST_F(NativeChoices, AWideTensorInsideADepthwiseBlockNeverReachesTheArena) {
 TEST_F(NativeChoices, WinogradTakesALarge3x3Layer) {
   const Schedule schedule = schedule_for(model.conv(model.input({1, 40, 40, 64}), 64, 3));
   EXPECT_EQ(schedule.steps.at(0).implementation, "native/winograd");
+}
+
+TEST_F(NativeChoices, EveryFormOfAttentionIsOfferedAsOneStep) {
+  const auto provider = cpu::make_native_provider(cpu::native::best_instruction_set());
+  for (int i = 0; i < case_count(100); ++i) {
+    const Graph graph = sample_attention(random);
+    const std::vector<cpu::Offer> offers =
+        provider->consider(*graph.nodes<Softmax>().front(), {}).offers;
+    const auto offer = std::ranges::find(offers, "attention", &cpu::Offer::implementation);
+    ASSERT_NE(offer, offers.end()) << to_string(graph);
+    for (const Node* node : graph.nodes()) {
+      if (node->effect() == Effect::Moves || node->is<Binary>()) continue;
+      EXPECT_EQ(std::ranges::count(offer->nodes, node), 1) << node->name() << to_string(graph);
+    }
+  }
 }
 
 TEST_F(NativeChoices, OptimizingForRamKeepsWeightsOnlyOnce) {

@@ -20,6 +20,8 @@ std::vector<Sampler> float_samplers();
 std::vector<Sampler> int8_samplers();
 std::vector<Sampler> all_samplers();
 
+Graph sample_attention(Random& random);
+
 std::int64_t any_channels(Random& random);
 std::int64_t any_batch(Random& random);
 Shape any_shape(Random& random);

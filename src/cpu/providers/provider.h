@@ -50,7 +50,7 @@ struct Deviation {
 struct Offer {
   std::string implementation;
 
-  /// In running order. Each but the last has one result, whose sole consumer is among them.
+  /// In running order. Each but the last has one result, which only they use.
   Nodes nodes;
 
   double cost_ns = 0;  ///< See cost.h.

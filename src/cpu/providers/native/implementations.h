@@ -11,6 +11,7 @@ void consider_gemm(const Request& request);
 void consider_winograd(const Request& request);
 void consider_depthwise(const Request& request);
 void consider_matmul(const Request& request);
+void consider_attention(const Request& request);
 void consider_recurrent(const Request& request);
 void consider_map(const Request& request);
 void consider_binary(const Request& request);
@@ -51,6 +52,7 @@ inline constexpr Implementation kImplementations[] = {
     {"gemm_bf16", consider_gemm, Results::Close, Precision::Bfloat16},
     {"depthwise_bf16", consider_depthwise, Results::Close, Precision::Bfloat16},
     {"matmul", consider_matmul},
+    {"attention", consider_attention},
     {"recurrent", consider_recurrent},
     {"map", consider_map},
     {"binary", consider_binary, Results::Exact},

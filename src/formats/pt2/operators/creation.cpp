@@ -33,6 +33,8 @@ Term convert(Call& call) {
   return between_float_types(call.promoted_self(), call.self_meta().type, call.result_meta().type);
 }
 
+Term scalar_tensor(Call& call) { return call.promoted_self(); }
+
 Term arange(Call& call) {
   return call.emitter().range(call.real("start", 0), call.real("end"), call.real("step", 1),
                               call.result_dtype());
@@ -124,7 +126,7 @@ constexpr auto kCreationOperators = std::to_array<AtenOperator>({
     {"one_hot", one_hot_classes},
     {"ones", filled_with<1>},
     {"ones_like", filled_with<1>},
-    {"scalar_tensor", convert},
+    {"scalar_tensor", scalar_tensor},
     {"to", convert, Memory::ViewIfPossible},
     {"type_as", convert, Memory::ViewIfPossible},
     {"zero", filled_with<0>},

@@ -53,7 +53,7 @@ class MatMulKernel final : public Kernel {
     if (is_transposed_) {
       pack_columns(routines_, layout_, right_ + right * depth * columns, depth, {0, depth}, packed);
     } else {
-      pack_rows(layout_, right_ + right * depth * columns, packed);
+      pack_rows(routines_, layout_, right_ + right * depth * columns, columns, packed);
     }
     multiply({routines_, layout_, packed, source_, left_ + left * sizes_.rows * depth}, rows,
              {0, layout_.panels()},

@@ -111,14 +111,13 @@ void pack_columns(const Routines& routines, const PanelLayout& layout, const flo
   }
 }
 
-void pack_rows(const PanelLayout& layout, const float* matrix, float* packed) {
+void pack_rows(const Routines& routines, const PanelLayout& layout, const float* matrix,
+               std::int64_t stride, float* packed) {
   for (std::int64_t panel = 0; panel < layout.panels(); ++panel) {
     const Range columns = layout.columns_of(panel);
-    const std::int64_t width = layout.stride_of(panel);
-    for (std::int64_t row = 0; row < layout.depth(); ++row) {
-      std::copy_n(matrix + row * layout.columns() + columns.begin, columns.size(),
-                  packed + layout.offset_of(panel) + (1 + row) * width);
-    }
+    routines.copy_rows({matrix + columns.begin, stride,
+                        packed + layout.offset_of(panel) + layout.stride_of(panel), layout.depth(),
+                        columns.size()});
   }
 }
 

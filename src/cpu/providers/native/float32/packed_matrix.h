@@ -63,8 +63,10 @@ void pack_weights(const Routines& routines, const PanelLayout& layout,
 void pack_columns(const Routines& routines, const PanelLayout& layout, const float* matrix,
                   std::int64_t stride, Range depths, float* packed);
 
-/// Fills every float32 panel from a dense matrix of `depth` by `columns`.
-void pack_rows(const PanelLayout& layout, const float* matrix, float* packed);
+/// Fills every float32 panel from a matrix of `depth` rows, `stride` apart. It may read a vector
+/// past them.
+void pack_rows(const Routines& routines, const PanelLayout& layout, const float* matrix,
+               std::int64_t stride, float* packed);
 
 /// Null stands for zeros.
 void pack_bias(const PanelLayout& layout, const float* bias, float* packed);

@@ -1,5 +1,7 @@
 #include "cpu/providers/native/simd/elementwise.h"
 
+#include <algorithm>
+
 #include "cpu/providers/native/simd/entry_points.h"
 #include "cpu/providers/native/simd/exponential.h"
 
@@ -50,20 +52,32 @@ HWY_INLINE Vector apply(Vector x, Vector alpha) {
   if constexpr (Kind == Elu) return below_zero(x, alpha * exp_minus_one(x, 1));
 }
 
+// A function is a long chain of dependent steps, so several vectors go through it side by side.
+template <Unary::Kind Kind, int Count>
+HWY_INLINE void map_vectors(const float* input, float* output, Vector alpha) {
+  Vector values[Count];
+  STROP_UNROLL for (int v = 0; v < Count; ++v) values[v] =
+      apply<Kind>(load(input + v * kLanes), alpha);
+  STROP_UNROLL for (int v = 0; v < Count; ++v) store(values[v], output + v * kLanes);
+}
+
 template <Unary::Kind Kind>
-HWY_NOINLINE void map_rows(const MapCall call) {
+HWY_NOINLINE void map_rows(const MapCall& call) {
+  constexpr int kBundle = kRegisters == 32 ? 6 : 3;
   const Vector alpha = splat(call.function.alpha);
+  const std::int64_t columns = call.columns;
   for (std::int64_t row = 0; row < call.rows; ++row) {
     const float* input = call.input + row * call.row_stride;
     float* output = call.output + row * call.row_stride;
     std::int64_t i = 0;
-    for (; i + kLanes <= call.columns; i += kLanes) {
-      store(apply<Kind>(load(input + i), alpha), output + i);
+    for (; i + kBundle * kLanes <= columns; i += kBundle * kLanes) {
+      map_vectors<Kind, kBundle>(input + i, output + i, alpha);
     }
-    if (i == call.columns) continue;
+    for (; i + kLanes <= columns; i += kLanes) map_vectors<Kind, 1>(input + i, output + i, alpha);
+    if (i == columns) continue;
     // Past the end may lie another thread's results, or denormals, which are slow.
-    const Vector last = hn::IfThenElseZero(hn::FirstN(kFloats, call.columns - i), load(input + i));
-    store_first(apply<Kind>(last, alpha), output + i, call.columns - i);
+    const Vector last = hn::IfThenElseZero(hn::FirstN(kFloats, columns - i), load(input + i));
+    store_first(apply<Kind>(last, alpha), output + i, columns - i);
   }
 }
 
@@ -135,6 +149,28 @@ HWY_INLINE void combine_by_kind(const BinaryCall& call) {
 void map(const MapCall& call) { map_by_kind(call); }
 
 void binary(const BinaryCall& call) { combine_by_kind(call); }
+
+void fill_where(const FillCall& call) {
+  constexpr hn::Rebind<std::uint8_t, decltype(kFloats)> kBools;
+  constexpr hn::RebindToSigned<decltype(kFloats)> kWideBools;
+  const Vector filler = splat(call.filler);
+  for (std::int64_t row = 0; row < call.rows; ++row) {
+    const std::uint8_t* conditions = call.conditions + row * call.condition_stride;
+    float* data = call.data + row * call.row_stride;
+    if (call.is_repeated) {
+      if ((*conditions != 0) == call.fills_if) std::fill_n(data, call.columns, call.filler);
+      continue;
+    }
+    for (std::int64_t i = 0; i < call.columns; i += kLanes) {
+      const auto wide = hn::PromoteTo(kWideBools, hn::LoadU(kBools, conditions + i));
+      const auto is_false = hn::RebindMask(kFloats, wide == hn::Zero(kWideBools));
+      const Vector old = load(data + i);
+      store_up_to(call.fills_if ? hn::IfThenElse(is_false, old, filler)
+                                : hn::IfThenElse(is_false, filler, old),
+                  data + i, call.columns - i);
+    }
+  }
+}
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -28,7 +28,7 @@ struct MapCall {
   std::int64_t row_stride = 0;
 };
 
-/// Applies a function for which `can_combine` holds. The output is dense.
+/// Applies a function for which `can_combine` holds. The output is dense, and may be an operand.
 struct BinaryCall {
   struct Operand {
     const float* data;
@@ -42,6 +42,20 @@ struct BinaryCall {
   float* output;
   std::int64_t columns;
   std::int64_t rows;
+};
+
+/// Overwrites the floats of some rows whose bool in `conditions` equals `fills_if`.
+struct FillCall {
+  const std::uint8_t* conditions;
+  bool is_repeated;  ///< Whether one bool stands for a whole row.
+  std::int64_t condition_stride;
+  bool fills_if;
+  float filler;
+
+  float* data;
+  std::int64_t columns;
+  std::int64_t rows;
+  std::int64_t row_stride;
 };
 
 }  // namespace strop::cpu::native

@@ -23,30 +23,128 @@ struct Maximum {
   }
 };
 
-// Joins `term(i)` over a row, and gives the result in every lane. Long rows go in chunks, so that
-// no term is added to a far larger total.
-template <typename Operation, typename Term>
-HWY_INLINE Vector fold_row(std::int64_t columns, const Term& term) {
+// For where a NaN reaches the result in another way.
+struct QuickMaximum : Maximum {
+  static HWY_INLINE Vector join(Vector total, Vector value) { return hn::Max(total, value); }
+  static HWY_INLINE Vector across_lanes(Vector total) { return hn::MaxOfLanes(kFloats, total); }
+};
+
+// Joins `term(row, i)` over each row, and gives its result in every lane. Long rows go in chunks,
+// so that no term is added to a far larger total.
+template <typename Operation, int Rows, typename Term>
+HWY_INLINE void fold_rows(std::int64_t columns, Vector (&totals)[Rows], const Term& term) {
   constexpr std::int64_t kChunk = 64 * kLanes;
   const std::int64_t whole = columns / kLanes * kLanes;
-  Vector total = Operation::nothing();
-  if (whole < columns) {
-    total = hn::IfThenElse(hn::FirstN(kFloats, columns - whole), term(whole), total);
-  }
+  STROP_UNROLL for (Vector& total : totals) total = Operation::nothing();
   for (std::int64_t start = 0; start < whole; start += kChunk) {
-    Vector part = term(start);
+    Vector parts[Rows];
+    STROP_UNROLL for (Vector& part : parts) part = Operation::nothing();
     const std::int64_t end = HWY_MIN(start + kChunk, whole);
-    for (std::int64_t i = start + kLanes; i < end; i += kLanes) {
-      part = Operation::join(part, term(i));
+    for (std::int64_t i = start; i < end; i += kLanes) {
+      STROP_UNROLL for (int r = 0; r < Rows; ++r) parts[r] = Operation::join(parts[r], term(r, i));
     }
-    total = Operation::join(total, part);
+    STROP_UNROLL for (int r = 0; r < Rows; ++r) totals[r] = Operation::join(totals[r], parts[r]);
   }
-  return Operation::across_lanes(total);
+  if (whole < columns) {
+    const auto rest = hn::FirstN(kFloats, columns - whole);
+    STROP_UNROLL for (int r = 0; r < Rows; ++r) {
+      totals[r] = hn::IfThenElse(rest, Operation::join(totals[r], term(r, whole)), totals[r]);
+    }
+  }
+  STROP_UNROLL for (Vector& total : totals) total = Operation::across_lanes(total);
 }
 
-template <typename Operation>
-HWY_INLINE Vector reduce_row(const float* row, std::int64_t columns) {
-  return fold_row<Operation>(columns, [&](std::int64_t i) HWY_ATTR { return load(row + i); });
+template <typename Operation, int Rows>
+HWY_INLINE void fold_plain_rows(const float* input, std::int64_t columns, Vector (&totals)[Rows]) {
+  fold_rows<Operation>(columns, totals, [&](int row, std::int64_t i) HWY_ATTR {
+    return load(input + row * columns + i);
+  });
+}
+
+// Stores `result(row, i)` over dense rows. All are computed first, so that they can overlap in
+// time.
+template <int Rows, typename Result>
+HWY_INLINE void store_rows(float* output, std::int64_t columns, const Result& result) {
+  for (std::int64_t i = 0; i < columns; i += kLanes) {
+    Vector results[Rows];
+    STROP_UNROLL for (int r = 0; r < Rows; ++r) results[r] = result(r, i);
+    if (HWY_LIKELY(i + kLanes <= columns)) {
+      STROP_UNROLL for (int r = 0; r < Rows; ++r) store(results[r], output + r * columns + i);
+    } else {
+      STROP_UNROLL for (int r = 0; r < Rows; ++r) {
+        store_first(results[r], output + r * columns + i, columns - i);
+      }
+    }
+  }
+}
+
+// Each step along a row waits for the last, so several rows go side by side.
+template <typename Body>
+HWY_INLINE void in_groups_of_rows(std::int64_t rows, const Body& body) {
+  constexpr int kGroup = kRegisters / 8;
+  std::int64_t row = 0;
+  for (; row + kGroup <= rows; row += kGroup) body(std::integral_constant<int, kGroup>(), row);
+  for (; row < rows; ++row) body(std::integral_constant<int, 1>(), row);
+}
+
+template <int Rows>
+HWY_NOINLINE void reduce_group(const RowsCall& call, std::int64_t first) {
+  const float* input = call.input + first * call.columns;
+  Vector totals[Rows];
+  if (call.is_max) {
+    fold_plain_rows<Maximum>(input, call.columns, totals);
+  } else {
+    fold_plain_rows<Sum>(input, call.columns, totals);
+  }
+  STROP_UNROLL for (int r = 0; r < Rows; ++r) {
+    call.output[first + r] = hn::GetLane(totals[r]) * call.scale;
+  }
+}
+
+template <int Rows>
+HWY_NOINLINE void softmax_group(const RowsCall& call, std::int64_t first) {
+  const std::int64_t columns = call.columns;
+  const float* input = call.input + first * columns;
+  float* output = call.output + first * columns;
+  const Vector beta = splat(call.scale);
+  Vector largest[Rows];
+  fold_plain_rows<QuickMaximum>(input, columns, largest);
+  store_rows<Rows>(output, columns, [&](int row, std::int64_t i) HWY_ATTR {
+    return exp((load(input + row * columns + i) - largest[row]) * beta);
+  });
+  Vector shares[Rows];
+  fold_plain_rows<Sum>(output, columns, shares);
+  STROP_UNROLL for (Vector& share : shares) share = splat(1) / share;
+  store_rows<Rows>(output, columns, [&](int row, std::int64_t i) HWY_ATTR {
+    return load(output + row * columns + i) * shares[row];
+  });
+}
+
+template <int Rows>
+HWY_NOINLINE void layer_norm_group(const LayerNormCall& call, std::int64_t first) {
+  const std::int64_t columns = call.data.columns;
+  const float* input = call.data.input + first * columns;
+  const Vector count = splat(static_cast<float>(columns));
+  Vector means[Rows];
+  fold_plain_rows<Sum>(input, columns, means);
+  STROP_UNROLL for (Vector& mean : means) mean /= count;
+  const auto centred = [&](int row, std::int64_t i)
+                           HWY_ATTR { return load(input + row * columns + i) - means[row]; };
+  Vector factors[Rows];
+  fold_rows<Sum>(columns, factors, [&](int row, std::int64_t i) HWY_ATTR {
+    return centred(row, i) * centred(row, i);
+  });
+  STROP_UNROLL for (Vector& factor : factors) {
+    factor = splat(1) / hn::Sqrt(factor / count + splat(call.epsilon));
+  }
+  const float* scale = call.scale;
+  const float* bias = call.bias;
+  store_rows<Rows>(call.data.output + first * columns, columns,
+                   [&](int row, std::int64_t i) HWY_ATTR {
+                     Vector result = centred(row, i) * factors[row];
+                     if (scale != nullptr) result *= load(scale + i);
+                     return bias != nullptr ? result + load(bias + i) : result;
+                   });
 }
 
 template <typename Operation, int Vectors>
@@ -90,52 +188,18 @@ void pool(const PoolCall& call) {
 }
 
 void reduce_rows(const RowsCall& call) {
-  for (std::int64_t row = 0; row < call.rows; ++row) {
-    const float* input = call.input + row * call.columns;
-    const Vector total = call.is_max ? reduce_row<Maximum>(input, call.columns)
-                                     : reduce_row<Sum>(input, call.columns);
-    call.output[row] = hn::GetLane(total) * call.scale;
-  }
+  in_groups_of_rows(call.rows,
+                    [&](auto rows, std::int64_t first) { reduce_group<rows>(call, first); });
 }
 
 void softmax(const RowsCall& call) {
-  const std::int64_t columns = call.columns;
-  const Vector beta = splat(call.scale);
-  for (std::int64_t row = 0; row < call.rows; ++row) {
-    const float* input = call.input + row * columns;
-    float* output = call.output + row * columns;
-    const Vector largest = reduce_row<Maximum>(input, columns);
-    const Vector total = fold_row<Sum>(columns, [&](std::int64_t i) HWY_ATTR {
-      const Vector weight = exp((load(input + i) - largest) * beta);
-      store_up_to(weight, output + i, columns - i);
-      return weight;
-    });
-    const Vector share = splat(1) / total;
-    for (std::int64_t i = 0; i < columns; i += kLanes) {
-      store_up_to(load(output + i) * share, output + i, columns - i);
-    }
-  }
+  in_groups_of_rows(call.rows,
+                    [&](auto rows, std::int64_t first) { softmax_group<rows>(call, first); });
 }
 
 void layer_norm(const LayerNormCall& call) {
-  const std::int64_t columns = call.data.columns;
-  const Vector count = splat(static_cast<float>(columns));
-  for (std::int64_t row = 0; row < call.data.rows; ++row) {
-    const float* input = call.data.input + row * columns;
-    float* output = call.data.output + row * columns;
-    const Vector mean = reduce_row<Sum>(input, columns) / count;
-    const Vector squares = fold_row<Sum>(columns, [&](std::int64_t i) HWY_ATTR {
-      const Vector centred = load(input + i) - mean;
-      return centred * centred;
-    });
-    const Vector factor = splat(1) / hn::Sqrt(squares / count + splat(call.epsilon));
-    for (std::int64_t i = 0; i < columns; i += kLanes) {
-      Vector result = (load(input + i) - mean) * factor;
-      if (call.scale != nullptr) result *= load(call.scale + i);
-      if (call.bias != nullptr) result += load(call.bias + i);
-      store_up_to(result, output + i, columns - i);
-    }
-  }
+  in_groups_of_rows(call.data.rows,
+                    [&](auto rows, std::int64_t first) { layer_norm_group<rows>(call, first); });
 }
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE

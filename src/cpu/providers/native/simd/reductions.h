@@ -20,7 +20,7 @@ struct PoolCall {
   float* output;
 };
 
-/// Dense rows, none of them empty.
+/// Dense rows, none of them empty. `softmax` may work in place.
 struct RowsCall {
   const float* input;
   float* output;

@@ -11,8 +11,10 @@ struct BandedCall;
 struct BinaryCall;
 struct ColourBytesCall;
 struct ConversionCall;
+struct CopyRowsCall;
 struct DepthwiseCall;
 struct FftPassCall;
+struct FillCall;
 struct GemmCall;
 struct Int8BinaryCall;
 
@@ -49,11 +51,13 @@ struct Routines {
   void (*weighted_sum)(const WeightedSumCall&);
   void (*map)(const MapCall&);
   void (*binary)(const BinaryCall&);
+  void (*fill_where)(const FillCall&);
   void (*pool)(const PoolCall&);
   void (*reduce_rows)(const RowsCall&);
   void (*softmax)(const RowsCall&);
   void (*layer_norm)(const LayerNormCall&);
   void (*transpose)(const TransposeCall&);
+  void (*copy_rows)(const CopyRowsCall&);
   void (*join_colour_bytes)(const ColourBytesCall&);
   void (*fft_pass)(const FftPassCall&);
   void (*banded_row)(const BandedCall&);

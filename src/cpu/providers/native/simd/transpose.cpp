@@ -70,6 +70,19 @@ void transpose(const TransposeCall& call) {
   }
 }
 
+void copy_rows(const CopyRowsCall& call) {
+  auto [input, input_stride, output, rows, columns] = call;
+  const std::int64_t whole = columns / kLanes * kLanes;
+  const auto rest = hn::FirstN(kFloats, columns - whole);
+  for (; rows > 0; --rows, input += input_stride) {
+    for (std::int64_t i = 0; i < whole; i += kLanes, output += kLanes)
+      store(load(input + i), output);
+    if (whole == columns) continue;
+    store(hn::IfThenElseZero(rest, load(input + whole)), output);
+    output += kLanes;
+  }
+}
+
 void join_colour_bytes(const ColourBytesCall& call) {
   constexpr hn::ScalableTag<std::uint8_t> kPlane;
   constexpr auto kCount = static_cast<std::int64_t>(hn::MaxLanes(kPlane));

@@ -15,6 +15,15 @@ struct TransposeCall {
   std::int64_t columns;
 };
 
+/// Copies `rows` of `columns` floats, and fills each up to whole vectors with zeros.
+struct CopyRowsCall {
+  const float* input;
+  std::int64_t input_stride;
+  float* output;
+  std::int64_t rows;
+  std::int64_t columns;
+};
+
 /// Joins three planes of `count` bytes, `plane_stride` apart, into pixels.
 struct ColourBytesCall {
   const std::uint8_t* input;
