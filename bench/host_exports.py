@@ -13,7 +13,7 @@ import numpy as np
 import onnxruntime
 import torch
 from host_audio_networks import NETWORKS
-from host_models import MODELS, SETS, Model
+from host_models import MODELS, Model
 from places import STROP
 from testing.networks import exported
 
@@ -38,10 +38,12 @@ def save_call(model: Model, path: Path, inputs: list[np.ndarray]) -> None:
             np.save(model.arrays / f"{kind}_{index}.npy", array)
 
 
-def quantize(model: Model, source: Model, path: Path) -> None:
+def quantize(model: Model, path: Path) -> None:
     """In onnxruntime's default form, which is QDQ, with a scale for each channel's weights."""
     from onnxruntime.quantization import CalibrationDataReader, quantize_static
 
+    source = model.source
+    assert source is not None
     export_missing(source)
     [example] = source.load("input")
     name = onnxruntime.InferenceSession(source.files["onnxruntime"]).get_inputs()[0].name
@@ -64,13 +66,20 @@ def download_sentence_encoder(model: Model, path: Path) -> None:
     save_call(model, path, [tokens, np.ones_like(tokens), np.zeros_like(tokens)])
 
 
-def export_onnx(model: Model, path: Path) -> None:
-    if model.source:
-        return quantize(model, model.source, path)
-    if model in SETS["text"]:
-        return download_sentence_encoder(model, path)
+def export_from_pytorch(model: Model, path: Path) -> None:
     program = torch.export.load(model.files["strop"])
     torch.onnx.export(program, f=path, external_data=False, verbose=False)
+
+
+ONNX_EXPORTERS = {
+    "pytorch": export_from_pytorch,
+    "quantizer": quantize,
+    "sentence_encoder": download_sentence_encoder,
+}
+
+
+def export_onnx(model: Model, path: Path) -> None:
+    ONNX_EXPORTERS[model.onnx_exporter](model, path)
 
 
 def export_tflite(model: Model, path: Path) -> None:

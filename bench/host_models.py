@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from places import NETWORKS, find_shared
@@ -21,6 +22,8 @@ class Model:
     """Whether K counts samples of one tensor, of which only the first is used."""
     source: "Model | None" = None
     """For an int8 model that onnxruntime's quantizer made: the float one."""
+    onnx_exporter: Literal["pytorch", "quantizer", "sentence_encoder"] = "pytorch"
+    """What makes its ONNX file, in host_exports.py."""
 
     def paths(self, kind: str) -> list[Path]:
         paths = sorted(self.arrays.glob(f"{kind}_*.npy"), key=lambda p: int(p.stem.split("_")[1]))
@@ -50,14 +53,15 @@ def quantized(name: str) -> Model:
     folder = NETWORKS / f"{name}_int8"
     files = dict.fromkeys(["strop", "onnxruntime", "OpenVINO"], folder / "model.onnx")
     files["LiteRT"] = folder / "model.tflite"
-    return Model(folder.name, files, folder, source=exported(name))
+    return Model(folder.name, files, folder, source=exported(name), onnx_exporter="quantizer")
 
 
 def sentence_encoder() -> Model:
     folder = NETWORKS / "minilm"
     files = dict.fromkeys(["strop", "onnxruntime", "OpenVINO"], folder / "model.onnx")
     inputs = ["input_ids", "attention_mask", "token_type_ids"]
-    return Model(folder.name, files, folder, {name: [1, 128] for name in inputs})
+    shapes = {name: [1, 128] for name in inputs}
+    return Model(folder.name, files, folder, shapes, onnx_exporter="sentence_encoder")
 
 
 def mlperf_tiny(name: str) -> Model:
