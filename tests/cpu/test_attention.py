@@ -64,6 +64,12 @@ def capped(q, k, v):
     return (torch.tanh(q @ k.transpose(-1, -2) / 5) * 5).softmax(-1) @ v
 
 
+def grouped(q, k, v):
+    if torch.jit.is_tracing():  # That exporter has no enable_gqa.
+        return attend(q, k.expand(-1, HEADS, -1, -1), v.expand(-1, HEADS, -1, -1))
+    return attend(q, k, v, enable_gqa=True)
+
+
 def vision_transformer():
     def forward(m, x):
         q, k, v = m.qkv(x).unflatten(-1, (3, HEADS, DEPTH)).permute(2, 0, 3, 1, 4).unbind(0)
@@ -90,7 +96,7 @@ KINDS = {
     "causal": lambda: projected(lambda q, k, v: attend(q, k, v, is_causal=True)),
     "boolean": lambda: masked(attend, visible(BATCH, 1, LENGTH, KEYS)),
     "additive": lambda: masked(attend, torch.randn(HEADS, LENGTH, KEYS)),
-    "shared_heads": lambda: projected(lambda q, k, v: attend(q, k, v, enable_gqa=True), 1),
+    "shared_heads": lambda: projected(grouped, 1),
     "vision_transformer": vision_transformer,
     "multihead": lambda: multihead(need_weights=False),
     "multihead_with_weights": multihead,

@@ -71,7 +71,7 @@ std::int64_t ConvAxis::source_of(std::int64_t padded) const {
 
 double ConvLayer::bytes_spared() const {
   const auto bytes = static_cast<double>(node->input(1).type().bytes());
-  return precision == Precision::Bfloat16 ? bytes / 2 : 0;
+  return method == GemmMethod::Bfloat16 ? bytes / 2 : 0;
 }
 
 std::string_view ConvLayer::obstacle() const {
@@ -90,8 +90,8 @@ std::string_view ConvLayer::obstacle() const {
       std::max(rows.window.stride, columns.window.stride) > kLongestStep) {
     return "its padding or stride is too large";
   }
-  constexpr std::int64_t kLongestNarrowedRow = 1 << 20;
-  if (precision == Precision::Bfloat16 && depth() > kLongestNarrowedRow) {
+  constexpr std::int64_t kLongestConvertedRow = 1 << 20;
+  if (method != GemmMethod::Plain && depth() > kLongestConvertedRow) {
     return "its window is too large";
   }
   return {};
@@ -116,11 +116,11 @@ Nodes ConvLayer::leading(const Nodes& tail) const {
   return nodes;
 }
 
-std::optional<ConvLayer> as_layer(const Node* node, Precision precision) {
+std::optional<ConvLayer> as_layer(const Node* node, GemmMethod method) {
   const auto is_float = [](const Value* value) { return value->type().is_float32(); };
   if (node == nullptr || !std::ranges::all_of(node->inputs(), is_float)) return std::nullopt;
   std::optional<ConvLayer> layer = as_layer_of_any_type(*node);
-  if (layer) layer->precision = precision;
+  if (layer) layer->method = method;
   return layer;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cpu/providers/native/simd/gemm.h"
 #include "cpu/providers/provider.h"
 #include "ir/geometry/window.h"
 #include "ir/ops/activation.h"
@@ -43,7 +44,7 @@ struct ConvLayer {
   std::int64_t input_channels = 1;   ///< Of one group.
   std::int64_t output_channels = 1;  ///< Of one group.
   Activation bounds;
-  Precision precision = Precision::Float32;  ///< Depthwise and Winograd kernels ignore it.
+  GemmMethod method = GemmMethod::Plain;  ///< Depthwise and Winograd kernels ignore it.
 
   const Value& input() const { return (pad != nullptr ? pad : node)->input(0); }
   std::int64_t input_pixel_floats() const { return groups * input_channels; }
@@ -56,7 +57,7 @@ struct ConvLayer {
     return !is_transposed && groups > 1 && input_channels == 1 && output_channels == 1;
   }
 
-  /// The bytes that `precision` takes off the size of the weights.
+  /// The bytes that `method` takes off the size of the weights.
   double bytes_spared() const;
 
   /// Why no native kernel can take the layer, or nothing.
@@ -73,7 +74,7 @@ struct ConvLayer {
 };
 
 /// Nothing if `node` is null, has no weights, or is not all float32.
-std::optional<ConvLayer> as_layer(const Node* node, Precision precision = Precision::Float32);
+std::optional<ConvLayer> as_layer(const Node* node, GemmMethod method = GemmMethod::Plain);
 
 /// As `as_layer`, for any element type. `weights` and `bias` then work only for float32.
 std::optional<ConvLayer> as_layer_of_any_type(const Node& node);

@@ -7,8 +7,11 @@
 namespace strop::cpu::native {
 
 // float32/
+template <GemmMethod How>
 void consider_gemm(const Request& request);
+void consider_dot(const Request& request);
 void consider_winograd(const Request& request);
+template <GemmMethod How>
 void consider_depthwise(const Request& request);
 void consider_matmul(const Request& request);
 void consider_attention(const Request& request);
@@ -46,11 +49,15 @@ struct Implementation {
 
 /// The one list that selection, `--prefer` and the tests read.
 inline constexpr Implementation kImplementations[] = {
-    {"gemm", consider_gemm},
+    {"gemm", consider_gemm<GemmMethod::Plain>},
+    {"dot", consider_dot},
     {"winograd", consider_winograd},
-    {"depthwise", consider_depthwise},
-    {"gemm_bf16", consider_gemm, Results::Close, Precision::Bfloat16},
-    {"depthwise_bf16", consider_depthwise, Results::Close, Precision::Bfloat16},
+    {"depthwise", consider_depthwise<GemmMethod::Plain>},
+    {"gemm_paired", consider_gemm<GemmMethod::Paired>},
+    {"depthwise_paired", consider_depthwise<GemmMethod::Paired>},
+    {"gemm_bf16", consider_gemm<GemmMethod::Bfloat16>, Results::Close, Precision::Bfloat16},
+    {"depthwise_bf16", consider_depthwise<GemmMethod::Bfloat16>, Results::Close,
+     Precision::Bfloat16},
     {"matmul", consider_matmul},
     {"attention", consider_attention},
     {"recurrent", consider_recurrent},

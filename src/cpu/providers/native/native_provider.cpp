@@ -59,7 +59,7 @@ class NativeProvider final : public Provider {
  private:
   bool has(Precision precision) const {
     return precision == Precision::Float32 ||
-           (set_ != nullptr && set_->routines.gemm_bfloat16 != nullptr);
+           (set_ != nullptr && set_->routines.has(native::GemmMethod::Bfloat16));
   }
 
   const native::InstructionSet* set_;

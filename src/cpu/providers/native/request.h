@@ -27,8 +27,10 @@ class Request {
   const Settings& settings() const { return settings_; }
   const Routines& routines() const { return routines_; }
 
-  /// The implementation's, for its dense layers.
-  Precision precision() const { return precision_; }
+  /// Only plain products can read weights where they lie, as sparing memory asks.
+  bool allows(GemmMethod method) const {
+    return method == GemmMethod::Plain || (routines_.has(method) && !settings_.spares_memory());
+  }
 
   /// Offers a `KernelType(routines, resources, arguments...)`. The arguments are copied.
   template <typename KernelType, typename... Arguments>

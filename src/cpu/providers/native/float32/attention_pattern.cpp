@@ -13,8 +13,10 @@
 namespace strop::cpu::native {
 namespace {
 
-// The number that fills a float constant.
+// The number that fills a float constant, or a `Broadcast` of one.
 std::optional<float> uniform_number(const Value& value) {
+  const Node* producer = value.producer();
+  if (producer != nullptr && producer->is<Broadcast>()) return uniform_number(producer->input(0));
   if (value.constant() == nullptr || !value.type().is_float32()) return std::nullopt;
   const std::span numbers = value.constant()->values<float>();
   const bool is_uniform =
@@ -253,6 +255,10 @@ class AttentionMatcher {
     } else if (softmax_.output().sole_consumer() == nullptr) {
       guard = match_guard_against_nan(softmax_);
       found_.guard = SoftmaxGuard::NotANumber;
+    }
+    if (!guard.empty()) {
+      const Value& zeros = guard.back()->input(1);
+      if (zeros.producer() && zeros.sole_consumer()) found_.nodes.push_back(zeros.producer());
     }
     found_.nodes.insert(found_.nodes.end(), guard.begin(), guard.end());
     return found_.guard == SoftmaxGuard::None || !guard.empty();

@@ -70,13 +70,13 @@ PanelLayout expansion_layout(const Routines& routines, const DepthwiseBlock& blo
   if (!block.expand) return {routines, 1, 1, filter.groups};
   const ConvLayer& expand = block.expand->layer;
   const std::int64_t rows = banding.band_rows * filter.rows.window.stride * filter.columns.input;
-  return {routines, rows, expand.depth(), filter.groups, expand.precision};
+  return {routines, rows, expand.depth(), filter.groups, expand.method};
 }
 
 PanelLayout projection_layout(const Routines& routines, const ConvLayer& project,
                               const Banding& banding) {
   return {routines, banding.band_rows * project.columns.output, project.input_channels,
-          project.output_channels, project.precision};
+          project.output_channels, project.method};
 }
 
 const float* pack_layer(const Routines& routines, const ConvLayer& layer, const PanelLayout& layout,
@@ -118,7 +118,9 @@ class DepthwiseKernel final : public Kernel {
       const ConvLayer& layer = block_.expand->layer;
       windows_ = padded_.emplace(layer).windows(0);
       expand_weights_ = pack_layer(routines, layer, panels_, resources.weights);
-      narrowing_floats_ = narrowing_floats(panels_, layer.output_pixels());
+      const std::int64_t pixels = banding_.ring_rows * filter_.columns.input;
+      converted_floats_ = converted_floats(panels_, pixels);
+      offset_count_ = round_up(2 * pixels, kAlignment / sizeof(float));
     }
     filter_weights_ = pack_filter(filter_, lanes_, resources.weights);
     if (block_.project) {
@@ -126,8 +128,8 @@ class DepthwiseKernel final : public Kernel {
       projection_ = projection_layout(routines, layer, banding_);
       project_weights_ = pack_layer(routines, layer, *projection_, resources.weights);
       band_source_.grid.pixel_step = filter_.groups;
-      narrowing_floats_ =
-          std::max(narrowing_floats_, narrowing_floats(*projection_, layer.output_pixels()));
+      converted_floats_ = std::max(converted_floats_,
+                                   conversion_scratch_floats(*projection_, layer.output_pixels()));
     }
     for (std::int64_t row = 0; row < filter_.rows.input; ++row) {
       ring_.push_back(static_cast<std::int32_t>(row % banding_.ring_rows * banding_.row_floats));
@@ -170,7 +172,7 @@ class DepthwiseKernel final : public Kernel {
   std::int64_t thread_floats() const {
     const std::int64_t band = block_.project ? banding_.band_rows * output_row_floats() : 0;
     const std::int64_t planes = plane_count() * banding_.plane_floats();
-    return round_up(narrowing_floats_ + planes + band, kAlignment / sizeof(float));
+    return round_up(converted_floats_ + offset_count_ + planes + band, kAlignment / sizeof(float));
   }
   std::int64_t threads_bytes() const {
     return threads_.count() * thread_floats() * std::int64_t{sizeof(float)};
@@ -178,8 +180,9 @@ class DepthwiseKernel final : public Kernel {
 
   void run_part(std::int64_t image, Range rows, Range panels, float* scratch) const {
     if (panels.size() == 0) return;
-    float* narrowed = scratch;
-    float* planes = scratch + narrowing_floats_;
+    float* converted = scratch;
+    auto* offsets = reinterpret_cast<std::int32_t*>(scratch + converted_floats_);
+    float* planes = scratch + converted_floats_ + offset_count_;
     clear_margins(planes);
     std::int64_t rows_filled = 0;
     for (std::int64_t row = rows.begin; row < rows.end; row += banding_.band_rows) {
@@ -189,16 +192,26 @@ class DepthwiseKernel final : public Kernel {
       const std::int64_t first_row = image * filter_.rows.output + band.begin;
       float* filtered = block_.project ? planes + plane_count() * banding_.plane_floats()
                                        : output_ + first_row * output_row_floats();
+      std::optional<RowBlock> windows;
+      if (block_.expand && fresh.size() > 0)
+        windows.emplace(windows_of(image, fresh, converted, offsets));
       for (std::int64_t panel = panels.begin; panel < panels.end; ++panel) {
         const Range channels = panels_.columns_of(panel);
         float* own =
             planes + (banding_.is_one_band ? 0 : channels.begin / lanes_) * banding_.plane_floats();
-        if (fresh.size() > 0) fill_planes(image, fresh, panel, own, narrowed);
+        float* interior = own + filter_.columns.window.pad_before * lanes_;
+        if (windows) {
+          windows->multiply(
+              {panel, panel + 1},
+              {interior, {}, block_.expand->epilogue, nullptr, banding_.plane_floats()});
+        } else {
+          copy_to_planes(image, fresh, channels, interior);
+        }
         filter_planes(own, band, channels, filtered);
       }
       const std::int64_t pixels = band.size() * filter_.columns.output;
       finish_filtered(filtered, pixels, panels_.columns_of(panels));
-      if (block_.project) project(filtered, first_row * filter_.columns.output, pixels, narrowed);
+      if (block_.project) project(filtered, first_row * filter_.columns.output, pixels, converted);
     }
   }
 
@@ -212,20 +225,20 @@ class DepthwiseKernel final : public Kernel {
     }
   }
 
-  void fill_planes(std::int64_t image, Range rows, std::int64_t panel, float* planes,
-                   float* narrowed) const {
+  // The rows of the expansion that give some rows of the planes.
+  RowBlock windows_of(std::int64_t image, Range rows, float* converted,
+                      std::int32_t* offsets) const {
+    const std::int64_t width = filter_.columns.input;
+    const float* input = padded_->data() + image * windows_.grid.image_step;
+    return {{routines_, panels_, expand_weights_, windows_, input, converted},
+            {rows.begin * width, rows.end * width},
+            {lanes_, width, banding_.row_floats, banding_.ring_rows},
+            offsets};
+  }
+
+  void copy_to_planes(std::int64_t image, Range rows, Range channels, float* interior) const {
     const std::int64_t width = filter_.columns.input;
     const std::int64_t top = image * filter_.rows.input;
-    float* interior = planes + filter_.columns.window.pad_before * lanes_;
-    if (block_.expand) {
-      const float* input = padded_->data() + image * windows_.grid.image_step;
-      const PixelGrid ring = {lanes_, width, banding_.row_floats, banding_.ring_rows};
-      multiply({routines_, panels_, expand_weights_, windows_, input, narrowed},
-               {rows.begin * width, rows.end * width}, {panel, panel + 1},
-               {interior, ring, block_.expand->epilogue, nullptr, banding_.plane_floats()});
-      return;
-    }
-    const Range channels = panels_.columns_of(panel);
     for (std::int64_t row = rows.begin; row < rows.end; ++row) {
       routines_.split_planes({input_ + (top + row) * width * filter_.groups + channels.begin,
                               filter_.groups, width, channels.size(), interior + ring_[row],
@@ -267,9 +280,9 @@ class DepthwiseKernel final : public Kernel {
   }
 
   void project(const float* filtered, std::int64_t first_pixel, std::int64_t pixels,
-               float* narrowed) const {
+               float* converted) const {
     const std::int64_t channels = projection_->columns();
-    multiply({routines_, *projection_, project_weights_, band_source_, filtered, narrowed},
+    multiply({routines_, *projection_, project_weights_, band_source_, filtered, converted},
              {0, pixels}, {0, projection_->panels()},
              {output_,
               {.pixel_step = channels, .origin = first_pixel * channels},
@@ -289,7 +302,8 @@ class DepthwiseKernel final : public Kernel {
   RowSource windows_;
   RowSource band_source_;
   std::vector<std::int32_t> ring_;  // Where each input row lies in a plane.
-  std::int64_t narrowing_floats_ = 0;
+  std::int64_t converted_floats_ = 0;
+  std::int64_t offset_count_ = 0;
   const float* expand_weights_ = nullptr;
   const float* filter_weights_ = nullptr;
   const float* project_weights_ = nullptr;
@@ -306,6 +320,14 @@ bool has_large_weights(const DepthwiseBlock& block) {
     return dense && dense->layer.node->input(1).type().bytes() > kLargeBytes;
   };
   return is_large(block.expand) || is_large(block.project);
+}
+
+bool converts_rows(const Request& request, const DepthwiseBlock& block) {
+  const Routines& routines = request.routines();
+  const Banding banding(routines, block, request.settings().threads);
+  return expansion_layout(routines, block, banding).is_converted() ||
+         (block.project &&
+          projection_layout(routines, block.project->layer, banding).is_converted());
 }
 
 double block_cost_ns(const Request& request, const DepthwiseBlock& block) {
@@ -349,17 +371,22 @@ double block_cost_ns(const Request& request, const DepthwiseBlock& block) {
 
 }  // namespace
 
+template <GemmMethod How>
 void consider_depthwise(const Request& request) {
-  const std::optional<ConvLayer> filter = as_layer(&request.node(), request.precision());
-  if (!filter || !filter->is_depthwise()) return;
+  const std::optional<ConvLayer> filter = as_layer(&request.node(), How);
+  if (!filter || !filter->is_depthwise() || !request.allows(How)) return;
   if (!request.need(filter->obstacle().empty(), filter->obstacle())) return;
   for (const DepthwiseBlock& block : blocks_around(*filter)) {
-    if (request.precision() == Precision::Bfloat16 && !block.expand && !block.project) continue;
+    if (How != GemmMethod::Plain && !converts_rows(request, block)) continue;
     // With one row there is one band, so each thread's scratch holds whole tensors.
     const bool is_bulky = has_large_weights(block) || (block.project && filter->rows.output == 1);
     if (request.settings().spares_memory() && is_bulky) continue;
     request.offer<DepthwiseKernel>(block.nodes(), block_cost_ns(request, block), block);
   }
 }
+
+template void consider_depthwise<GemmMethod::Plain>(const Request&);
+template void consider_depthwise<GemmMethod::Paired>(const Request&);
+template void consider_depthwise<GemmMethod::Bfloat16>(const Request&);
 
 }  // namespace strop::cpu::native

@@ -7,8 +7,8 @@ namespace {
 
 using MaybeLayers = std::vector<std::optional<FinishedLayer>>;
 
-std::optional<ConvLayer> as_dense_conv(const Node* node, Precision precision) {
-  std::optional<ConvLayer> layer = as_layer(node, precision);
+std::optional<ConvLayer> as_dense_conv(const Node* node, GemmMethod method) {
+  std::optional<ConvLayer> layer = as_layer(node, method);
   const bool fits = layer && node->is<Conv>() && layer->groups == 1 && layer->obstacle().empty();
   return fits ? layer : std::nullopt;
 }
@@ -21,7 +21,7 @@ MaybeLayers expansions_for(const ConvLayer& filter) {
   if (producer == nullptr || input.sole_consumer() == nullptr) return options;
   if (producer->is<Unary>()) producer = producer->input(0).producer();
 
-  if (const std::optional<ConvLayer> layer = as_dense_conv(producer, filter.precision)) {
+  if (const std::optional<ConvLayer> layer = as_dense_conv(producer, filter.method)) {
     for (const Epilogue& epilogue : epilogues_of(*producer, layer->bounds)) {
       if (&epilogue.result() == &input) options.push_back(FinishedLayer{*layer, epilogue});
     }
@@ -29,9 +29,9 @@ MaybeLayers expansions_for(const ConvLayer& filter) {
   return options;
 }
 
-MaybeLayers projections_of(const Value& filtered, Precision precision) {
+MaybeLayers projections_of(const Value& filtered, GemmMethod method) {
   MaybeLayers options = {std::nullopt};
-  const std::optional<ConvLayer> layer = as_dense_conv(filtered.sole_consumer(), precision);
+  const std::optional<ConvLayer> layer = as_dense_conv(filtered.sole_consumer(), method);
   if (!layer || !layer->is_pointwise()) return options;
   for (const Epilogue& epilogue : epilogues_of(*layer->node, layer->bounds)) {
     options.push_back(FinishedLayer{*layer, epilogue});
@@ -52,7 +52,7 @@ std::vector<DepthwiseBlock> blocks_around(const ConvLayer& filter) {
   for (const auto& expand : expansions_for(filter)) {
     for (const Epilogue& epilogue : epilogues_of(*filter.node, filter.bounds)) {
       if (epilogue.addend != nullptr) break;
-      for (const auto& project : projections_of(epilogue.result(), filter.precision)) {
+      for (const auto& project : projections_of(epilogue.result(), filter.method)) {
         blocks.push_back({expand, {filter, epilogue}, project});
       }
     }

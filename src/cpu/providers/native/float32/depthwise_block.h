@@ -24,7 +24,7 @@ struct DepthwiseBlock {
 };
 
 /// Each block that can be made around `filter`, from itself alone to all three layers. The dense
-/// ones get its precision.
+/// ones get its method.
 std::vector<DepthwiseBlock> blocks_around(const ConvLayer& filter);
 
 }  // namespace strop::cpu::native

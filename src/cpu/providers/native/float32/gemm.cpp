@@ -37,8 +37,8 @@ class GemmKernel final : public Kernel {
       } else {
         part.packed = resources.weights.pack<float>(
             floats, [&](float* packed) { part.product.pack(routines, packed); });
-        const std::int64_t narrowed = narrowing_floats(part.product.layout, part.product.rows);
-        borrow(threads_.count() * narrowed);
+        borrow(threads_.count() *
+               conversion_scratch_floats(part.product.layout, part.product.rows));
       }
     }
     if (spares_memory) {
@@ -85,31 +85,41 @@ class GemmKernel final : public Kernel {
   bool spares_memory_;
   std::vector<Part> parts_;
   std::int64_t borrowed_bytes_ = 0;
-  float* borrowed_ = nullptr;  // For packed weights or for rounded rows, never both.
+  float* borrowed_ = nullptr;  // For packed weights or for converted rows, never both.
   float* output_ = nullptr;
   const float* addend_ = nullptr;
 };
 
+std::int64_t phase_count(const ConvLayer& layer) {
+  return layer.is_transposed ? layer.rows.window.stride * layer.columns.window.stride : 1;
+}
+
+PanelLayout typical_layout(const Routines& routines, const ConvLayer& layer) {
+  const std::int64_t phases = phase_count(layer);
+  return {routines, ceil_div(layer.output_pixels(), phases), ceil_div(layer.depth(), phases),
+          layer.output_channels, layer.method};
+}
+
 Work gemm_work(const Routines& routines, const ConvLayer& layer) {
-  const std::int64_t phases =
-      layer.is_transposed ? layer.rows.window.stride * layer.columns.window.stride : 1;
-  const std::int64_t rows = ceil_div(layer.output_pixels(), phases);
-  const PanelLayout layout(routines, rows, ceil_div(layer.depth(), phases), layer.output_channels,
-                           layer.precision);
+  const std::int64_t phases = phase_count(layer);
+  const double each = typical_layout(routines, layer).work(ceil_div(layer.output_pixels(), phases));
   const auto padded = static_cast<double>(PaddedInput(as_read_by_products(layer)).scratch_bytes());
-  return {.multiply_adds = static_cast<double>(layer.groups * phases) * layout.work(rows),
+  return {.multiply_adds = static_cast<double>(layer.groups * phases) * each,
           .bytes = 2 * padded - layer.bytes_spared()};
 }
 
 }  // namespace
 
+template <GemmMethod How>
 void consider_gemm(const Request& request) {
-  const std::optional<ConvLayer> found = as_layer(&request.node(), request.precision());
-  if (!found || found->is_depthwise()) return;
+  const std::optional<ConvLayer> found = as_layer(&request.node(), How);
+  if (!found || found->is_depthwise() || !request.allows(How)) return;
   if (!request.need(found->obstacle().empty(), found->obstacle())) return;
   const bool has_gaps = found->is_transposed && (has_phase_without_taps(found->rows) ||
                                                  has_phase_without_taps(found->columns));
   if (!request.need(!has_gaps, "some outputs are reached by no tap")) return;
+
+  if (typical_layout(request.routines(), *found).microkernel().method != How) return;
 
   for (const ConvLayer& layer : with_and_without_pad(*found)) {
     const Work work = gemm_work(request.routines(), layer);
@@ -120,5 +130,9 @@ void consider_gemm(const Request& request) {
     }
   }
 }
+
+template void consider_gemm<GemmMethod::Plain>(const Request&);
+template void consider_gemm<GemmMethod::Paired>(const Request&);
+template void consider_gemm<GemmMethod::Bfloat16>(const Request&);
 
 }  // namespace strop::cpu::native

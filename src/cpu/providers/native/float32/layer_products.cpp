@@ -10,14 +10,13 @@ namespace {
 LayerProduct whole_product(const Routines& routines, const ConvLayer& layer,
                            const PaddedInput& input, Range channels) {
   const float* bias = layer.bias();
-  return {
-      .rows = layer.output_pixels(),
-      .layout = {routines, layer.output_pixels(), layer.depth(), channels.size(), layer.precision},
-      .source = input.windows(channels.begin / layer.output_channels),
-      .output = {.pixel_step = layer.output_pixel_floats(), .origin = channels.begin},
-      .bias = bias != nullptr ? bias + channels.begin : nullptr,
-      .weights = {layer.weights() + channels.begin * layer.depth()},
-      .column_stride = layer.depth()};
+  return {.rows = layer.output_pixels(),
+          .layout = {routines, layer.output_pixels(), layer.depth(), channels.size(), layer.method},
+          .source = input.windows(channels.begin / layer.output_channels),
+          .output = {.pixel_step = layer.output_pixel_floats(), .origin = channels.begin},
+          .bias = bias != nullptr ? bias + channels.begin : nullptr,
+          .weights = {layer.weights() + channels.begin * layer.depth()},
+          .column_stride = layer.depth()};
 }
 
 // An axis of a transposed convolution, with no stride and just the zeros that its phases read.
@@ -64,7 +63,7 @@ LayerProduct phase_product(const Routines& routines, const ConvLayer& layer,
     }
   }
   product.layout = {routines, product.rows, std::ssize(product.weights) * layer.input_channels,
-                    product.layout.columns(), layer.precision};
+                    product.layout.columns(), layer.method};
   return product;
 }
 

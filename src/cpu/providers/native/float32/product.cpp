@@ -1,92 +1,66 @@
 #include "cpu/providers/native/float32/product.h"
 
-#include "cpu/providers/native/float32/run_mapper.h"
-#include "cpu/providers/native/simd/gemm.h"
-
 namespace strop::cpu::native {
 namespace {
 
-void apply_function(const Routines& routines, const Destination& destination,
-                    std::span<const std::int32_t> offsets, Range columns) {
-  RunMapper mapper(routines, destination.epilogue);
-  if (destination.plane_stride == 0) {
-    for (const std::int32_t offset : offsets) {
-      mapper.add(destination.data + offset + columns.begin, columns.size());
-    }
-    return;
-  }
-  for (std::int64_t plane = 0; plane * routines.lanes < columns.size(); ++plane) {
-    float* data = destination.data + plane * destination.plane_stride;
-    for (const std::int32_t offset : offsets) mapper.add(data + offset, routines.lanes);
-  }
-}
-
 // An odd number of cache lines keeps the rows in different sets of the cache.
-std::int64_t narrowed_row_words(const PanelLayout& layout) {
+std::int64_t converted_row_words(const PanelLayout& layout) {
   constexpr std::int64_t kCacheLineWords = 16;
-  return (ceil_div(layout.steps(), kCacheLineWords) | 1) * kCacheLineWords;
-}
-
-// Rounds the call's rows, which start at `input_rows`, and points it to the result.
-void narrow_rows(const Product& product, GemmCall& call, std::int32_t* input_rows) {
-  static constexpr std::int32_t kOneSegment = 0;
-  const std::int64_t row_words = narrowed_row_words(product.layout);
-  product.routines.narrow_to_bfloat16({call.rows, call.input, input_rows, call.segments,
-                                       call.segment_count, call.depth, product.narrowed,
-                                       row_words});
-  PixelGrid{.pixel_step = row_words}.list({0, call.rows}, input_rows);
-  call.input = product.narrowed;
-  call.segments = &kOneSegment;
-  call.segment_count = 1;
-  call.depth = static_cast<int>(product.layout.steps());
+  return (ceil_div(layout.words(), kCacheLineWords) | 1) * kCacheLineWords;
 }
 
 std::int64_t in_whole_tiles(const PanelLayout& layout, std::int64_t rows) {
   return std::min(round_up(rows, layout.tile_rows()), kMaxRowBlock);
 }
 
-void multiply_block(const Product& product, Range rows, Range panels,
-                    const Destination& destination) {
-  std::int32_t input_rows[kMaxRowBlock];
-  std::int32_t output_rows[kMaxRowBlock];
-  product.source.grid.list(rows, input_rows);
-  destination.grid.list(rows, output_rows);
+}  // namespace
 
-  const PanelLayout& layout = product.layout;
-  const Epilogue& epilogue = destination.epilogue;
-  const int lanes = product.routines.lanes;
-  const bool is_planar = destination.plane_stride != 0;
+RowBlock::RowBlock(const Product& product, Range rows, const PixelGrid& output,
+                   std::int32_t* offsets)
+    : layout_(product.layout), packed_(product.packed), lanes_(product.routines.lanes) {
   const auto segment_count = static_cast<int>(product.source.segments.size());
-  GemmCall call = {.rows = static_cast<int>(rows.size()),
-                   .input = product.input,
-                   .input_rows = input_rows,
-                   .segments = product.source.segments.data(),
-                   .segment_count = segment_count,
-                   .depth = static_cast<int>(layout.depth()) / segment_count,
-                   .output_rows = output_rows,
-                   .vector_stride = is_planar ? destination.plane_stride : lanes,
-                   .bounds = epilogue.bounds,
-                   .sum_bounds = epilogue.sum_bounds};
-  if (layout.is_bfloat16()) narrow_rows(product, call, input_rows);
-  const auto gemm = layout.is_bfloat16() ? product.routines.gemm_bfloat16 : product.routines.gemm;
-  const Range all_columns = layout.columns_of(panels);
-  for (std::int64_t panel = panels.begin; panel < panels.end; ++panel) {
-    const Range columns = layout.columns_of(panel);
-    call.panel = product.packed + layout.offset_of(panel);
-    call.columns = static_cast<int>(is_planar ? layout.stride_of(panel) : columns.size());
-    call.output = destination.data +
-                  (is_planar ? (columns.begin - all_columns.begin) / lanes * call.vector_stride
-                             : columns.begin);
-    if (destination.addend != nullptr) call.addend = destination.addend + columns.begin;
-    gemm(call);
-  }
+  call_ = {.rows = static_cast<int>(rows.size()),
+           .input = product.input,
+           .input_rows = offsets,
+           .segments = product.source.segments.data(),
+           .segment_count = segment_count,
+           .depth = static_cast<int>(layout_.depth()) / segment_count,
+           .output_rows = offsets + rows.size()};
+  product.source.grid.list(rows, offsets);
+  output.list(rows, offsets + rows.size());
+  if (!layout_.is_converted()) return;
 
-  if (epilogue.function) {
-    apply_function(product.routines, destination, std::span(output_rows, rows.size()), all_columns);
-  }
+  static constexpr std::int32_t kOneSegment = 0;
+  const std::int64_t row_words = converted_row_words(layout_);
+  const auto steps = static_cast<int>(layout_.steps());
+  layout_.microkernel().convert({call_.rows, call_.input, offsets, call_.segments, segment_count,
+                                 call_.depth, packed_, product.converted, steps, row_words});
+  PixelGrid{.pixel_step = row_words}.list({0, rows.size()}, offsets);
+  call_.input = product.converted;
+  call_.segments = &kOneSegment;
+  call_.segment_count = 1;
+  call_.depth = steps;
 }
 
-}  // namespace
+void RowBlock::multiply(Range panels, const Destination& destination) {
+  const Epilogue& epilogue = destination.epilogue;
+  const bool is_planar = destination.plane_stride != 0;
+  call_.vector_stride = is_planar ? destination.plane_stride : lanes_;
+  call_.bounds = epilogue.bounds;
+  call_.sum_bounds = epilogue.sum_bounds;
+  call_.function = epilogue.function ? &*epilogue.function : nullptr;
+  const std::int64_t first_column = layout_.columns_of(panels).begin;
+  for (std::int64_t panel = panels.begin; panel < panels.end; ++panel) {
+    const Range columns = layout_.columns_of(panel);
+    call_.panel = packed_ + layout_.offset_of(panel);
+    call_.columns = static_cast<int>(is_planar ? layout_.stride_of(panel) : columns.size());
+    call_.output =
+        destination.data +
+        (is_planar ? (columns.begin - first_column) / lanes_ * call_.vector_stride : columns.begin);
+    call_.addend = destination.addend != nullptr ? destination.addend + columns.begin : nullptr;
+    layout_.microkernel().run(call_);
+  }
+}
 
 void PixelGrid::list(Range pixels, std::int32_t* offsets) const {
   std::int64_t x = pixels.begin % width;
@@ -107,15 +81,18 @@ void PixelGrid::list(Range pixels, std::int32_t* offsets) const {
 }
 
 std::int64_t row_block_for(const PanelLayout& layout) {
-  constexpr std::int64_t kCachedFloats = 48 << 10;
+  constexpr std::int64_t kCachedFloats = 96 << 10;
   constexpr std::int64_t kFewestRows = 56;
-  const std::int64_t fitting = kCachedFloats / (layout.depth() + layout.columns());
-  return std::clamp(fitting, kFewestRows, kMaxRowBlock);
+  return std::clamp(kCachedFloats / layout.depth(), kFewestRows, kMaxRowBlock);
 }
 
-std::int64_t narrowing_floats(const PanelLayout& layout, std::int64_t rows) {
-  if (!layout.is_bfloat16()) return 0;
-  return std::min(rows, in_whole_tiles(layout, row_block_for(layout))) * narrowed_row_words(layout);
+std::int64_t converted_floats(const PanelLayout& layout, std::int64_t rows) {
+  if (!layout.is_converted()) return 0;
+  return round_up(rows, layout.microkernel().row_multiple) * converted_row_words(layout);
+}
+
+std::int64_t conversion_scratch_floats(const PanelLayout& layout, std::int64_t rows) {
+  return converted_floats(layout, std::min(rows, in_whole_tiles(layout, row_block_for(layout))));
 }
 
 void multiply(const Product& product, Range rows, Range panels, const Destination& destination) {
@@ -124,7 +101,9 @@ void multiply(const Product& product, Range rows, Range panels, const Destinatio
   if (blocks <= 0) return;
   const std::int64_t block = in_whole_tiles(product.layout, ceil_div(rows.size(), blocks));
   for (std::int64_t row = rows.begin; row < rows.end; row += block) {
-    multiply_block(product, rows.within({row, row + block}), panels, destination);
+    std::int32_t offsets[2 * kMaxRowBlock];
+    RowBlock(product, rows.within({row, row + block}), destination.grid, offsets)
+        .multiply(panels, destination);
   }
 }
 
@@ -143,7 +122,7 @@ void multiply(const Product& product, std::int64_t rows, const Destination& dest
       parts == 1 ? 1 : round_up(ceil_div(rows, row_block_for(layout)), parts);
   threads.for_each(shares_panels ? parts : row_tasks, [&](std::int64_t task, int thread) {
     Product own = product;
-    if (layout.is_bfloat16()) own.narrowed += thread * narrowing_floats(layout, rows);
+    if (layout.is_converted()) own.converted += thread * conversion_scratch_floats(layout, rows);
     if (shares_panels) {
       multiply(own, all_rows, all_panels.part(task, parts), destination);
     } else {

@@ -47,8 +47,11 @@ constexpr std::int64_t kMaxRowBlock = 192;
 /// How many should, so that they stay in the cache meanwhile.
 std::int64_t row_block_for(const PanelLayout& layout);
 
-/// The scratch in which one thread rounds its rows, if a product of so many is in bfloat16.
-std::int64_t narrowing_floats(const PanelLayout& layout, std::int64_t rows);
+/// The scratch that so many rows take once they are converted, if the layout asks for that.
+std::int64_t converted_floats(const PanelLayout& layout, std::int64_t rows);
+
+/// What one thread needs of it for a product of so many rows, which go a block at a time.
+std::int64_t conversion_scratch_floats(const PanelLayout& layout, std::int64_t rows);
 
 struct Product {
   const Routines& routines;
@@ -56,7 +59,22 @@ struct Product {
   const float* packed;
   const RowSource& source;
   const float* input;
-  float* narrowed = nullptr;  ///< `narrowing_floats` for each thread.
+  float* converted = nullptr;  ///< Scratch: see above.
+};
+
+/// Some rows of a product, located and converted once for all the panels that they go through.
+class RowBlock {
+ public:
+  /// `offsets` has room for two numbers for each row, and `output` is the destination's grid.
+  RowBlock(const Product& product, Range rows, const PixelGrid& output, std::int32_t* offsets);
+
+  void multiply(Range panels, const Destination& destination);
+
+ private:
+  const PanelLayout& layout_;
+  const float* packed_;
+  int lanes_;
+  GemmCall call_;
 };
 
 /// Computes some rows and panels of a product, on the calling thread.

@@ -1,9 +1,10 @@
 #pragma once
 
-// The tile instructions of Intel's AMX, for simd/tiles.h. They are written in assembly because
-// GCC 12's intrinsics do not tell the compiler which memory they read.
+// The tile instructions of Intel's AMX, for simd/tiles.h and simd/bfloat16_tiles.h. They are
+// written in assembly because GCC 12's intrinsics do not tell the compiler which memory they read.
 
 #include <cstdint>
+#include <cstring>
 
 #include "cpu/providers/native/simd/tiles.h"
 
@@ -11,10 +12,14 @@ namespace strop::cpu::native {
 
 class AmxTiles {
  public:
-  AmxTiles() { asm volatile("ldtilecfg %0" : : "m"(kWholeTiles)); }
-  ~AmxTiles() { asm volatile("tilerelease"); }
-  AmxTiles(const AmxTiles&) = delete;
-  AmxTiles& operator=(const AmxTiles&) = delete;
+  // Configuring is slow, so a thread does it once, and again only if another library has meanwhile.
+  // Tiles that were never configured store a configuration of zeros.
+  AmxTiles() {
+    Configuration current;
+    asm volatile("sttilecfg %0" : "=m"(current));
+    if (std::memcmp(&current, &kWholeTiles, sizeof(current)) != 0)
+      asm volatile("ldtilecfg %0" : : "m"(kWholeTiles));
+  }
 
   template <int Tile>
   void load(const void* from, std::int64_t stride) {
@@ -29,6 +34,11 @@ class AmxTiles {
   template <int Sums, int Inputs, int Weights>
   void multiply_add() {
     asm volatile("tdpbssd %%tmm%c2, %%tmm%c1, %%tmm%c0" : : "i"(Sums), "i"(Inputs), "i"(Weights));
+  }
+
+  template <int Sums, int Inputs, int Weights>
+  void multiply_add_bfloat16() {
+    asm volatile("tdpbf16ps %%tmm%c2, %%tmm%c1, %%tmm%c0" : : "i"(Sums), "i"(Inputs), "i"(Weights));
   }
 
  private:

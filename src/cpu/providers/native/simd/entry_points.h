@@ -9,7 +9,9 @@ namespace strop::cpu::native::HWY_NAMESPACE {
 
 std::int64_t spin_floats(std::int64_t rounds);
 std::int64_t spin_int8(std::int64_t rounds);
-void gemm(const GemmCall& call);
+std::span<const GemmMicrokernel> gemm_microkernels();
+void finish_products(const GemmCall& call, int first_row, int rows, const float* sums, int stride);
+void dot_products(const DotCall& call);
 void split_planes(const SplitPlanesCall& call);
 void depthwise(const DepthwiseCall& call);
 void winograd_input(const WinogradInputCall& call);
@@ -44,8 +46,9 @@ std::int64_t spin_byte_products(std::int64_t rounds);
 
 #if HWY_TARGET == HWY_AVX3
 void look_up_by_permuting(const LookupCall& call);
-void narrow_to_bfloat16(const NarrowCall& call);
-void gemm_bfloat16(const GemmCall& call);
+void narrow_to_bfloat16(const ConvertCall& call);
+void convert_for_pairing(const ConvertCall& call);
+void add_shares(const ConvertCall& call);
 #endif
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE

@@ -13,31 +13,30 @@ HWY_INLINE __m512i to_bfloat16(__m512 lower, __m512 upper) {
   return both;
 }
 
-// Writes a zero behind the numbers if `ends_in_zero`.
-HWY_INLINE void narrow_segment(const float* from, int count, bool ends_in_zero, std::uint16_t* to) {
+HWY_INLINE void narrow_segment(const float* from, int count, std::uint16_t* to) {
   for (; count >= 2 * kLanes; count -= 2 * kLanes, from += 2 * kLanes, to += 2 * kLanes) {
     _mm512_storeu_si512(to, to_bfloat16(_mm512_loadu_ps(from), _mm512_loadu_ps(from + kLanes)));
   }
-  const std::uint32_t read = (1U << count) - 1;
-  const std::uint32_t written = ends_in_zero ? 2 * read + 1 : read;
-  if (written == 0) return;
-  const __m512 lower = _mm512_maskz_loadu_ps(read, from);
-  const __m512 upper = _mm512_maskz_loadu_ps(read >> kLanes, from + kLanes);
-  _mm512_mask_storeu_epi16(to, written, to_bfloat16(lower, upper));
+  if (count == 0) return;
+  const std::uint32_t rest = (1U << count) - 1;
+  const __m512 lower = _mm512_maskz_loadu_ps(rest, from);
+  const __m512 upper = _mm512_maskz_loadu_ps(rest >> kLanes, from + kLanes);
+  _mm512_mask_storeu_epi16(to, rest, to_bfloat16(lower, upper));
 }
 
 }  // namespace
 
-void narrow_to_bfloat16(const NarrowCall& call) {
+void narrow_to_bfloat16(const ConvertCall& call) {
   const int depth = call.depth;
-  const int last = call.segment_count - 1;
-  const bool is_odd = call.segment_count * depth % 2 != 0;
+  // A row is filled up by less than a vector.
+  const std::uint32_t zeros = (1U << (2 * call.steps - call.segment_count * depth)) - 1;
   for (int row = 0; row < call.rows; ++row) {
     const float* from = call.input + call.input_rows[row];
     auto* to = reinterpret_cast<std::uint16_t*>(call.words + row * call.row_words);
-    for (int segment = 0; segment <= last; ++segment, to += depth) {
-      narrow_segment(from + call.segments[segment], depth, is_odd && segment == last, to);
+    for (int segment = 0; segment < call.segment_count; ++segment, to += depth) {
+      narrow_segment(from + call.segments[segment], depth, to);
     }
+    if (zeros != 0) _mm512_mask_storeu_epi16(to, zeros, _mm512_setzero_si512());
   }
 }
 

@@ -9,7 +9,9 @@ Routines routines_with(Features features) {
       .features = features,
       .spin_floats = spin_floats,
       .spin_int8 = spin_int8,
-      .gemm = gemm,
+      .gemm_microkernels = gemm_microkernels(),
+      .finish_products = finish_products,
+      .dot_products = dot_products,
       .split_planes = split_planes,
       .depthwise = depthwise,
       .winograd_input = winograd_input,
@@ -42,11 +44,7 @@ Routines routines_with(Features features) {
 #endif
 #if HWY_TARGET == HWY_AVX3
   if (has_all(features, kBytePermutes)) routines.look_up = look_up_by_permuting;
-  if (has_all(features, kBfloat16Pairs)) {
-    routines.narrow_to_bfloat16 = narrow_to_bfloat16;
-    routines.gemm_bfloat16 = gemm_bfloat16;
-    routines.bfloat16_slots = __builtin_cpu_is("amd") ? 1 : 4;  // As measured on Sapphire Rapids.
-  }
+  routines.add_shares = add_shares;
 #endif
   return routines;
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
+#include "cpu/providers/native/simd/gemm.h"
 #include "cpu/providers/native/simd/int8_layer.h"
 
 namespace strop::cpu::native {
@@ -13,9 +15,9 @@ struct ColourBytesCall;
 struct ConversionCall;
 struct CopyRowsCall;
 struct DepthwiseCall;
+struct DotCall;
 struct FftPassCall;
 struct FillCall;
-struct GemmCall;
 struct Int8BinaryCall;
 
 struct Int8PoolCall;
@@ -23,7 +25,6 @@ struct LayerNormCall;
 struct LinearSumCall;
 struct LookupCall;
 struct MapCall;
-struct NarrowCall;
 struct PoolCall;
 struct RowsCall;
 struct SplitPlanesCall;
@@ -43,7 +44,9 @@ struct Routines {
   std::int64_t (*spin_floats)(std::int64_t rounds);
   std::int64_t (*spin_int8)(std::int64_t rounds);
 
-  void (*gemm)(const GemmCall&);
+  std::span<const GemmMicrokernel> gemm_microkernels;  ///< Also those that need other features.
+  FinishProducts finish_products;
+  void (*dot_products)(const DotCall&);
   void (*split_planes)(const SplitPlanesCall&);
   void (*depthwise)(const DepthwiseCall&);
   void (*winograd_input)(const WinogradInputCall&);
@@ -62,12 +65,9 @@ struct Routines {
   void (*fft_pass)(const FftPassCall&);
   void (*banded_row)(const BandedCall&);
 
-  /// Null on a CPU that cannot multiply in bfloat16.
-  void (*narrow_to_bfloat16)(const NarrowCall&);
-  void (*gemm_bfloat16)(const GemmCall&);
-
-  /// How many float32 multiply-add instructions take as long as one on pairs of bfloat16.
-  int bfloat16_slots;
+  /// Adds to `words` the magnitudes of each row, as shares of their sum. Only for
+  /// `GemmMethod::Paired`.
+  void (*add_shares)(const ConvertCall&);
 
   void (*fill_patch)(const PatchCall&);
   std::span<const Int8Microkernel> int8_microkernels;  ///< Also those that need other features.
@@ -78,6 +78,12 @@ struct Routines {
   void (*int8_pool)(const Int8PoolCall&);
   void (*quantize)(const ConversionCall&);
   void (*dequantize)(const ConversionCall&);
+
+  bool has(GemmMethod method) const {
+    return std::ranges::any_of(gemm_microkernels, [&](const GemmMicrokernel& row) {
+      return row.method == method && has_all(features, row.needs);
+    });
+  }
 };
 
 }  // namespace strop::cpu::native
