@@ -1,11 +1,11 @@
 #include "binding/gil.h"
 
 #include <nanobind/nanobind.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <span>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "support/interrupt.h"
@@ -20,7 +20,7 @@ void take_gil(PyThreadState* thread) {
   try {
     PyEval_RestoreThread(thread);
   } catch (...) {
-    while (true) pause();
+    while (true) std::this_thread::sleep_for(std::chrono::hours(1));
   }
 }
 

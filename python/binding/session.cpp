@@ -1,5 +1,4 @@
 #include <nanobind/stl/unique_ptr.h>
-#include <unistd.h>
 
 #include <mutex>
 
@@ -11,6 +10,7 @@
 #include "driver/arrays.h"
 #include "driver/settings.h"
 #include "support/error.h"
+#include "support/os/environment.h"
 
 namespace strop::python {
 namespace {
@@ -31,7 +31,7 @@ class HostSession {
 
   ~HostSession() {
     // Ending the plan would wait for threads that this process does not have.
-    if (has_threads_ && getpid() != process_) std::ignore = plan_.release();
+    if (has_threads_ && os::process_id() != process_) std::ignore = plan_.release();
   }
 
   Tensors run(const driver::NamedArrays& inputs) {
@@ -51,7 +51,7 @@ class HostSession {
     std::unique_lock lock(mutex_, std::try_to_lock);
     const bool needs_other_threads = has_threads_ || !lock.owns_lock();
     require(
-        !needs_other_threads || getpid() == process_,
+        !needs_other_threads || os::process_id() == process_,
         "{}: this session's threads stayed in the parent process. Make a new session after fork",
         model_.name);
     if (!lock.owns_lock()) lock.lock();
@@ -60,7 +60,7 @@ class HostSession {
 
   const driver::Model& model_;
   bool has_threads_;
-  pid_t process_ = getpid();
+  std::int64_t process_ = os::process_id();
   std::unique_ptr<Tracer> profile_;
   std::unique_ptr<cpu::Plan> plan_;
   std::mutex mutex_;

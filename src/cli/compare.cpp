@@ -8,7 +8,8 @@
 #include "cli/parser.h"
 #include "runs/nvfuser/test_log.h"
 #include "support/error.h"
-#include "support/shell.h"
+#include "support/os/child.h"
+#include "support/os/environment.h"
 #include "support/text.h"
 
 namespace strop::cli {
@@ -16,7 +17,7 @@ namespace {
 
 // A single word is a line for the shell already.
 std::string shell_line(std::vector<std::string> words) {
-  if (words.size() > 1) std::ranges::transform(words, words.begin(), shell_quoted);
+  if (words.size() > 1) std::ranges::transform(words, words.begin(), os::quote_for_shell);
   return join(words, " ");
 }
 
@@ -39,8 +40,7 @@ struct CompareArguments {
 
   std::vector<runs::Suite> suites() const {
     runs::Suite common = {.build_command = build};
-    const char* nvfuser_build = std::getenv("CUSTOM_BUILD_COMMAND");
-    if (build.empty() && nvfuser_build != nullptr) common.build_command = nvfuser_build;
+    if (build.empty()) common.build_command = os::variable("CUSTOM_BUILD_COMMAND").value_or("");
     if (!type.empty()) common.log_format = runs::parse_log_format(type);
 
     std::vector<std::string> entries = named_commands;

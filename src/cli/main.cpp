@@ -9,6 +9,7 @@
 #include "driver/model.h"
 #include "support/error.h"
 #include "support/interrupt.h"
+#include "support/os/console.h"
 #include "support/progress.h"
 #include "support/text.h"
 
@@ -21,11 +22,7 @@ int report_failure(std::string_view message, int status = kExitError) {
   return status;
 }
 
-}  // namespace
-
-int main(int argc, const char* const* argv) {
-  // A write past `ulimit -f` then fails like any other, and is cleaned up.
-  std::signal(SIGXFSZ, SIG_IGN);
+int run_command_line(int argc, const char* const* argv) {
   try {
     const std::vector<Command> commands = all_commands();
     const Command* command = parse(commands, argc, argv);
@@ -42,6 +39,12 @@ int main(int argc, const char* const* argv) {
   } catch (const std::exception& error) {
     return report_failure(error.what());
   }
+}
+
+}  // namespace
+
+int main(int argc, const char* const* argv) {
+  return os::run_as_program([&] { return run_command_line(argc, argv); });
 }
 
 }  // namespace strop::cli

@@ -1,25 +1,18 @@
 #include "cpu/machine.h"
 
 #include <algorithm>
-#include <fstream>
 
 #include "cpu/providers/native/instruction_set.h"
 #include "cpu/providers/operator_profiler.h"
 #include "support/error.h"
-#include "support/text.h"
+#include "support/os/processor.h"
 
 namespace strop::cpu {
 namespace {
 
 std::string model_name() {
-  std::ifstream info("/proc/cpuinfo");
-  for (std::string line; std::getline(info, line);) {
-    const size_t colon = line.find(':');
-    if (line.starts_with("model name") && colon != std::string::npos) {
-      return std::string(trim(std::string_view(line).substr(colon + 1)));
-    }
-  }
-  return "unnamed CPU";
+  const std::string name = os::processor_name();
+  return name.empty() ? "unnamed CPU" : name;
 }
 
 }  // namespace

@@ -3,18 +3,15 @@
 
 #include "cpu/tuning_cache.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cmath>
-#include <cstdlib>
 
-#include "support/descriptor.h"
 #include "support/error.h"
 #include "support/mapped_file.h"
+#include "support/os/environment.h"
+#include "support/os/files.h"
 #include "support/output.h"
 #include "support/text.h"
 
@@ -43,9 +40,7 @@ std::pair<std::string, double> parse_timed_step(std::string_view line, size_t nu
 Descriptor lock_folder(const std::filesystem::path& folder) {
   std::error_code ignored;
   std::filesystem::create_directories(folder, ignored);
-  Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (lock.is_open()) flock(lock.get(), LOCK_EX);
-  return lock;
+  return os::lock_folder(folder);
 }
 
 }  // namespace
@@ -106,13 +101,8 @@ void TuningCache::save() const {
 }
 
 std::filesystem::path default_tuning_folder() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::filesystem::path(value != nullptr ? value : "");
-  };
-  if (const auto cache = variable("XDG_CACHE_HOME"); !cache.empty()) return cache / "strop/tuning";
-  const std::filesystem::path home = variable("HOME");
-  return home.empty() ? home : home / ".cache/strop/tuning";
+  const std::filesystem::path cache = os::cache_folder();
+  return cache.empty() ? cache : cache / "strop" / "tuning";
 }
 
 }  // namespace strop::cpu

@@ -1,13 +1,13 @@
 #include "driver/etdump_request.h"
 
-#include <cstdlib>
+#include "support/os/environment.h"
 
 namespace strop::driver {
 
 std::string requested_etdump() {
   for (const char* variable : {"STROP_ETDUMP", "ET_CPU_ETDUMP"}) {
-    const char* path = std::getenv(variable);
-    if (path != nullptr && *path != '\0') return path;
+    std::string path = os::variable(variable).value_or("");
+    if (!path.empty()) return path;
   }
   return {};
 }

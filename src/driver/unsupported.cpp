@@ -10,7 +10,7 @@
 #include "ir/ops/unsupported.h"
 #include "reference/reference.h"
 #include "support/error.h"
-#include "support/shell.h"
+#include "support/os/child.h"
 #include "support/text.h"
 #include "support/warnings.h"
 
@@ -38,7 +38,8 @@ std::string advice_on_cutting(const Model& model) {
   if (model.unsupported.empty()) return ", or cut the model there with --outputs";
   if (names.empty()) return "";
   return ", or take the part that comes before: --outputs " +
-         printable(shell_quoted(join(names.first(std::min(names.size(), kMostOutputs)), ",")));
+         printable(
+             os::quote_for_shell(join(names.first(std::min(names.size(), kMostOutputs)), ",")));
 }
 
 }  // namespace

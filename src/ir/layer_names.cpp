@@ -1,11 +1,10 @@
 #include "ir/layer_names.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "support/error.h"
 #include "support/text.h"
+#include "support/wildcards.h"
 
 namespace strop {
 
@@ -40,7 +39,7 @@ std::string first_few(const std::set<std::string>& names) {
 bool matches_layer(const std::string& pattern, const Node& node) {
   // A name may itself hold brackets, which a pattern would read as a set of characters.
   const auto matches = [&](const std::string& name) {
-    return name == pattern || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+    return name == pattern || matches_wildcards(pattern, name);
   };
   return matches(layer_of(node)) || matches(node.source()) ||
          std::ranges::any_of(node.origin().sources, matches);

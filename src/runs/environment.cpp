@@ -1,8 +1,6 @@
 #include "runs/environment.h"
 
-#include <unistd.h>
-
-#include "support/mapped_file.h"
+#include "support/os/processor.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -22,14 +20,6 @@ std::string output_of(std::vector<std::string> arguments,
 
 std::string first_line(std::string_view text) {
   return std::string(trim(text.substr(0, text.find('\n'))));
-}
-
-std::string cpu_model() {
-  const std::filesystem::path path = "/proc/cpuinfo";
-  if (access(path.c_str(), R_OK) != 0) return {};
-  const MappedFile file(path);
-  const std::string_view entry = text_after(file.text(), "model name").value_or("");
-  return first_line(text_after(entry, ":").value_or(""));
 }
 
 }  // namespace
@@ -52,7 +42,7 @@ void capture_command(Run& run, std::string_view command, const Variables& overri
   run.secrets = Secrets(variables);
   run.secrets.add_command(command);
   Environment& environment = run.environment;
-  environment = {.variables = with_toolchain_values_only(variables), .cpu = cpu_model()};
+  environment = {.variables = with_toolchain_values_only(variables), .cpu = os::processor_name()};
   for (const char* compiler : {"cc", "c++", "arm-none-eabi-gcc", "riscv64-unknown-elf-gcc"}) {
     std::string version = first_line(output_of({compiler, "--version"}));
     if (!version.empty()) environment.compilers.push_back(std::move(version));

@@ -1,7 +1,6 @@
 #include "runs/record.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <functional>
 #include <random>
 
@@ -12,6 +11,7 @@
 #include "runs/run_directory.h"
 #include "runs/stored.h"
 #include "support/error.h"
+#include "support/os/environment.h"
 #include "support/output.h"
 #include "support/text.h"
 
@@ -28,15 +28,12 @@ OutputFile result_file(const std::filesystem::path& directory, Test test, std::u
           encode_result(test)};
 }
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
+std::string variable(const char* name) { return os::variable(name).value_or(""); }
 
 void add_to_compared_run(Test test) {
   const Secrets secrets(own_variables());
   // pytest gives "path::name (call)".
-  if (const std::string_view current = variable(kPytestVariable); !current.empty()) {
+  if (const std::string current = variable(kPytestVariable); !current.empty()) {
     test.name = fmt::format(
         "{}: {}", secrets.removed_from_name(current.substr(0, current.rfind(" ("))), test.name);
   }
@@ -71,7 +68,7 @@ std::vector<OutputFile> files_for_tests(const std::filesystem::path& directory,
   for (const Test& test : tests) {
     const std::uint64_t id = digest(test.name, digest(test.model));
     files.push_back(result_file(directory, test, id + repetitions[id]++, run.secrets));
-    names.insert(files.back().path.filename());
+    names.insert(files.back().path.filename().string());
   }
   const std::vector<OutputFile> description = describe_run(run, /*recipe=*/"", names);
   files.insert(files.begin(), description.begin(), description.end());

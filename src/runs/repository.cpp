@@ -1,10 +1,10 @@
 #include "runs/repository.h"
 
-#include <cstdlib>
 #include <vector>
 
 #include "runs/environment.h"
 #include "support/error.h"
+#include "support/os/environment.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -32,7 +32,7 @@ std::string main_branch() {
 }  // namespace
 
 Repository::Repository() {
-  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) unsetenv(name);
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) os::unset_variable(name);
   const CommandResult found = try_git({"rev-parse", "--git-common-dir"});
   require(found.succeeded(), "{}: {}. Run this inside the git repository whose commits to compare",
           std::filesystem::current_path().string(), trim(found.errors));
@@ -67,7 +67,8 @@ Worktree::Worktree(const Repository& repository, const Commit& commit)
       current_folder_(top_ / repository.current_folder_),
       registration_(repository.git_folder_ / "worktrees" / top_.filename()) {
   try {
-    git({"-c", "core.hooksPath=/dev/null", "worktree", "add", "--detach", top_, commit.hash});
+    git({"-c", "core.hooksPath=/dev/null", "worktree", "add", "--detach", top_.string(),
+         commit.hash});
     create_directories(current_folder_);
   } catch (...) {
     unregister();

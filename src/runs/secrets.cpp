@@ -33,7 +33,8 @@ constexpr size_t kShortestInsideWord = 8;
 
 bool is_existing_path(std::string_view value) {
   std::error_code ignored;
-  return value.starts_with('/') && std::filesystem::exists(value, ignored);
+  const std::filesystem::path path = value;
+  return path.is_absolute() && exists(path, ignored);
 }
 
 // The text that a shell makes of a word with quotes and backslashes.

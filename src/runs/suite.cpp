@@ -1,7 +1,6 @@
 #include "runs/suite.h"
 
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 #include <fstream>
 
@@ -15,6 +14,8 @@
 #include "runs/stored.h"
 #include "runs/text_file.h"
 #include "support/error.h"
+#include "support/os/child.h"
+#include "support/os/environment.h"
 #include "support/output.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -34,8 +35,8 @@ std::string recipe_of(const Suite& suite, const Commit& commit) {
 Variables variables_for_suite(const fs::path& directory) {
   Variables variables = dump_variables();
   // A test that runs `strop compare` is not one of the suite's.
-  if (std::getenv(kPytestVariable) != nullptr) variables[kPytestVariable] = "";
-  variables[kRecordVariable] = directory;
+  if (os::variable(kPytestVariable)) variables[kPytestVariable] = "";
+  variables[kRecordVariable] = directory.string();
   return variables;
 }
 
@@ -57,7 +58,7 @@ void build_suite(const Suite& suite, const Worktree& worktree, const fs::path& l
   Secrets secrets(own_variables());
   secrets.add_command(suite.build_command);
   secrets.add_command(suite.command);
-  std::ofstream log(log_file);
+  std::ofstream log(log_file, std::ios::binary);
   std::vector<std::string> last_lines;
   const auto add_line = [&](std::string line) {
     remove_controls(line);
@@ -66,10 +67,10 @@ void build_suite(const Suite& suite, const Worktree& worktree, const fs::path& l
     log << last_lines.back() << '\n' << std::flush;
     require(log.good(), "{}: cannot write it: {}", log_file.string(), std::strerror(errno));
   };
-  const CommandResult result =
-      run_command({.arguments = {"sh", "-c", "exec 2>&1\n" + suite.build_command},
-                   .directory = worktree.current_folder(),
-                   .on_output_line = add_line});
+  const CommandResult result = run_command({.arguments = os::shell_arguments(suite.build_command),
+                                            .directory = worktree.current_folder(),
+                                            .merges_errors = true,
+                                            .on_output_line = add_line});
   require(result.succeeded(), "{}: the build failed with status {}. It ends:\n  {}",
           log_file.string(), result.exit_code, join(last_lines, "\n  "));
 }
@@ -86,7 +87,7 @@ void record_suite(const fs::path& directory, const Suite& suite, const Commit& c
 
   // The output stays in memory until its secrets are out, so that not even a kill leaves one
   // behind.
-  CommandResult result = run_command({.arguments = {"sh", "-c", suite.command},
+  CommandResult result = run_command({.arguments = os::shell_arguments(suite.command),
                                       .directory = worktree.current_folder(),
                                       .environment = {variables.begin(), variables.end()}});
   run.exit_code = result.exit_code;

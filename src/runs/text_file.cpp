@@ -1,15 +1,12 @@
 #include "runs/text_file.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
 
-#include "support/descriptor.h"
 #include "support/encoding.h"
 #include "support/error.h"
+#include "support/os/files.h"
 #include "support/text.h"
 
 namespace strop::runs {
@@ -51,24 +48,22 @@ void clean_text(std::string& text) {
 
 // The file is not mapped: for thousands that are read once, copying costs less than page faults.
 void read_text(const std::filesystem::path& path, std::string& text) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status = {};
-  if (!file.is_open() || fstat(file.get(), &status) != 0) {
-    fail("{}: cannot read it: {}", path.string(), std::strerror(errno));
-  }
-  if (!S_ISREG(status.st_mode)) fail("{}: this is not a regular file", path.string());
-  require(status.st_size <= kMaxFileBytes,
+  const Descriptor file = os::open_to_read_without_waiting(path);
+  const std::optional<os::FileStatus> status = os::status_of(file);
+  if (!status) fail("{}: cannot read it: {}", path.string(), std::strerror(errno));
+  if (!status->is_regular) fail("{}: this is not a regular file", path.string());
+  require(status->bytes <= kMaxFileBytes,
           "{}: it takes {}; the limit is {}. Record fewer tests in one run", path.string(),
-          format_bytes(status.st_size), format_bytes(kMaxFileBytes));
+          format_bytes(status->bytes), format_bytes(kMaxFileBytes));
 
-  text.resize(status.st_size);
+  text.resize(status->bytes);
   for (size_t filled = 0; filled < text.size();) {
-    const ssize_t count = read(file.get(), text.data() + filled, text.size() - filled);
+    const std::int64_t count = os::read_some(file, std::span(text).subspan(filled));
     if (count < 0) fail("{}: cannot read it: {}", path.string(), std::strerror(errno));
     if (count == 0) text.resize(filled);
     filled += count;
   }
-  with_context(path.native(), [&] { clean_text(text); });
+  with_context(path.string(), [&] { clean_text(text); });
 }
 
 std::optional<std::string> read_optional_text(const std::filesystem::path& path) {

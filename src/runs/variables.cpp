@@ -1,9 +1,8 @@
 #include "runs/variables.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
+#include "support/os/environment.h"
 #include "support/text.h"
 
 namespace strop::runs {
@@ -38,14 +37,7 @@ bool is_toolchain_variable(std::string_view name) {
   });
 }
 
-Variables own_variables() {
-  Variables variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    variables.emplace(text.substr(0, text.find('=')), text_after(text, "=").value_or(""));
-  }
-  return variables;
-}
+Variables own_variables() { return os::all_variables(); }
 
 Variables with_toolchain_values_only(const Variables& variables) {
   Variables kept;

@@ -1,4 +1,10 @@
-find_package(utf8cpp REQUIRED)
+# Its CMake package names its target differently from one version to the next.
+find_path(STROP_UTF8_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
-strop_library(support USES fmt::fmt Threads::Threads PRIVATE utf8cpp)
+set(system posix)
+if(WIN32)
+  set(system windows)
+endif()
+strop_library(support FOLDERS os/${system} USES fmt::fmt Threads::Threads)
+target_include_directories(strop_support SYSTEM PRIVATE "${STROP_UTF8_INCLUDE_DIR}")
 target_include_directories(strop_support PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <utility>
 
 namespace strop {
 
-/// Owns a POSIX file descriptor.
+/// Owns the C library's number for an open file. support/os/files.h makes and uses these.
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}
@@ -15,9 +13,7 @@ class Descriptor {
     std::swap(number_, other.number_);
     return *this;
   }
-  ~Descriptor() {
-    if (is_open()) close(number_);
-  }
+  ~Descriptor();
 
   int get() const { return number_; }
   bool is_open() const { return number_ >= 0; }

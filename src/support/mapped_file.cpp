@@ -1,16 +1,13 @@
 #include "support/mapped_file.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <array>
 #include <cerrno>
 #include <cstring>
 #include <vector>
 
-#include "support/descriptor.h"
 #include "support/error.h"
 #include "support/mapped_pages.h"
+#include "support/os/files.h"
 
 namespace strop {
 namespace {
@@ -24,7 +21,7 @@ constexpr size_t kMaxStreamMiB = 256;
 std::string read_stream(const Descriptor& file, const std::filesystem::path& path) {
   std::string bytes;
   std::array<char, 1 << 16> chunk{};
-  while (const ssize_t count = read(file.get(), chunk.data(), chunk.size())) {
+  while (const std::int64_t count = os::read_some(file, chunk)) {
     if (count < 0) fail_to_read(path);
     require(bytes.size() + count <= kMaxStreamMiB << 20,
             "{}: a pipe may carry at most {} MiB. Save it as a file", path.string(), kMaxStreamMiB);
@@ -36,16 +33,16 @@ std::string read_stream(const Descriptor& file, const std::filesystem::path& pat
 }  // namespace
 
 MappedFile::MappedFile(const std::filesystem::path& path, FileAccess access) : access_(access) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status = {};
-  if (!file.is_open() || fstat(file.get(), &status) != 0) fail_to_read(path);
-  require(!S_ISDIR(status.st_mode), "{}: this is a folder. Name a file", path.string());
-  if (!S_ISREG(status.st_mode) || status.st_size == 0) {
+  const Descriptor file = os::open_to_read(path);
+  const std::optional<os::FileStatus> status = os::status_of(file);
+  if (!status) fail_to_read(path);
+  require(!status->is_folder, "{}: this is a folder. Name a file", path.string());
+  if (!status->is_regular || status->bytes == 0) {
     *this = copy_of(read_stream(file, path));
     return;
   }
 
-  size_ = status.st_size;
+  size_ = status->bytes;
   data_ = map_for_reading(file.get(), size_);
   if (data_ == nullptr) fail_to_read(path);
   if (access == FileAccess::Copy) *this = copy_of(text());

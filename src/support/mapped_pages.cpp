@@ -1,11 +1,10 @@
 #include "support/mapped_pages.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstdint>
 #include <map>
 #include <mutex>
+
+#include "support/os/memory.h"
 
 namespace strop {
 namespace {
@@ -25,21 +24,20 @@ LiveMappings& live_mappings() {
 }  // namespace
 
 std::shared_ptr<const std::byte> map_for_reading(int descriptor, size_t size) {
-  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  if (address == MAP_FAILED) return nullptr;
+  const std::byte* start = os::map_file(descriptor, size);
+  if (start == nullptr) return nullptr;
 
-  const auto* start = static_cast<const std::byte*>(address);
   const std::lock_guard adding(live_mappings().mutex);
   live_mappings().start_by_end[start + size] = start;
   return {start, [=](const std::byte*) {
             const std::lock_guard removing(live_mappings().mutex);
             live_mappings().start_by_end.erase(start + size);
-            munmap(address, size);
+            os::unmap_file({start, size});
           }};
 }
 
 void release_mapped_pages(std::span<const std::byte> bytes) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t page = os::page_bytes();
   if (bytes.size() < page) return;
 
   LiveMappings& mappings = live_mappings();
@@ -48,8 +46,7 @@ void release_mapped_pages(std::span<const std::byte> bytes) {
   if (found == mappings.start_by_end.end() || std::less()(bytes.data(), found->second)) return;
 
   const size_t into_page = reinterpret_cast<std::uintptr_t>(bytes.data()) % page;
-  madvise(const_cast<std::byte*>(bytes.data() - into_page), into_page + bytes.size(),
-          MADV_DONTNEED);
+  os::drop_pages({bytes.data() - into_page, into_page + bytes.size()});
 }
 
 }  // namespace strop

@@ -1,17 +1,15 @@
 #include "support/output.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <list>
 
-#include "support/descriptor.h"
 #include "support/error.h"
 #include "support/interrupt.h"
+#include "support/os/environment.h"
+#include "support/os/files.h"
 
 namespace strop {
 namespace {
@@ -25,9 +23,18 @@ constexpr std::string_view kTemporaryPrefix = ".strop-";
        error_number == ENOSPC ? "Free some space, or choose another disk" : "Choose another path");
 }
 
-void write_all(int descriptor, std::string_view bytes, const fs::path& path) {
+[[noreturn]] void fail_to_write(const fs::path& path, const std::error_code& error) {
+  fail_to_write(path, error.default_error_condition().value());
+}
+
+void remove_if_there(const fs::path& file) {
+  std::error_code ignored;
+  fs::remove(file, ignored);
+}
+
+void write_all(const Descriptor& file, std::string_view bytes, const fs::path& path) {
   while (!bytes.empty()) {
-    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    const std::int64_t count = os::write_some(file, bytes);
     if (count < 0) fail_to_write(path, errno);
     bytes.remove_prefix(count);
   }
@@ -35,16 +42,15 @@ void write_all(int descriptor, std::string_view bytes, const fs::path& path) {
 
 // Renaming onto a device or a pipe would replace it, so those are written directly.
 bool is_stream(const fs::path& path) {
-  std::error_code ignored;
-  return is_standard_output(path) || fs::is_other(path, ignored);
+  return is_standard_output(path) || os::is_device_or_pipe(path);
 }
 
 void write_stream(const fs::path& path, std::string_view bytes) {
   std::fflush(stdout);
-  const Descriptor stream(is_standard_output(path) ? dup(STDOUT_FILENO)
-                                                   : open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  const Descriptor stream =
+      is_standard_output(path) ? os::duplicate_standard_output() : os::open_device_or_pipe(path);
   if (!stream.is_open()) fail_to_write(path, errno);
-  write_all(stream.get(), bytes, path);
+  write_all(stream, bytes, path);
 }
 
 // A file under a temporary name in `folder`, removed unless it is published.
@@ -52,48 +58,49 @@ class PendingFile {
  public:
   PendingFile(fs::path path, const fs::path& folder) : path_(std::move(path)) {
     static std::atomic<int> serial = 0;
-    const fs::path stem = folder / fmt::format("{}{}-{}", kTemporaryPrefix, getpid(), serial++);
+    const fs::path stem =
+        folder / fmt::format("{}{}-{}", kTemporaryPrefix, os::process_id(), serial++);
     temporary_ = stem.string() + ".tmp";
     previous_ = stem.string() + ".old";
-    file_ = Descriptor(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    file_ = os::create_file(temporary_);
     if (!file_.is_open()) fail_to_write(path_, errno);
   }
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile() {
-    unlink(temporary_.c_str());
-    if (replaces_) unlink(previous_.c_str());
+    file_ = Descriptor();
+    remove_if_there(temporary_);
+    if (replaces_) remove_if_there(previous_);
   }
 
-  // Some file systems report a full disk only on syncing or closing. EINVAL: this one cannot sync.
   void fill(std::string_view bytes) {
-    struct stat previous = {};
-    replaces_ = stat(path_.c_str(), &previous) == 0;
-    if (replaces_) fchmod(file_.get(), previous.st_mode & 0777);
-    write_all(file_.get(), bytes, path_);
-    if (fsync(file_.get()) != 0 && errno != EINVAL) fail_to_write(path_, errno);
-    if (close(file_.release()) != 0) fail_to_write(path_, errno);
+    std::error_code ignored;
+    replaces_ = fs::exists(path_, ignored);
+    if (replaces_) os::copy_permissions(path_, file_);
+    write_all(file_, bytes, path_);
+    if (!os::sync_and_close(std::move(file_))) fail_to_write(path_, errno);
   }
 
   // For `retract`. On a file system without hard links, a published file stays.
   void keep_previous(const fs::path& destination) const {
     if (!replaces_) return;
-    unlink(previous_.c_str());  // A killed process may have had this id.
-    if (link(destination.c_str(), previous_.c_str()) == 0) return;
-    if (errno == ENOSPC || errno == EDQUOT) fail_to_write(path_, errno);
+    remove_if_there(previous_);  // A killed process may have had this id.
+    std::error_code error;
+    fs::create_hard_link(destination, previous_, error);
+    if (os::is_lack_of_space(error)) fail_to_write(path_, error);
   }
 
   void publish(const fs::path& destination) {
-    if (std::rename(temporary_.c_str(), destination.c_str()) != 0) fail_to_write(path_, errno);
+    if (!os::rename(temporary_, destination)) fail_to_write(path_, errno);
     published_ = destination;
   }
 
   void retract() const {
     if (published_.empty()) return;
     if (replaces_) {
-      std::rename(previous_.c_str(), published_.c_str());
+      os::rename(previous_, published_);
     } else {
-      unlink(published_.c_str());
+      remove_if_there(published_);
     }
   }
 
@@ -111,11 +118,11 @@ class PendingFile {
 // Follows links, so that a link to the output stays a link.
 fs::path destination_of(const fs::path& path) {
   require(!path.empty(), "an output path is empty. Name a file");
-  std::error_code error;
-  fs::path destination = fs::weakly_canonical(fs::absolute(path), error);
-  if (error) fail_to_write(path, error.value());
-  if (fs::is_directory(destination, error) || !path.has_filename()) fail_to_write(path, EISDIR);
-  return destination;
+  const std::optional<fs::path> destination = os::resolve(path);
+  if (!destination) fail_to_write(path, errno);
+  std::error_code ignored;
+  if (fs::is_directory(*destination, ignored) || !path.has_filename()) fail_to_write(path, EISDIR);
+  return *destination;
 }
 
 struct OutputView {
@@ -145,7 +152,7 @@ void write_together(const std::list<OutputView>& outputs) {
     const fs::path folder = destination_of(path).parent_path();
     std::error_code error;
     fs::create_directories(folder, error);
-    if (error) fail_to_write(path, error.value());
+    if (error) fail_to_write(path, error);
     pending.emplace_back(path, folder).fill(bytes);
   }
   // These cannot be taken back, so they come after the writes and before the renames.
@@ -168,23 +175,19 @@ void write_files(std::span<const OutputFile> files) {
 void create_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
-  if (error) fail_to_write(folder, error.value());
+  if (error) fail_to_write(folder, error);
 }
 
 void replace_folder(const fs::path& folder, const fs::path& replacement) {
-  if (std::rename(replacement.c_str(), folder.c_str()) == 0) return;
+  if (os::rename(replacement, folder)) return;
   if (errno != ENOTEMPTY && errno != EEXIST) fail_to_write(folder, errno);
-#ifdef RENAME_EXCHANGE
-  if (renameat2(AT_FDCWD, replacement.c_str(), AT_FDCWD, folder.c_str(), RENAME_EXCHANGE) == 0) {
-    return;
-  }
+  if (os::exchange(replacement, folder)) return;
   if (errno != EINVAL && errno != ENOSYS) fail_to_write(folder, errno);
-#endif
-  const std::string aside = replacement.string() + ".old";
-  if (std::rename(folder.c_str(), aside.c_str()) != 0) fail_to_write(folder, errno);
-  if (std::rename(replacement.c_str(), folder.c_str()) == 0) return;
+  const fs::path aside = replacement.string() + ".old";
+  if (!os::rename(folder, aside)) fail_to_write(folder, errno);
+  if (os::rename(replacement, folder)) return;
   const int cause = errno;
-  std::rename(aside.c_str(), folder.c_str());
+  os::rename(aside, folder);
   fail_to_write(folder, cause);
 }
 

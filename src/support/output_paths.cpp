@@ -3,15 +3,15 @@
 #include <set>
 
 #include "support/error.h"
+#include "support/os/files.h"
 #include "support/output.h"
 
 namespace strop {
 namespace {
 
 std::filesystem::path identity_of(const std::string& path) {
-  std::error_code ignored;
   if (is_standard_output(path)) return path;
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  return os::fold_case(os::resolve(path).value_or(path));
 }
 
 }  // namespace

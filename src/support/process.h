@@ -16,6 +16,7 @@ struct Command {
   std::filesystem::path directory;                               ///< Empty: ours.
   std::vector<std::pair<std::string, std::string>> environment;  ///< On top of ours.
   std::optional<double> timeout_seconds;
+  bool merges_errors = false;  ///< Standard error goes where standard output does.
   /// Where given, it gets each line of standard output as it comes, without the line feed, and the
   /// result gets none.
   std::function<void(std::string)> on_output_line;
@@ -37,7 +38,7 @@ struct CommandResult {
 /// Several threads may call it at once.
 CommandResult run_command(const Command& command);
 
-/// Searches PATH, unless `name` has a slash.
+/// Searches PATH, unless `name` has a folder in it.
 std::optional<std::filesystem::path> find_program(std::string_view name);
 
 }  // namespace strop

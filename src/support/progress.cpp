@@ -1,25 +1,19 @@
 #include "support/progress.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 
 #include "support/interrupt.h"
+#include "support/os/console.h"
+#include "support/os/environment.h"
 #include "support/text.h"
 
 namespace strop {
 namespace {
 
 std::atomic<bool> progress_enabled = false;
-
-bool is_capable_terminal(std::FILE* stream) {
-  const char* terminal = std::getenv("TERM");
-  return isatty(fileno(stream)) != 0 &&
-         (terminal == nullptr || std::string_view(terminal) != "dumb");
-}
 
 void write_status(std::string_view activity) {
   // Wrapping is off while the line is written, so a long one can still be erased.
@@ -29,11 +23,10 @@ void write_status(std::string_view activity) {
 }  // namespace
 
 bool wants_colour(std::FILE* stream) {
-  const char* no_colour = std::getenv("NO_COLOR");
-  return is_capable_terminal(stream) && (no_colour == nullptr || *no_colour == '\0');
+  return os::is_terminal(stream) && os::variable("NO_COLOR").value_or("").empty();
 }
 
-void enable_progress() { progress_enabled = is_capable_terminal(stderr); }
+void enable_progress() { progress_enabled = os::is_terminal(stderr); }
 
 void show_progress(std::string_view activity) {
   poll_interrupt();

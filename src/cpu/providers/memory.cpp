@@ -1,18 +1,16 @@
 #include "cpu/providers/memory.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
-#include <new>
 #include <string_view>
 
 #include "support/arithmetic.h"
+#include "support/os/memory.h"
 
 namespace strop::cpu {
 namespace {
 
-constexpr std::int64_t kHugePageBytes = 2 << 20;
+constexpr std::int64_t kHugePageBytes = os::kHugePageBytes;
 
 // The sanitizer guards only the ends of heap blocks, so give it one for each allocation.
 #ifdef __SANITIZE_ADDRESS__
@@ -20,26 +18,6 @@ constexpr bool kKeepBlocksApart = true;
 #else
 constexpr bool kKeepBlocksApart = false;
 #endif
-
-std::shared_ptr<std::byte> allocate_on_heap(size_t bytes) {
-  void* start = std::aligned_alloc(kAlignment, bytes);
-  if (start == nullptr) throw std::bad_alloc();
-  std::memset(start, 0, bytes);
-  return {static_cast<std::byte*>(start), std::free};
-}
-
-std::shared_ptr<std::byte> allocate_huge_pages(size_t bytes) {
-  const size_t mapped = round_up(bytes, kHugePageBytes) + kHugePageBytes;
-  void* mapping = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapping == MAP_FAILED) throw std::bad_alloc();
-  void* start = mapping;
-  size_t space = mapped;
-  std::align(kHugePageBytes, bytes, start, space);
-#ifdef MADV_HUGEPAGE
-  madvise(start, space, MADV_HUGEPAGE);
-#endif
-  return {static_cast<std::byte*>(start), [=](std::byte*) { munmap(mapping, mapped); }};
-}
 
 // Reads only samples, since a large model's weights would take long to hash.
 size_t fingerprint_of(std::span<const std::byte> bytes) {
@@ -60,7 +38,7 @@ size_t fingerprint_of(std::span<const std::byte> bytes) {
 Block::Block(std::int64_t bytes) {
   const std::int64_t padded = round_up(bytes, kAlignment) + kAlignment;
   const bool is_large = padded >= kHugePageBytes / 4 && !kKeepBlocksApart;
-  data_ = is_large ? allocate_huge_pages(padded) : allocate_on_heap(padded);
+  data_ = is_large ? os::allocate_huge_pages(padded) : os::allocate_aligned(padded, kAlignment);
 }
 
 std::byte* WeightPool::allocate_bytes(std::int64_t bytes) {

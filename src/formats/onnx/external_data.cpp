@@ -5,11 +5,14 @@
 #include "ir/allowance.h"
 #include "ir/limits.h"
 #include "support/error.h"
+#include "support/os/files.h"
 
 namespace strop::formats::onnx {
 namespace {
 
 namespace fs = std::filesystem;
+
+fs::path resolved(const fs::path& path) { return os::resolve(path).value_or(fs::path()); }
 
 bool lies_below(const fs::path& file, const fs::path& folder) {
   return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
@@ -34,15 +37,15 @@ fs::path ExternalData::resolve(const std::string& location) const {
             location);
   };
   const fs::path relative = location;
-  require_inside(relative.is_relative() && std::ranges::count(relative, "..") == 0);
+  require_inside(!relative.has_root_path() && std::ranges::count(relative, "..") == 0);
 
-  const fs::path folder = fs::canonical(fs::absolute(model_, ignored).parent_path(), ignored);
-  fs::path file = fs::canonical(folder / relative, ignored);
+  const fs::path folder = resolved(fs::absolute(model_, ignored).parent_path());
+  fs::path file = resolved(folder / relative);
   require(fs::is_regular_file(file, ignored), "its data '{}' is missing. Put it beside the model",
           location);
 
   // In a download cache the model and its data are both links, into one other folder.
-  const fs::path linked_folder = fs::canonical(model_, ignored).parent_path();
+  const fs::path linked_folder = resolved(model_).parent_path();
   require_inside(lies_below(file, folder) || file.parent_path() == linked_folder);
   return file;
 }

@@ -1,9 +1,9 @@
 #include "mcu/measure/toolchain.h"
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "support/error.h"
+#include "support/os/environment.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -24,8 +24,8 @@ std::vector<std::string> command_line(const std::string& program, std::vector<st
 }
 
 std::optional<std::string> users_compiler(const Toolchain& toolchain) {
-  const char* chosen = std::getenv(std::string(toolchain.variable).c_str());
-  return chosen != nullptr && *chosen != '\0' ? std::optional<std::string>(chosen) : std::nullopt;
+  const std::optional<std::string> chosen = os::variable(std::string(toolchain.variable));
+  return chosen != "" ? chosen : std::nullopt;
 }
 
 // The host's compiler needs no other program, so one that the user names replaces them all.
@@ -42,8 +42,8 @@ std::string model_compiler(const Toolchain& toolchain) {
             "{} names '{}', which is not in PATH. Correct it or unset it", toolchain.variable,
             printable(*chosen));
     // The compiler runs in another folder.
-    return chosen->find('/') == std::string::npos ? *chosen
-                                                  : std::filesystem::absolute(*chosen).string();
+    const std::filesystem::path path = *chosen;
+    return path.has_parent_path() ? absolute(path).string() : *chosen;
   }
   return toolchain.prefers_clang && find_program(kClang) ? kClang : toolchain.gcc();
 }
@@ -59,9 +59,9 @@ std::optional<std::string> c_library_headers(const Toolchain& toolchain) {
   const std::string header = "/string.h";
   const CommandResult result =
       run_command({.arguments = command_line(toolchain.gcc(), toolchain.flags,
-                                             {"-xc", "-M", "-include", "string.h", "/dev/null"})});
+                                             {"-xc", "-M", "-include", "string.h", "-"})});
   for (const std::string_view line : split(result.output, '\n')) {
-    for (const std::string_view path : split(line, ' ')) {
+    for (const std::string_view path : split(trim(line), ' ')) {
       if (path.ends_with(header)) return std::string(path.substr(0, path.size() - header.size()));
     }
   }

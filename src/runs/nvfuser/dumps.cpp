@@ -1,11 +1,9 @@
 #include "runs/nvfuser/dumps.h"
 
-#include <fmt/core.h>
-
-#include <cstdlib>
 #include <vector>
 
 #include "runs/layout.h"
+#include "support/os/environment.h"
 #include "support/output.h"
 
 namespace strop::runs {
@@ -29,10 +27,10 @@ Variables dump_variables() {
                          {"NVFUSER_DISABLE", "parallel_compile"},
                          {"NVFUSER_ENABLE", "static_fusion_count"}};
   for (auto& [name, options] : variables) {
-    const char* own = std::getenv(name.c_str());
-    if (own != nullptr && *own != '\0') options += fmt::format(",{}", own);
+    const std::string own = os::variable(name).value_or("");
+    if (!own.empty()) options += "," + own;
   }
-  if (std::getenv("NVFUSER_TEST_RANDOM_SEED") == nullptr) {
+  if (!os::variable("NVFUSER_TEST_RANDOM_SEED")) {
     variables["NVFUSER_TEST_RANDOM_SEED"] = "0";
   }
   return variables;

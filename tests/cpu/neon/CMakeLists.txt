@@ -19,8 +19,6 @@ include("${PROJECT_SOURCE_DIR}/cmake/Library.cmake")
 find_package(Threads REQUIRED)
 add_library(fmt::fmt INTERFACE IMPORTED)
 target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
-# utf8cpp is only headers, so the host's package serves.
-file(GLOB CMAKE_PREFIX_PATH /usr/lib/*/cmake/utf8cpp)
 
 set(GTEST_SOURCE_DIR /usr/src/googletest/googletest CACHE PATH "GoogleTest's sources")
 add_library(gtest STATIC

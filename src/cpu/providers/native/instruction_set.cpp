@@ -1,13 +1,10 @@
 #include "cpu/providers/native/instruction_set.h"
 
-#include <cstdlib>
+#include "support/os/environment.h"
+#include "support/os/processor.h"
 
 #if defined(__x86_64__)
 #include <cpuid.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#elif defined(__aarch64__)
-#include <sys/auxv.h>
 #endif
 
 namespace strop::cpu::native {
@@ -37,13 +34,9 @@ struct Leaf {
 
 bool has_avx_vnni() { return (Leaf(1).eax >> 4U & 1U) != 0; }
 
-// Linux saves the tiles' 8 KiB only for a process that has asked for them.
 bool may_use_amx() {
-  constexpr int kRequestPermission = 0x1023;
-  constexpr int kTileData = 18;
-  const char* wish = std::getenv("STROP_AMX");
-  return wish != nullptr && std::string_view(wish) == "1" && (Leaf(0).edx >> 25U & 1U) != 0 &&
-         syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+  return os::variable("STROP_AMX") == "1" && (Leaf(0).edx >> 25U & 1U) != 0 &&
+         os::request_amx_tiles();
 }
 
 bool has_bfloat16_tiles() { return (Leaf(0).edx >> 22U & 1U) != 0; }
@@ -83,8 +76,8 @@ std::vector<InstructionSet> detect_instruction_sets() {
 }
 #elif defined(__aarch64__)
 std::vector<InstructionSet> detect_instruction_sets() {
-  const Features dot = if_present((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0, kByteProducts);
-  const Features i8mm = if_present((getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0, kByteMatrices);
+  const Features dot = if_present(os::has_arm_dot_product(), kByteProducts);
+  const Features i8mm = if_present(os::has_arm_int8_matrices(), kByteMatrices);
   std::vector<InstructionSet> sets;
   if (i8mm != 0) sets.push_back({"NEON i8mm", N_NEON::routines_with(dot | i8mm)});
   if (dot != 0) sets.push_back({"NEON dot product", N_NEON::routines_with(dot)});

@@ -1,0 +1,49 @@
+#include "support/os/memory.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+#include "support/arithmetic.h"
+
+namespace strop::os {
+
+size_t page_bytes() { return sysconf(_SC_PAGESIZE); }
+
+const std::byte* map_file(int descriptor, size_t size) {
+  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  return address != MAP_FAILED ? static_cast<const std::byte*>(address) : nullptr;
+}
+
+void unmap_file(std::span<const std::byte> mapping) {
+  munmap(const_cast<std::byte*>(mapping.data()), mapping.size());
+}
+
+void drop_pages(std::span<const std::byte> pages) {
+  madvise(const_cast<std::byte*>(pages.data()), pages.size(), MADV_DONTNEED);
+}
+
+std::shared_ptr<std::byte> allocate_aligned(size_t bytes, size_t alignment) {
+  void* start = std::aligned_alloc(alignment, bytes);
+  if (start == nullptr) throw std::bad_alloc();
+  std::memset(start, 0, bytes);
+  return {static_cast<std::byte*>(start), std::free};
+}
+
+std::shared_ptr<std::byte> allocate_huge_pages(size_t bytes) {
+  const size_t mapped = round_up(bytes, kHugePageBytes) + kHugePageBytes;
+  void* mapping = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  void* start = mapping;
+  size_t space = mapped;
+  std::align(kHugePageBytes, bytes, start, space);
+#ifdef MADV_HUGEPAGE
+  madvise(start, space, MADV_HUGEPAGE);
+#endif
+  return {static_cast<std::byte*>(start), [=](std::byte*) { munmap(mapping, mapped); }};
+}
+
+}  // namespace strop::os
