@@ -21,20 +21,35 @@ float any_scale_near(Random& random, float scale) {
                             : scale * random.real(0.5F, 2);
 }
 
-Quantization any_quantization(Random& random) {
-  const auto zero_point =
-      random.pick<std::int64_t>({-128, 127, 0, random.integer(-128, 127), random.integer(-128, 0)});
-  return Quantization::per_tensor(any_scale_near(random, 0.02F),
+Quantization any_quantization(Random& random, DType dtype = DType::Int8) {
+  const auto [min, max] = range_of(dtype);
+  const auto zero_point = dtype == DType::Int16 && random.chance(0.7)
+                              ? 0
+                              : random.pick<std::int64_t>({min, max, 0, random.integer(min, max),
+                                                           random.integer(min, 0)});
+  return Quantization::per_tensor(any_scale_near(random, 5.F / static_cast<float>(max - min)),
                                   static_cast<std::int32_t>(zero_point));
 }
 
-Value& int8_input(Model& model, Random& random, Shape shape) {
-  return model.input({DType::Int8, std::move(shape), any_quantization(random)});
+DType any_activation_type(Random& random) {
+  return random.chance(0.25) ? DType::Int16 : DType::Int8;
 }
 
-Value& int8_image(Model& model, Random& random, std::int64_t channels) {
-  return int8_input(model, random,
-                    {any_batch(random), random.integer(1, 11), random.integer(1, 17), channels});
+Value& quantized_input(Model& model, Random& random, Shape shape, DType dtype) {
+  return model.input({dtype, std::move(shape), any_quantization(random, dtype)});
+}
+
+Value& int8_input(Model& model, Random& random, Shape shape) {
+  return quantized_input(model, random, std::move(shape), DType::Int8);
+}
+
+Value& any_input(Model& model, Random& random, Shape shape) {
+  return quantized_input(model, random, std::move(shape), any_activation_type(random));
+}
+
+Value& quantized_image(Model& model, Random& random, std::int64_t channels) {
+  return any_input(model, random,
+                   {any_batch(random), random.integer(1, 11), random.integer(1, 17), channels});
 }
 
 // Most channels' results spread over the output's range. A few vanish or saturate.
@@ -52,48 +67,70 @@ Quantization any_weight_quantization(Random& random, const Shape& filter) {
   return quantization;
 }
 
-Value& with_byte_map(Model& model, Random& random, Value& data) {
+Value& with_element_map(Model& model, Random& random, Value& data) {
   using enum Binary::Kind;
-  if (random.chance(0.4))
-    return model.add(Unary{Unary::Kind::Tanh}, {&data}, any_quantization(random));
-  std::vector<Value*> operands = {&data, &int8_input(model, random, data.shape())};
+  const Quantization result = any_quantization(random, data.dtype());
+  if (random.chance(0.4)) {
+    const auto kind = data.dtype() == DType::Int8 ? Unary::Kind::Tanh : Unary::Kind::Abs;
+    return model.add(Unary{kind}, {&data}, result);
+  }
+  std::vector<Value*> operands = {&data,
+                                  &quantized_input(model, random, data.shape(), data.dtype())};
   if (random.chance(0.5)) std::swap(operands[0], operands[1]);
   return model.add(Binary{random.pick({Add, Add, Sub, Mul}), any_activation(random)}, operands,
-                   any_quantization(random));
+                   result);
 }
 
-Graph finish_int8_layer(Model& model, Random& random, Op op, Value& input, const Shape& filter) {
+// With int16 inputs, the bias decides whether the sums have 32 bits or 64.
+Value& add_layer(Model& model, Random& random, Op op, Value& input, const Shape& filter) {
   Graph& graph = model.graph();
   const TensorType weights = {DType::Int8, filter, any_weight_quantization(random, filter)};
   std::vector<Value*> inputs = {&input, &graph.add_constant(random.tensor(weights))};
   if (random.chance(0.8)) {
-    inputs.push_back(&graph.add_constant(random.tensor({DType::Int32, {filter[0]}})));
+    const bool is_wide = input.dtype() == DType::Int16 && random.chance(0.7);
+    inputs.push_back(
+        &graph.add_constant(random.tensor({is_wide ? DType::Int64 : DType::Int32, {filter[0]}})));
   }
-  Value* result = &model.add(std::move(op), inputs, any_quantization(random));
-  for (std::int64_t maps = random.pick({0, 0, 1, 2}); maps > 0; --maps)
-    result = &with_byte_map(model, random, *result);
-  return model.finish(*result);
+  return model.add(std::move(op), inputs, any_quantization(random, input.dtype()));
 }
 
-Graph finish_int8_conv(Model& model, Random& random, Value& input, const Shape& filter) {
+Value& add_conv(Model& model, Random& random, Value& input, const Shape& filter) {
   const Shape& shape = input.shape();
   const Window window = {any_axis(random, shape[1], filter[1]),
                          any_axis(random, shape[2], filter[2])};
-  return finish_int8_layer(
-      model, random, Conv{window, shape[3] / filter[3], any_activation(random)}, input, filter);
+  return add_layer(model, random, Conv{window, shape[3] / filter[3], any_activation(random)}, input,
+                   filter);
+}
+
+Graph finish_with_maps(Model& model, Random& random, Value& layer) {
+  Value* result = &layer;
+  for (std::int64_t maps = random.pick({0, 0, 1, 2}); maps > 0; --maps) {
+    result = &with_element_map(model, random, *result);
+  }
+  return model.finish(*result);
+}
+
+Graph finish_int8_layer(Model& model, Random& random, Op op, Value& input, const Shape& filter) {
+  return finish_with_maps(model, random, add_layer(model, random, std::move(op), input, filter));
+}
+
+Graph finish_int8_conv(Model& model, Random& random, Value& input, const Shape& filter) {
+  return finish_with_maps(model, random, add_conv(model, random, input, filter));
+}
+
+Value& maybe_padded(Model& model, Random& random, Value& input) {
+  if (!random.chance(0.3)) return input;
+  const Pad pad = {.before = {0, random.integer(0, 2), 1, 0}, .after = {0, 1, 2, 0}};
+  return model.add(pad, {&input}, input.quantization());
 }
 
 Graph int8_conv(Random& random) {
   Model model(random);
   const std::int64_t groups = random.pick({1, 1, 1, 2, 3});
   const std::int64_t channels = random.integer(1, 9);
-  Value* input = &int8_image(model, random, groups * channels);
-  if (random.chance(0.3)) {
-    const Pad pad = {.before = {0, random.integer(0, 2), 1, 0}, .after = {0, 1, 2, 0}};
-    input = &model.add(pad, {input}, input->quantization());
-  }
+  Value& input = maybe_padded(model, random, quantized_image(model, random, groups * channels));
   return finish_int8_conv(
-      model, random, *input,
+      model, random, input,
       {groups * any_channels(random), random.integer(1, 3), random.integer(1, 4), channels});
 }
 
@@ -101,7 +138,7 @@ Graph int8_depthwise(Random& random) {
   Model model(random);
   const std::int64_t channels = any_channels(random);
   return finish_int8_conv(
-      model, random, int8_image(model, random, channels),
+      model, random, quantized_image(model, random, channels),
       {channels * random.pick({1, 1, 1, 2}), random.integer(1, 5), random.integer(1, 5), 1});
 }
 
@@ -113,7 +150,52 @@ Graph large_int8_conv(Random& random) {
   const Shape shape = random.chance(0.5) ? Shape{1, 2, random.integer(1600, 1700), channels}
                                          : Shape{1, random.integer(40, 60), 44, channels};
   const Shape filter = is_depthwise ? Shape{channels, 3, 3, 1} : Shape{35, 1, 2, channels};
-  return finish_int8_conv(model, random, int8_input(model, random, shape), filter);
+  return finish_int8_conv(model, random, any_input(model, random, shape), filter);
+}
+
+// Few channels on rows of even length, where neighbouring pixels are joined. The larger images take
+// several bands.
+Graph int8_depthwise_block(Random& random) {
+  Model model(random);
+  const bool is_large = random.chance(0.15);
+  const std::int64_t narrow = random.integer(1, 8);
+  const std::int64_t wide = is_large ? 96 : random.pick({2, 8, 16, 24, 33, 64});
+  Value* x = &any_input(model, random,
+                        {is_large ? 1 : any_batch(random), random.integer(1, is_large ? 40 : 12),
+                         is_large ? 48 : random.pick({1, 4, 7, 8, 12}), narrow});
+  x = random.chance(0.7)
+          ? &add_layer(model, random, Conv{Window(2), 1, any_activation(random)}, *x,
+                       {wide, 1, 1, narrow})
+          : &add_conv(model, random, maybe_padded(model, random, *x), {wide, 3, 2, narrow});
+  x = &maybe_padded(model, random, *x);
+  if (random.chance(0.6)) {
+    const Window window(2, {random.integer(1, 2), 1, 1, 1});
+    x = &add_layer(model, random, Conv{window, wide, any_activation(random)}, *x, {wide, 3, 3, 1});
+  } else {
+    x = &add_conv(model, random, *x, {wide, random.integer(1, 5), random.integer(1, 5), 1});
+  }
+  return finish_int8_layer(model, random, Conv{Window(2), 1, any_activation(random)}, *x,
+                           {random.pick({1, 5, 16, 40}), 1, 1, wide});
+}
+
+// The largest products there are, and more of them than 32 bits hold.
+Graph int16_long_sums(Random& random) {
+  Model model(random);
+  const bool is_depthwise = random.chance(0.3);
+  const std::int64_t length = random.integer(250, 700);
+  const Shape filter = {random.integer(2, 20), 1, length, 1};
+  const Shape shape = {1, 1, length + random.integer(0, 8), is_depthwise ? filter[0] : 1};
+  Value& lowest =
+      model.add(Quantize{DType::Int16},
+                {&model.add(Unary{Unary::Kind::Neg},
+                            {&model.add(Unary{Unary::Kind::Abs}, {&model.input(shape)})})},
+                Quantization::per_tensor(1e-9F, 0));
+  const std::vector<std::int8_t> weights(element_count(filter), INT8_MIN);
+  const auto weight_zero = static_cast<std::int32_t>(random.pick({0, INT8_MAX}));
+  Value& constant = model.graph().add_constant(
+      Tensor::of(filter, weights, Quantization::per_tensor(1, weight_zero)));
+  return model.finish(model.add(Conv{Window(2), shape[3]}, {&lowest, &constant},
+                                Quantization::per_tensor(2.1e-4F, 0)));
 }
 
 Graph int8_conv_transpose(Random& random) {
@@ -130,13 +212,13 @@ Graph int8_conv_transpose(Random& random) {
     window[axis].pad_after = random.integer(-2, most_cropped);
   }
   return finish_int8_layer(model, random, ConvTranspose{window, groups, any_activation(random)},
-                           int8_image(model, random, groups * channels), filter);
+                           quantized_image(model, random, groups * channels), filter);
 }
 
 Graph int8_fully_connected(Random& random) {
   Model model(random);
   const std::int64_t depth = random.integer(1, 300);
-  Value& input = int8_input(model, random, {random.pick({1, 1, 2, 7, 65}), depth});
+  Value& input = any_input(model, random, {random.pick({1, 1, 2, 7, 65}), depth});
   return finish_int8_layer(model, random, FullyConnected{any_activation(random)}, input,
                            {random.integer(1, 70), depth});
 }
@@ -188,19 +270,20 @@ Graph int8_binary(Random& random) {
   using enum Binary::Kind;
   Model model(random);
   const Shape shape = random.chance(0.1) ? Shape{3, 200, 37} : any_shape(random);
+  const DType dtype = any_activation_type(random);
   std::vector<Value*> operands;
   for (int i = 0; i < 2; ++i) {
     Shape own = shape;
     for (std::int64_t& size : own) size = random.chance(0.2) ? 1 : size;
-    operands.push_back(&int8_input(model, random, own));
+    operands.push_back(&quantized_input(model, random, own, dtype));
   }
   const Binary op = {random.pick({Add, Sub, Mul}), any_activation(random)};
-  return model.finish(model.add(op, operands, any_quantization(random)));
+  return model.finish(model.add(op, operands, any_quantization(random, dtype)));
 }
 
 Graph int8_pool(Random& random) {
   Model model(random);
-  Value& input = int8_image(model, random, any_channels(random));
+  Value& input = quantized_image(model, random, any_channels(random));
   Pool pool = {.kind = random.pick({Pool::Kind::Max, Pool::Kind::Average}),
                .activation = any_activation(random)};
   for (const int axis : {0, 1}) {
@@ -213,28 +296,32 @@ Graph int8_pool(Random& random) {
 
 Graph int8_rows(Random& random) {
   Model model(random);
-  Value& input = int8_input(model, random, any_shape(random));
+  Value& input = any_input(model, random, any_shape(random));
   const auto axis = static_cast<int>(random.integer(0, input.rank() - 1));
   if (random.chance(0.4)) {
-    const Quantization usual = Quantization::per_tensor(1.F / 256, -128);
+    const Quantization for_int8 =
+        random.chance(0.7) ? Quantization::per_tensor(1.F / 256, -128) : any_quantization(random);
+    const Quantization for_int16 = Quantization::per_tensor(1.F / 32768, 0);
     return model.finish(model.add(Softmax{axis, random.real(0.5F, 4)}, {&input},
-                                  random.chance(0.7) ? usual : any_quantization(random)));
+                                  input.dtype() == DType::Int8 ? for_int8 : for_int16));
   }
   Reduce reduce = {random.pick({Reduce::Kind::Sum, Reduce::Kind::Mean}), {axis}};
   if (axis + 1 < input.rank() && random.chance(0.5)) reduce.axes.push_back(axis + 1);
-  return model.finish(model.add(reduce, {&input}, any_quantization(random)));
+  return model.finish(model.add(reduce, {&input}, any_quantization(random, input.dtype())));
 }
 
 // Through floats and back at a coarser scale, which makes ties, and then through two tables.
 Graph int8_conversions(Random& random) {
   using enum Unary::Kind;
   Model model(random);
-  Value& input = int8_input(model, random, any_shape(random));
-  Quantization coarser = any_quantization(random);
+  Value& input = any_input(model, random, any_shape(random));
+  const DType other = any_activation_type(random);
+  Quantization coarser = any_quantization(random, other);
   coarser.scales[0] = input.quantization().scale() * random.pick({2.F, 4.F, 1.3F, 1e-9F});
-  Value& again = model.add(Quantize{}, {&model.add(Dequantize{}, {&input})}, coarser);
-  Value& mapped =
-      model.add(Unary{random.pick({Tanh, Gelu, Sigmoid, Abs})}, {&input}, any_quantization(random));
+  Value& again = model.add(Quantize{other}, {&model.add(Dequantize{}, {&input})}, coarser);
+  Value& rescaled = model.add(Quantize{other}, {&input}, any_quantization(random, other));
+  Value& mapped = model.add(Unary{random.pick({Tanh, Gelu, Sigmoid, Abs})}, {&rescaled},
+                            any_quantization(random, other));
   model.graph().add_output("again", again);
   return model.finish(
       model.add(Quantize{DType::UInt8}, {&mapped}, Quantization::per_tensor(0.03F, 100)));
@@ -246,6 +333,8 @@ std::vector<Sampler> int8_samplers() {
   return {{"int8_conv", int8_conv},
           {"int8_depthwise", int8_depthwise},
           {"large_int8_conv", large_int8_conv, 10},
+          {"int8_depthwise_block", int8_depthwise_block},
+          {"int16_long_sums", int16_long_sums, 6},
           {"int8_conv_transpose", int8_conv_transpose},
           {"int8_fully_connected", int8_fully_connected},
           {"int8_extreme_products", int8_extreme_products, 15},

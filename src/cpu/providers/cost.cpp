@@ -26,6 +26,11 @@ double estimate_ns(const Work& work) {
   return kCallNs + work.multiply_adds / rate + work.bytes / kBytesPerNs;
 }
 
+int threads_worth_using(double cost_ns, int available) {
+  constexpr double kLeastShareNs = 3000;
+  return cost_ns >= 2 * kLeastShareNs ? available : 1;
+}
+
 double bytes_touched(const Nodes& nodes) {
   std::int64_t bytes = 0;
   for (const Value* input : outside_inputs(nodes)) bytes += input->type().bytes();

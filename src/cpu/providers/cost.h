@@ -17,6 +17,9 @@ struct Work {
 
 double estimate_ns(const Work& work);
 
+/// How many of the `available` threads a step of that cost should use.
+int threads_worth_using(double cost_ns, int available);
+
 /// The size of what `nodes` read from outside, and of what the last one writes.
 double bytes_touched(const Nodes& nodes);
 

@@ -12,6 +12,11 @@ std::unique_ptr<Kernel> Provider::prepare_joined(const Nodes& /*nodes*/,
   fail_internally("a provider that joins its offers must prepare them");
 }
 
+Nodes concatenate(Nodes first, const Nodes& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 std::vector<const Value*> outside_inputs(const Nodes& nodes) {
   std::vector<const Value*> inputs;
   std::unordered_set<const Value*> seen;

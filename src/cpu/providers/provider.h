@@ -99,6 +99,8 @@ class Provider {
 
 using Providers = std::vector<std::shared_ptr<const Provider>>;
 
+Nodes concatenate(Nodes first, const Nodes& second);
+
 /// What `nodes` read and do not compute, constants included, each once.
 std::vector<const Value*> outside_inputs(const Nodes& nodes);
 

@@ -25,8 +25,9 @@ void consider_fft(const Request& request);
 void consider_banded(const Request& request);
 void consider_trees(const Request& request);
 
-// int8/
+// int8/, which also takes int16 activations
 void consider_int8_layer(const Request& request);
+void consider_int8_block(const Request& request);
 void consider_int8_matmul(const Request& request);
 void consider_int8_binary(const Request& request);
 void consider_int8_pool(const Request& request);
@@ -71,6 +72,7 @@ inline constexpr Implementation kImplementations[] = {
     {"trees", consider_trees, Results::Exact},
     {"copy", consider_copy, Results::Exact},
     {"int8_layer", consider_int8_layer, Results::Exact},
+    {"int8_depthwise", consider_int8_block, Results::Exact},
     {"int8_matmul", consider_int8_matmul, Results::Exact},
     {"int8_binary", consider_int8_binary, Results::Exact},
     {"int8_pool", consider_int8_pool, Results::Exact},

@@ -61,9 +61,4 @@ double function_work(const Unary& function) {
   }
 }
 
-Nodes concatenate(Nodes first, const Nodes& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 }  // namespace strop::cpu::native

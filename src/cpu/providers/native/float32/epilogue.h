@@ -32,6 +32,4 @@ double cost_with_epilogue(const Work& work, const Epilogue& epilogue, const Node
 /// The cost of a function on one element, in multiply-adds.
 double function_work(const Unary& function);
 
-Nodes concatenate(Nodes first, const Nodes& second);
-
 }  // namespace strop::cpu::native

@@ -1,8 +1,8 @@
-// int8 arithmetic with broadcasting.
+// int8 and int16 arithmetic with broadcasting.
 
 #include "cpu/providers/cost.h"
 #include "cpu/providers/native/implementations.h"
-#include "cpu/providers/native/int8/byte_map.h"
+#include "cpu/providers/native/int8/element_map.h"
 #include "cpu/providers/native/int8/operands.h"
 #include "cpu/providers/native/range.h"
 #include "cpu/providers/native/simd/int8_elementwise.h"
@@ -30,8 +30,8 @@ class Int8BinaryKernel final : public Kernel {
   }
 
   void bind(Memory& memory, std::byte* /*scratch*/) override {
-    for (const int i : {0, 1}) call_.operands[i].data = memory.read<std::int8_t>(node_.input(i));
-    call_.output = memory.write<std::int8_t>(node_.output());
+    for (const int i : {0, 1}) inputs_[i] = memory.read<std::byte>(node_.input(i));
+    output_ = memory.write<std::byte>(node_.output());
   }
 
   // Threads share out the outermost loop that there is.
@@ -59,10 +59,12 @@ class Int8BinaryKernel final : public Kernel {
     Int8BinaryCall call = call_;
     const auto offsets = outer_.offsets<2>(round);
     for (const int i : {0, 1}) {
-      call.operands[i].data +=
+      const std::int64_t first =
           offsets[i] + rows.begin * rows_.strides[i] + columns.begin * columns_.strides[i];
+      call.operands[i].data = inputs_[i] + first * call.element_bytes;
     }
-    call.output += (round * rows_.size + rows.begin) * columns_.size + columns.begin;
+    const std::int64_t first = (round * rows_.size + rows.begin) * columns_.size + columns.begin;
+    call.output = output_ + first * call.element_bytes;
     call.rows = rows.size();
     call.columns = columns.size();
     routines_.int8_binary(call);
@@ -75,6 +77,8 @@ class Int8BinaryKernel final : public Kernel {
   Loop columns_;
   Loop rows_;
   Int8BinaryCall call_;
+  const std::byte* inputs_[2] = {};
+  std::byte* output_ = nullptr;
 };
 
 }  // namespace
@@ -82,11 +86,11 @@ class Int8BinaryKernel final : public Kernel {
 void consider_int8_binary(const Request& request) {
   constexpr double kWorkPerElement = 10;
   const Node& node = request.node();
-  if (!node.is<Binary>() || !maps_int8_to_int8(node) || !is_int8_data(node.input(1))) return;
+  if (!node.is<Binary>() || !maps_quantized_data(node) || !is_quantized_data(node.input(1))) return;
   const std::optional<Int8BinaryCall> rule = int8_binary_rule(node);
-  request.need(rule.has_value(), "it has no such function");
+  request.need(rule.has_value(), "it has no such function, or none for mixed types");
   if (!rule) return;
-  if (ByteMap::can_run(node)) return offer_byte_map(request);
+  if (ElementMap::can_run(node, request.settings())) return offer_element_map(request);
   const double work = kWorkPerElement * elements_touched(node);
   request.offer<Int8BinaryKernel>({&node}, estimate_ns({work, 1, bytes_touched({&node})}), &node,
                                   *rule);

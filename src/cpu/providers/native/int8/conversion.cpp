@@ -16,7 +16,7 @@ class ConversionKernel final : public Kernel {
         threads_(resources.threads),
         from_(node->input(0)),
         to_(node->output()),
-        quantization_((node->is<Quantize>() ? to_ : from_).quantization()) {}
+        integers_(node->is<Quantize>() ? to_ : from_) {}
 
   void bind(Memory& memory, std::byte* /*scratch*/) override {
     input_ = memory.read<std::byte>(from_);
@@ -26,8 +26,8 @@ class ConversionKernel final : public Kernel {
   void run() override {
     share_out(threads_, to_.type().elements(), 1, [&](Range part) {
       convert_({input_ + part.begin * size_of(from_.dtype()),
-                output_ + part.begin * size_of(to_.dtype()), part.size(), quantization_.scale(),
-                quantization_.zero_point()});
+                output_ + part.begin * size_of(to_.dtype()), part.size(), element_bytes(integers_),
+                integers_.quantization().scale(), integers_.quantization().zero_point()});
     });
   }
 
@@ -36,7 +36,7 @@ class ConversionKernel final : public Kernel {
   ThreadPool& threads_;
   const Value& from_;
   const Value& to_;
-  const Quantization& quantization_;
+  const Value& integers_;
   const std::byte* input_ = nullptr;
   std::byte* output_ = nullptr;
 };
@@ -47,8 +47,8 @@ void consider_int8_conversion(const Request& request) {
   constexpr double kWorkPerElement = 6;
   const Node& node = request.node();
   const bool quantizes =
-      node.is<Quantize>() && node.input(0).type().is_float32() && is_int8_data(node.output());
-  const bool dequantizes = node.is<Dequantize>() && is_int8_data(node.input(0));
+      node.is<Quantize>() && node.input(0).type().is_float32() && is_quantized_data(node.output());
+  const bool dequantizes = node.is<Dequantize>() && is_quantized_data(node.input(0));
   if (!quantizes && !dequantizes) return;
   const double work = kWorkPerElement * elements_touched(node);
   request.offer<ConversionKernel>({&node}, estimate_ns({work, 1, bytes_touched({&node})}), &node);

@@ -17,8 +17,10 @@ namespace strop::cpu::native {
 namespace {
 
 const Int8Microkernel& microkernel_for_shorts(const Routines& routines) {
-  return *std::ranges::find_if(routines.int8_microkernels, [](const Int8Microkernel& row) {
-    return row.factors == Factors::Shorts && !row.is_depthwise() && row.needs == 0;
+  return *std::ranges::min_element(routines.int8_microkernels, {}, [&](const Int8Microkernel& row) {
+    const bool fits = row.factors == Factors::Shorts && !row.is_depthwise() &&
+                      has_all(routines.features, row.needs);
+    return std::pair(!fits, row.work);
   });
 }
 
@@ -32,14 +34,15 @@ class Int8MatMulKernel final : public Kernel {
         sizes_(*node),
         requantizer_(*node, {}, sizes_.depth, std::array<std::int64_t, 1>{}, routines.lanes),
         words_(microkernel_.vectors * routines.lanes) {
-    auto* constants =
-        resources.weights.allocate<std::int32_t>(std::int64_t{kPanelConstants} * words_);
+    constants_ = resources.weights.pack<std::int32_t>(std::int64_t{kPanelConstants} * words_,
+                                                      [&](std::int32_t* constants) {
+                                                        for (int word = 0; word < words_; ++word)
+                                                          requantizer_.pack(0, 0, word, constants);
+                                                      });
     for (int word = 0; word < words_; ++word) {
-      requantizer_.pack(0, 0, word, constants);
       columns_.push_back(
           channel_in_panel(microkernel_.vectors, word / routines.lanes, word % routines.lanes));
     }
-    constants_ = constants;
     for (std::int64_t k = 0; k < sizes_.depth; k += 2) {
       steps_.push_back(static_cast<std::int32_t>(k * sizeof(std::int16_t)));
     }
@@ -54,9 +57,9 @@ class Int8MatMulKernel final : public Kernel {
   }
 
   void bind(Memory& memory, std::byte* scratch) override {
-    left_ = memory.read<std::int8_t>(node_.input(0));
+    left_ = memory.read<std::byte>(node_.input(0));
     right_ = memory.read<std::int8_t>(node_.input(1));
-    output_ = memory.write<std::int8_t>(node_.output());
+    output_ = memory.write<std::byte>(node_.output());
     scratch_ = scratch;
   }
 
@@ -80,15 +83,16 @@ class Int8MatMulKernel final : public Kernel {
   void multiply_matrix(std::int64_t index, Range panels, std::byte* scratch) const {
     const auto [left, right] = sizes_.batch.offsets<2>(index);
     const std::int64_t elements = sizes_.rows * sizes_.depth;
-    auto* patch = reinterpret_cast<std::int8_t*>(scratch + panel_bytes());
-    routines_.fill_patch({Factors::Shorts,
-                          node_.input(0).quantization().zero_point(),
-                          left_ + left * elements,
-                          0,
-                          patch,
-                          0,
-                          {.inside = 1},
-                          {.inside = elements}});
+    std::byte* patch = scratch + panel_bytes();
+    const std::int32_t zero_point = node_.input(0).quantization().zero_point();
+    routines_.fill_patch({.factors = Factors::Shorts,
+                          .offset = -zero_point,
+                          .zero_point = zero_point,
+                          .input_bytes = 1,
+                          .input = left_ + left * elements,
+                          .patch = patch,
+                          .rows = {.inside = 1},
+                          .columns = {.inside = elements}});
     for (std::int64_t first = panels.begin * words_; first < panels.end * words_; first += words_) {
       const std::int64_t count = std::min<std::int64_t>(words_, sizes_.columns - first);
       pack(right_ + right * sizes_.depth * sizes_.columns, first, count,
@@ -100,13 +104,13 @@ class Int8MatMulKernel final : public Kernel {
                                static_cast<std::int32_t>(first),
                                static_cast<std::int32_t>(count),
                                microkernel_.vectors};
-      microkernel_.run({requantizer_.rounding(),
-                        requantizer_.stage(),
-                        {&panel, 1},
-                        pixels_,
-                        0,
-                        patch,
-                        output_ + index * sizes_.rows * sizes_.columns});
+      microkernel_.run({.rounding = requantizer_.rounding(),
+                        .stage = requantizer_.stage(),
+                        .results = Factors::SignedBytes,
+                        .panels = {&panel, 1},
+                        .pixels = pixels_,
+                        .patch = patch,
+                        .output = output_ + index * sizes_.rows * sizes_.columns});
     }
   }
 
@@ -140,9 +144,9 @@ class Int8MatMulKernel final : public Kernel {
   std::vector<std::int32_t> steps_;
   std::vector<TilePixel> pixels_;
   const std::int32_t* constants_ = nullptr;
-  const std::int8_t* left_ = nullptr;
+  const std::byte* left_ = nullptr;
   const std::int8_t* right_ = nullptr;
-  std::int8_t* output_ = nullptr;
+  std::byte* output_ = nullptr;
   std::byte* scratch_ = nullptr;
 };
 
@@ -151,9 +155,13 @@ class Int8MatMulKernel final : public Kernel {
 void consider_int8_matmul(const Request& request) {
   constexpr double kPackingWork = 24;
   const Node& node = request.node();
-  if (!node.is<MatMul>() || !maps_int8_to_int8(node)) return;
-  if (!request.need(is_int8_data(node.input(1)), "its right side is not int8 with one scale"))
+  if (!node.is<MatMul>() || !keeps_quantized_type(node) || node.output().dtype() != DType::Int8)
     return;
+  const Value& right = node.input(1);
+  if (!request.need(is_quantized_data(right) && right.dtype() == DType::Int8,
+                    "its right side is not int8 with one scale")) {
+    return;
+  }
   const double work =
       microkernel_for_shorts(request.routines()).work * static_cast<double>(node.macs()) +
       kPackingWork * static_cast<double>(node.input(1).type().elements());

@@ -4,14 +4,23 @@
 
 namespace strop::cpu::native {
 
-/// Whether it is int8 with one scale, which is what the int8 kernels read and write.
-inline bool is_int8_data(const Value& value) {
+/// Whether it is int8 or int16 with one scale, which is what the kernels here read and write.
+inline bool is_quantized_data(const Value& value) {
   const TensorType& type = value.type();
-  return type.dtype == DType::Int8 && type.is_quantized() && !type.quantization->is_per_channel();
+  return (type.dtype == DType::Int8 || type.dtype == DType::Int16) && type.is_quantized() &&
+         !type.quantization->is_per_channel();
 }
 
-inline bool maps_int8_to_int8(const Node& node) {
-  return !node.inputs().empty() && is_int8_data(node.input(0)) && is_int8_data(node.output());
+inline bool maps_quantized_data(const Node& node) {
+  return !node.inputs().empty() && is_quantized_data(node.input(0)) &&
+         is_quantized_data(node.output());
 }
+
+/// The same, from one type to itself.
+inline bool keeps_quantized_type(const Node& node) {
+  return maps_quantized_data(node) && node.input(0).dtype() == node.output().dtype();
+}
+
+inline int element_bytes(const Value& value) { return static_cast<int>(size_of(value.dtype())); }
 
 }  // namespace strop::cpu::native

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdlib>
 #include <cstring>
+#include <optional>
 
 namespace strop::cpu::native {
 namespace {
@@ -21,18 +23,22 @@ bool could_exceed_16_bits(std::int32_t quad) {
          std::abs(weights[2] + weights[3]) > kLargestSum;
 }
 
-// Makes `weights` fit `Packing::Bounded`, and returns the steps that then go with them.
-std::vector<std::int32_t> split_large_steps(std::span<const std::int32_t> steps,
-                                            std::vector<std::int32_t>& weights) {
+struct BoundedPanel {
+  std::vector<std::int32_t> steps;
+  std::vector<std::int32_t> weights;
+};
+
+// Makes a panel fit `Packing::Bounded`.
+BoundedPanel split_large_steps(std::span<const std::int32_t> steps,
+                               std::span<const std::int32_t> weights) {
   constexpr std::int32_t kEvenBytes = 0x00FF00FF;
-  std::vector<std::int32_t> new_steps;
-  std::vector<std::int32_t> new_weights;
+  BoundedPanel bounded;
   for (size_t step = 0; step < steps.size(); ++step) {
     const size_t step_words = weights.size() / steps.size();
-    const auto quads = std::span(weights).subspan(step * step_words, step_words);
+    const auto quads = weights.subspan(step * step_words, step_words);
     const auto take = [&](std::int32_t mask) {
-      new_steps.push_back(steps[step]);
-      for (const std::int32_t quad : quads) new_weights.push_back(quad & mask);
+      bounded.steps.push_back(steps[step]);
+      for (const std::int32_t quad : quads) bounded.weights.push_back(quad & mask);
     };
     if (std::ranges::any_of(quads, could_exceed_16_bits)) {
       take(kEvenBytes);
@@ -41,20 +47,107 @@ std::vector<std::int32_t> split_large_steps(std::span<const std::int32_t> steps,
       take(~0);
     }
   }
-  weights = std::move(new_weights);
-  return new_steps;
+  return bounded;
+}
+
+// The `count` words of `source()`, which is called only if the pool has to make them.
+template <typename Source>
+std::span<const std::int32_t> keep_words(WeightPool& pool, size_t count, Source source) {
+  if (count == 0) return {};
+  const auto copy = [&](std::int32_t* kept) { std::ranges::copy(source(), kept); };
+  return {pool.pack<std::int32_t>(static_cast<std::int64_t>(count), copy), count};
+}
+
+// Every column under `joined` neighbouring windows, with the taps that one of them has there.
+std::vector<SweepAxis::Tap> taps_among_joined(const SweepAxis& axis, std::int64_t joined,
+                                              std::int64_t window) {
+  std::vector<SweepAxis::Tap> taps;
+  for (std::int64_t offset = 0; offset < axis.span(joined); ++offset) taps.push_back({-1, offset});
+  for (const auto [index, offset] : axis.taps) taps[window * axis.stride + offset].index = index;
+  return taps;
 }
 
 }  // namespace
 
-PanelPacker::PanelPacker(const ConvLayer& layer, const Int8Microkernel& microkernel, int lanes,
+PanelPacker::PanelPacker(const ConvLayer& layer, const Int8Method& method, int lanes,
                          WeightPool& pool)
     : layer_(layer),
-      microkernel_(microkernel),
+      method_(method),
+      microkernel_(*method.microkernel),
       lanes_(lanes),
       pool_(pool),
       biases_(integer_biases(*layer.node)),
       requantizer_(*layer.node, layer.bounds, layer.depth(), biases_, lanes) {}
+
+std::vector<Int8Panel> PanelPacker::pack(const Sweep& sweep, const PixelLayout& patch) const {
+  const Steps steps = list_steps(sweep, patch);
+  const auto offsets = keep_words(pool_, steps.offsets.size(), [&] { return steps.offsets; });
+  const bool is_depthwise = microkernel_.is_depthwise();
+  const std::int64_t channels = method_.joined * sweep.output_channels;
+  const std::int64_t group_size = is_depthwise ? channels : channels / layer_.groups;
+
+  std::vector<Int8Panel> panels;
+  for (std::int64_t first = 0; first < channels; first += panels.back().channels) {
+    const std::int64_t left = group_size - first % group_size;
+    const std::int64_t count = std::min(left, std::int64_t{vectors_for(left)} * lanes_);
+    Int8Panel& panel = panels.emplace_back(pack_panel({first, first + count}, steps));
+    if (microkernel_.packing != Packing::Bounded) panel.steps = offsets;
+    const std::int64_t input = is_depthwise ? first : first / group_size * layer_.input_channels;
+    panel.input = static_cast<std::int32_t>(input * element_bytes(microkernel_.factors));
+  }
+  return panels;
+}
+
+// The channels of joined depthwise pixels each read their own element, so one list does for all.
+PanelPacker::Steps PanelPacker::list_steps(const Sweep& sweep, const PixelLayout& patch) const {
+  Steps steps;
+  if (method_.joined == 1 || microkernel_.is_depthwise()) {
+    steps.sources = {list_sources(sweep, sweep.columns.taps, patch, steps.offsets)};
+    return steps;
+  }
+  for (std::int64_t window = 0; window < method_.joined; ++window) {
+    const auto columns = taps_among_joined(sweep.columns, method_.joined, window);
+    steps.offsets.clear();
+    steps.sources.push_back(list_sources(sweep, columns, patch, steps.offsets));
+  }
+  return steps;
+}
+
+// A step takes the window's elements for as long as they lie side by side. What else it reads is
+// multiplied by zero.
+PanelPacker::Sources PanelPacker::list_sources(const Sweep& sweep,
+                                               std::span<const SweepAxis::Tap> columns,
+                                               const PixelLayout& patch,
+                                               std::vector<std::int32_t>& offsets) const {
+  const size_t width = microkernel_.is_depthwise() ? 1 : microkernel_.step_products;
+  Sources sources;
+  const auto end_step = [&] {
+    while (offsets.size() * width % microkernel_.step_products != 0)
+      offsets.push_back(offsets.back());
+    sources.resize(offsets.size() * width, kUnused);
+  };
+  std::int64_t previous = 0;
+  for (const SweepAxis::Tap& row : sweep.rows.taps) {
+    for (const SweepAxis::Tap& column : columns) {
+      const std::int64_t pixel = patch.at(row.offset, column.offset);
+      const std::int64_t tap = row.index * layer_.columns.taps + column.index;
+      for (std::int64_t channel = 0; channel < layer_.input_channels; ++channel) {
+        const std::int64_t element = pixel + channel;
+        if (element != previous + 1 || sources.size() == offsets.size() * width) {
+          sources.resize(offsets.size() * width, kUnused);
+          offsets.push_back(
+              static_cast<std::int32_t>(element * element_bytes(microkernel_.factors)));
+        }
+        const auto source = static_cast<std::int32_t>(tap * layer_.input_channels + channel);
+        sources.push_back(column.index < 0 ? kUnused : source);
+        previous = element;
+      }
+    }
+    if (microkernel_.packing == Packing::DepthwiseRows) end_step();
+  }
+  end_step();
+  return sources;
+}
 
 // The widest panel that `channels` leave no vector of empty. A depthwise step has only one width.
 int PanelPacker::vectors_for(std::int64_t channels) const {
@@ -63,115 +156,114 @@ int PanelPacker::vectors_for(std::int64_t channels) const {
   return vectors;
 }
 
-std::vector<Int8Panel> PanelPacker::pack(const Sweep& sweep, std::int64_t patch_stride) const {
-  std::vector<std::int32_t> offsets;
-  const Sources sources = list_steps(sweep, patch_stride, offsets);
-  const std::span<const std::int32_t> steps = keep(offsets);
-  std::vector<Int8Panel> panels;
-  const bool is_depthwise = microkernel_.is_depthwise();
-  const std::int64_t group_size = is_depthwise ? sweep.output_channels : layer_.output_channels;
-
-  for (std::int64_t group = 0; group * group_size < sweep.output_channels; ++group) {
-    for (std::int64_t done = 0; done < group_size; done += panels.back().channels) {
-      const std::int64_t panel_size = std::int64_t{vectors_for(group_size - done)} * lanes_;
-      Int8Panel panel = pack_panel(group * group_size + done,
-                                   std::min(panel_size, group_size - done), sources, steps);
-      const std::int64_t input = is_depthwise ? done : group * layer_.input_channels;
-      panel.input = static_cast<std::int32_t>(input * element_bytes(microkernel_.factors));
-      panels.push_back(panel);
-    }
-  }
-  return panels;
-}
-
-std::span<const std::int32_t> PanelPacker::keep(std::span<const std::int32_t> words) const {
-  if (words.empty()) return {};
-  const auto copy = [&](std::int32_t* kept) { std::ranges::copy(words, kept); };
-  return {pool_.pack<std::int32_t>(std::ssize(words), copy), words.size()};
-}
-
-// A step takes the window's elements for as long as they lie side by side. What else it reads is
-// multiplied by zero.
-PanelPacker::Sources PanelPacker::list_steps(const Sweep& sweep, std::int64_t patch_stride,
-                                             std::vector<std::int32_t>& steps) const {
-  const size_t width = microkernel_.is_depthwise() ? 1 : microkernel_.step_products;
-  Sources sources;
-  std::int64_t previous = 0;
-  for (const SweepAxis::Tap& row : sweep.rows.taps) {
-    for (const SweepAxis::Tap& column : sweep.columns.taps) {
-      const std::int64_t pixel = row.offset * patch_stride + column.offset * sweep.input_channels;
-      const std::int64_t tap = row.index * layer_.columns.taps + column.index;
-      for (std::int64_t channel = 0; channel < layer_.input_channels; ++channel) {
-        const std::int64_t element = pixel + channel;
-        if (element != previous + 1 || sources.size() == steps.size() * width) {
-          sources.resize(steps.size() * width, kUnused);
-          steps.push_back(static_cast<std::int32_t>(element * element_bytes(microkernel_.factors)));
-        }
-        sources.push_back(static_cast<std::int32_t>(tap * layer_.input_channels + channel));
-        previous = element;
-      }
-    }
-  }
-  while (steps.size() * width % microkernel_.step_products != 0) steps.push_back(steps.back());
-  sources.resize(steps.size() * width, kUnused);
-  return sources;
-}
-
-Int8Panel PanelPacker::pack_panel(std::int64_t first, std::int64_t count, const Sources& sources,
-                                  std::span<const std::int32_t> steps) const {
-  const int vectors = vectors_for(count);
+Int8Panel PanelPacker::pack_panel(Range channels, const Steps& steps) const {
+  const int vectors = vectors_for(channels.size());
   const std::int64_t step_words = std::int64_t{vectors} * lanes_;
-  auto* constants = pool_.allocate<std::int32_t>(kPanelConstants * step_words);
-  std::vector<std::int32_t> weights(sources.size() * element_bytes(microkernel_.factors) /
-                                    sizeof(std::int32_t) * step_words);
-  const std::int64_t padding =
-      layer_.input().quantization().zero_point() + byte_offset(microkernel_.factors);
-
+  std::vector<Lane> lanes;
   for (int word = 0; word < step_words; ++word) {
-    const int position = channel_in_panel(vectors, word / lanes_, word % lanes_);
-    if (position >= count) continue;
-    const std::int64_t channel = (first + position) % std::ssize(biases_);
-    std::int64_t bias = arithmetic::wrap32(biases_[channel]);
-    if (element_bytes(microkernel_.factors) == 1) {
-      bias -= padding * pack_filter<std::int8_t>(channel, sources, step_words, word, weights);
-    } else {
-      pack_filter<std::int16_t>(channel, sources, step_words, word, weights);
-    }
-    requantizer_.pack(channel, bias, word, constants);
+    const std::int64_t at =
+        channels.begin + channel_in_panel(vectors, word / lanes_, word % lanes_);
+    if (at >= channels.end) continue;
+    const auto [window, channel] = std::div(at, std::int64_t{std::ssize(biases_)});
+    lanes.push_back({word, channel, steps.sources[window % steps.sources.size()]});
   }
-  if (microkernel_.packing == Packing::Bounded) steps = keep(split_large_steps(steps, weights));
-  return {.steps = steps,
-          .weights = keep(weights).data(),
-          .constants = constants,
-          .output = static_cast<std::int32_t>(first),
-          .channels = static_cast<std::int32_t>(count),
-          .vectors = vectors};
+  Int8Panel panel = {.constants = pack_constants(lanes, step_words),
+                     .output = static_cast<std::int32_t>(channels.begin),
+                     .channels = static_cast<std::int32_t>(channels.size()),
+                     .vectors = vectors};
+  const std::int64_t words = std::ssize(steps.sources.front()) *
+                             element_bytes(microkernel_.factors) /
+                             std::int64_t{sizeof(std::int32_t)} * step_words;
+  if (words == 0) return panel;
+  const auto write = [&](std::int32_t* packed) { write_weights(lanes, step_words, packed); };
+  if (microkernel_.packing != Packing::Bounded) {
+    panel.weights = pool_.pack<std::int32_t>(words, write);
+    return panel;
+  }
+
+  // Even the number of steps depends on the weights.
+  std::optional<BoundedPanel> made;
+  const auto bounded = [&]() -> const BoundedPanel& {
+    if (made) return *made;
+    std::vector<std::int32_t> weights(words);
+    write(weights.data());
+    return made.emplace(split_large_steps(steps.offsets, weights));
+  };
+  const size_t count =
+      *pool_.pack<size_t>(1, [&](size_t* kept) { *kept = bounded().steps.size(); });
+  panel.steps = keep_words(pool_, count, [&] { return std::span(bounded().steps); });
+  panel.weights =
+      keep_words(pool_, count * step_words, [&] { return std::span(bounded().weights); }).data();
+  return panel;
+}
+
+// A patch holds the zero point as some number, whose products the bias takes off again.
+const std::int32_t* PanelPacker::pack_constants(std::span<const Lane> lanes,
+                                                std::int64_t step_words) const {
+  const std::int64_t patch_zero =
+      layer_.input().quantization().zero_point() + byte_offset(microkernel_.factors);
+  const auto sum_of_weights = [&](const Lane& lane) {
+    const std::span<const std::int8_t> filter = filter_of(lane.channel);
+    const std::int32_t zero_point = layer_.node->input(1).quantization().zero_point(lane.channel);
+    std::int64_t sum = 0;
+    for (const std::int32_t source : lane.sources) {
+      if (source != kUnused) sum += filter[source] - zero_point;
+    }
+    return sum;
+  };
+  return pool_.pack<std::int32_t>(kPanelConstants * step_words, [&](std::int32_t* constants) {
+    for (const Lane& lane : lanes) {
+      const std::uint64_t excess = patch_zero == 0 ? 0 : patch_zero * sum_of_weights(lane);
+      requantizer_.pack(lane.channel, static_cast<std::int64_t>(biases_[lane.channel] - excess),
+                        lane.word, constants);
+    }
+  });
+}
+
+void PanelPacker::write_weights(std::span<const Lane> lanes, std::int64_t step_words,
+                                std::int32_t* packed) const {
+  for (const Lane& lane : lanes) {
+    if (microkernel_.factors == Factors::Shorts) {
+      write_filter<std::int16_t>(lane, step_words, packed);
+    } else {
+      write_filter<std::int8_t>(lane, step_words, packed);
+    }
+  }
 }
 
 template <typename Weight>
-std::int64_t PanelPacker::pack_filter(std::int64_t channel, const Sources& sources,
-                                      std::int64_t step_words, int word,
-                                      std::span<std::int32_t> packed) const {
+void PanelPacker::write_filter(const Lane& lane, std::int64_t step_words,
+                               std::int32_t* packed) const {
   constexpr size_t kPerWord = sizeof(std::int32_t) / sizeof(Weight);
-  const Value& weights = layer_.node->input(1);
-  const auto filter = weights.constant()->values<std::int8_t>().subspan(channel * layer_.depth());
-  const std::int32_t zero_point = weights.quantization().zero_point(channel);
+  const std::int8_t* filter = filter_of(lane.channel).data();
+  const std::int32_t zero_point = layer_.node->input(1).quantization().zero_point(lane.channel);
   const size_t together =
       microkernel_.packing == Packing::ByChannel ? microkernel_.step_products / kPerWord : 1;
-  std::int64_t sum = 0;
+  const std::span<const std::int32_t> sources = lane.sources;
   for (size_t step = 0; step < sources.size() / kPerWord; step += together) {
-    std::int32_t* words = &packed[step * step_words + word * together];
+    std::int32_t* words = packed + step * step_words + lane.word * together;
     for (size_t part = 0; part < together; ++part) {
+      const std::int32_t* own = &sources[(step + part) * kPerWord];
+      if constexpr (kPerWord == 4) {
+        // Most words lie in the filter as they are, and bytes have no zero point.
+        if (own[0] != kUnused && own[1] == own[0] + 1 && own[2] == own[0] + 2 &&
+            own[3] == own[0] + 3) {
+          std::memcpy(words + part, filter + own[0], kPerWord);
+          continue;
+        }
+      }
       Weight products[kPerWord] = {};
       for (size_t i = 0; i < kPerWord; ++i) {
-        const std::int32_t source = sources[(step + part) * kPerWord + i];
-        if (source != kUnused) products[i] = static_cast<Weight>(filter[source] - zero_point);
-        sum += products[i];
+        if (own[i] != kUnused) products[i] = static_cast<Weight>(filter[own[i]] - zero_point);
       }
       std::memcpy(words + part, products, sizeof(products));
     }
   }
-  return sum;
+}
+
+std::span<const std::int8_t> PanelPacker::filter_of(std::int64_t channel) const {
+  const Tensor& weights = *layer_.node->input(1).constant();
+  return weights.values<std::int8_t>().subspan(channel * layer_.depth(), layer_.depth());
 }
 
 }  // namespace strop::cpu::native

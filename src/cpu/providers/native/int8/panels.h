@@ -2,19 +2,22 @@
 
 #include <vector>
 
+#include "cpu/providers/native/int8/method.h"
 #include "cpu/providers/native/int8/requantizer.h"
-#include "cpu/providers/native/int8/sweep.h"
+#include "cpu/providers/native/range.h"
 
 namespace strop::cpu::native {
 
 /// Packs a layer for its sweeps.
 class PanelPacker {
  public:
-  PanelPacker(const ConvLayer& layer, const Int8Microkernel& microkernel, int lanes,
-              WeightPool& pool);
+  PanelPacker(const ConvLayer& layer, const Int8Method& method, int lanes, WeightPool& pool);
 
-  std::vector<Int8Panel> pack(const Sweep& sweep, std::int64_t patch_stride) const;
+  /// Each panel has whole sums, however long they are.
+  std::vector<Int8Panel> pack(const Sweep& sweep, const PixelLayout& patch) const;
 
+  const ConvLayer& layer() const { return layer_; }
+  const Int8Method& method() const { return method_; }
   const Requantizer& requantizer() const { return requantizer_; }
 
  private:
@@ -22,20 +25,35 @@ class PanelPacker {
   using Sources = std::vector<std::int32_t>;
   static constexpr std::int32_t kUnused = -1;
 
-  Sources list_steps(const Sweep& sweep, std::int64_t patch_stride,
-                     std::vector<std::int32_t>& steps) const;
+  struct Steps {
+    std::vector<std::int32_t> offsets;
+    std::vector<Sources> sources;  ///< For each of the joined pixels, or one for all.
+  };
+
+  /// One of a panel's sums.
+  struct Lane {
+    int word;
+    std::int64_t channel;
+    const Sources& sources;
+  };
+
+  Steps list_steps(const Sweep& sweep, const PixelLayout& patch) const;
+  Sources list_sources(const Sweep& sweep, std::span<const SweepAxis::Tap> columns,
+                       const PixelLayout& patch, std::vector<std::int32_t>& offsets) const;
 
   int vectors_for(std::int64_t channels) const;
-  Int8Panel pack_panel(std::int64_t first, std::int64_t count, const Sources& sources,
-                       std::span<const std::int32_t> steps) const;
-  std::span<const std::int32_t> keep(std::span<const std::int32_t> words) const;
+  Int8Panel pack_panel(Range channels, const Steps& steps) const;
+  const std::int32_t* pack_constants(std::span<const Lane> lanes, std::int64_t step_words) const;
+  void write_weights(std::span<const Lane> lanes, std::int64_t step_words,
+                     std::int32_t* packed) const;
 
-  /// Returns the sum of the weights.
   template <typename Weight>
-  std::int64_t pack_filter(std::int64_t channel, const Sources& sources, std::int64_t step_words,
-                           int word, std::span<std::int32_t> packed) const;
+  void write_filter(const Lane& lane, std::int64_t step_words, std::int32_t* packed) const;
+
+  std::span<const std::int8_t> filter_of(std::int64_t channel) const;
 
   const ConvLayer& layer_;
+  Int8Method method_;
   const Int8Microkernel& microkernel_;
   int lanes_;
   WeightPool& pool_;

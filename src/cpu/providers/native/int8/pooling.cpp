@@ -21,14 +21,37 @@ struct Int8Pooling {
   Int8PoolCall call;
 };
 
+// Neighbouring windows of a row that no edge cuts, or one that an edge does.
+struct WindowRun {
+  Range windows;
+  Range columns;  // Under the first.
+};
+
+std::vector<WindowRun> runs_of(const Int8Pooling& pooling) {
+  const std::int64_t width = pooling.pool.kernel[1];
+  std::vector<WindowRun> runs;
+  for (std::int64_t x = 0; x < pooling.output[2]; ++x) {
+    const Range columns = window_at(pooling.pool, pooling.input, 1, x);
+    if (x > 0 && columns.size() == width && runs.back().columns.size() == width) {
+      ++runs.back().windows.end;
+    } else {
+      runs.push_back({{x, x + 1}, columns});
+    }
+  }
+  return runs;
+}
+
 class Int8PoolKernel final : public Kernel {
  public:
   Int8PoolKernel(const Routines& routines, Resources& resources, Int8Pooling pooling)
-      : routines_(routines), threads_(resources.threads), pooling_(std::move(pooling)) {}
+      : routines_(routines),
+        threads_(resources.threads),
+        pooling_(std::move(pooling)),
+        runs_(runs_of(pooling_)) {}
 
   void bind(Memory& memory, std::byte* /*scratch*/) override {
-    input_ = memory.read<std::int8_t>(pooling_.node->input(0));
-    output_ = memory.write<std::int8_t>(pooling_.node->output());
+    input_ = memory.read<std::byte>(pooling_.node->input(0));
+    output_ = memory.write<std::byte>(pooling_.node->output());
   }
 
   void run() override {
@@ -48,12 +71,14 @@ class Int8PoolKernel final : public Kernel {
     call.channels = input[3];
     call.row_stride = input[2] * call.channels;
     call.rows = rows.size();
-    const std::int8_t* top = input_ + (row / output[1] * input[1] + rows.begin) * call.row_stride;
-    for (std::int64_t x = 0; x < output[2]; ++x) {
-      const Range columns = window_at(pooling_.pool, input, 1, x);
+    call.window_stride = pooling_.pool.window[1].stride * call.channels;
+    const std::int64_t top = (row / output[1] * input[1] + rows.begin) * call.row_stride;
+    for (const auto& [windows, columns] : runs_) {
       call.columns = columns.size();
-      call.input = top + columns.begin * call.channels;
-      call.output = output_ + (row * output[2] + x) * call.channels;
+      call.windows = windows.size();
+      call.input = input_ + (top + columns.begin * call.channels) * call.element_bytes;
+      call.output =
+          output_ + (row * output[2] + windows.begin) * call.channels * call.element_bytes;
       routines_.int8_pool(call);
     }
   }
@@ -61,8 +86,9 @@ class Int8PoolKernel final : public Kernel {
   const Routines& routines_;
   ThreadPool& threads_;
   Int8Pooling pooling_;
-  const std::int8_t* input_ = nullptr;
-  std::int8_t* output_ = nullptr;
+  std::vector<WindowRun> runs_;
+  const std::byte* input_ = nullptr;
+  std::byte* output_ = nullptr;
 };
 
 void offer_pooling(const Request& request, const Int8Pooling& pooling) {
@@ -78,10 +104,12 @@ void consider_windows(const Request& request) {
   const Node& node = request.node();
   const Pool& pool = node.as<Pool>();
   const bool is_max = pool.kind == Pool::Kind::Max;
-  const bool fits = is_max || element_count(pool.kernel) <= Int8PoolCall::kMostAveraged;
+  const std::int64_t most_averaged = (1 << 30) / -range_of(node.output().dtype()).min;
+  const bool fits = is_max || element_count(pool.kernel) <= most_averaged;
   if (!need_plain_windows(request) || !request.need(fits, "its window is too large")) return;
 
   Int8PoolCall call = {.kind = is_max ? Int8PoolCall::Kind::Max : Int8PoolCall::Kind::Average,
+                       .element_bytes = element_bytes(node.output()),
                        .stage = arithmetic::output_stage(node.output().type(), pool.activation)};
   call.stage.zero_point = 0;
   offer_pooling(request, {&node, pool, node.input(0).shape(), node.output().shape(), call});
@@ -102,6 +130,7 @@ void consider_sums(const Request& request) {
   const std::int64_t inner = element_count(shape.subspan(axes.back() + 1));
   const Int8PoolCall call = {
       .kind = Int8PoolCall::Kind::ScaledSum,
+      .element_bytes = element_bytes(node.output()),
       .stage = arithmetic::output_stage(node.output().type()),
       .bias = arithmetic::wrap32(-count * node.input(0).quantization().zero_point()),
       .multiplier = arithmetic::reduce_multiplier(node)};
@@ -114,7 +143,7 @@ void consider_sums(const Request& request) {
 
 void consider_int8_pool(const Request& request) {
   const Node& node = request.node();
-  if (!maps_int8_to_int8(node)) return;
+  if (!keeps_quantized_type(node)) return;
   if (node.is<Pool>() && node.output().rank() == 4) consider_windows(request);
   if (node.is<Reduce>()) consider_sums(request);
 }

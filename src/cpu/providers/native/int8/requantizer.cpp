@@ -13,8 +13,10 @@ Requantizer::Requantizer(const Node& node, const Activation& bounds, std::int64_
     : multipliers_(arithmetic::layer_multipliers(node)),
       stage_(arithmetic::output_stage(node.output().type(), bounds)),
       lanes_(lanes) {
-  if (!arithmetic::all_shift_right(multipliers_)) return;
-  const std::int64_t reach = depth * UINT8_MAX * UINT8_MAX;
+  if (arithmetic::has_wide_sums(node)) rounding_ = Rounding::Wide;
+  if (rounding_ == Rounding::Wide || !arithmetic::all_shift_right(multipliers_)) return;
+  const IntegerRange inputs = range_of(node.input(0).dtype());
+  const std::int64_t reach = depth * (inputs.max - inputs.min) * UINT8_MAX;
   const auto leaves_room = [&](std::int64_t bias) {
     return arithmetic::fits_bits({-reach, reach}, bias, 30);
   };
@@ -33,9 +35,21 @@ void Requantizer::pack(std::int64_t channel, std::int64_t bias, int word,
   const arithmetic::Multiplier multiplier = multipliers_[channel];
   const int lane = word % lanes_;
   const bool is_odd = lane % 2 != 0;
+  const auto set_nudge = [&](std::uint64_t nudge) {
+    std::memcpy(is_odd ? &at(kPanelOddNudge, lane - 1) : &at(kPanelEvenNudge, lane), &nudge,
+                sizeof(nudge));
+  };
+  const std::int32_t mantissa =
+      rounding_ == Rounding::Wide ? arithmetic::short_mantissa(multiplier) : multiplier.mantissa;
+  at(kPanelMantissa, lane) = mantissa;
+  if (is_odd) at(kPanelOddMantissa, lane - 1) = mantissa;
+  if (rounding_ == Rounding::Wide) {
+    const int shift = 15 - multiplier.exponent;
+    at(kPanelRightShift, lane) = shift;
+    return set_nudge(static_cast<std::uint64_t>(bias) * mantissa +
+                     (std::uint64_t{1} << (shift - 1)));
+  }
   at(kPanelBias, lane) = arithmetic::wrap32(bias);
-  at(kPanelMantissa, lane) = multiplier.mantissa;
-  if (is_odd) at(kPanelOddMantissa, lane - 1) = multiplier.mantissa;
 
   // A multiplier of zero has no shift of its own, and any gives zero.
   const int right = multiplier.mantissa == 0 ? 1 : multiplier.right_shift();
@@ -45,11 +59,9 @@ void Requantizer::pack(std::int64_t channel, std::int64_t bias, int word,
     at(kPanelDroppedBits, lane) = static_cast<std::int32_t>((1U << right) - 1);
     return;
   }
-  constexpr std::int64_t kHalf = 1 << 30;
+  constexpr std::uint64_t kHalf = 1 << 30;
   const int doubling = rounding_ == Rounding::OnceBySign ? 1 : 0;
-  const std::int64_t nudge = (kHalf + (kHalf << right)) << doubling;
-  std::memcpy(is_odd ? &at(kPanelOddNudge, lane - 1) : &at(kPanelEvenNudge, lane), &nudge,
-              sizeof(nudge));
+  set_nudge((kHalf + (kHalf << right)) << doubling);
   at(kPanelRightShift, lane) = right - 1 + doubling;
 }
 

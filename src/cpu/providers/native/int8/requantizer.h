@@ -8,7 +8,8 @@
 
 namespace strop::cpu::native {
 
-/// Chooses how the sums of an int8 layer or product are rounded, and writes its panels' constants.
+/// Chooses how the sums of a quantized layer or product are rounded, and writes its panels'
+/// constants.
 class Requantizer {
  public:
   /// Each sum has `depth` products, and one of `biases`.

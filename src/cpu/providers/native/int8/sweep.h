@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "cpu/providers/native/conv_layer.h"
-#include "cpu/providers/native/simd/int8_layer.h"
 
 namespace strop::cpu::native {
 
@@ -26,6 +25,21 @@ struct SweepAxis {
   std::int64_t span(std::int64_t count) const { return (count - 1) * stride + reach; }
 };
 
+/// Where the pixels of an image lie, in elements.
+struct PixelLayout {
+  std::int64_t pixel_step = 0;
+  std::int64_t row_step = 0;
+
+  /// The columns may be dealt out in turns to several planes of each row. The pixels that windows
+  /// of that stride read at one tap then lie side by side.
+  std::int64_t planes = 1;
+
+  std::int64_t at(std::int64_t y, std::int64_t x) const {
+    if (planes == 1) return y * row_step + x * pixel_step;
+    return y * row_step + x % planes * (row_step / planes) + x / planes * pixel_step;
+  }
+};
+
 /// One pass of a window over a layer's input. A convolution is one, and a transposed convolution
 /// one for each of its phases.
 struct Sweep {
@@ -35,37 +49,18 @@ struct Sweep {
   std::int64_t input_channels = 1;  ///< Of all groups, here and below.
   std::int64_t output_channels = 1;
 
-  /// In bytes: where the first result goes, and how far apart the others lie.
+  /// In elements: where the first result goes, and how the others lie from there.
   std::int64_t output_start = 0;
-  std::int64_t output_pixel_step = 0;
-  std::int64_t output_row_step = 0;
+  PixelLayout output;
   std::int64_t output_image_step = 0;
 
   std::int64_t pixels() const { return batch * rows.windows * columns.windows; }
 };
 
-/// Where that fills panels of `panel_channels` better, a depthwise sweep takes several neighbouring
-/// pixels as one, with as many times the output channels.
-std::vector<Sweep> sweeps_of(const ConvLayer& layer, std::int64_t panel_channels);
+/// For a layer that is not transposed, with the rows of its images.
+Sweep sweep_of(const ConvLayer& layer);
 
-/// Some whole rows of a sweep's results, or part of one row.
-struct SweepTile {
-  std::int64_t input;  ///< The first byte that it reads.
-  std::int64_t output;
-  std::int64_t pixels;
-  PatchAxis rows;
-  PatchAxis columns;  ///< In elements.
-};
-
-/// A sweep, cut so that a tile's patch stays in the cache.
-struct Tiling {
-  Tiling(const Sweep& sweep, const Int8Microkernel& microkernel, int threads);
-
-  std::vector<SweepTile> tiles;
-  std::vector<TilePixel> pixels;  ///< Of the largest tile. The others have the first few.
-  std::int64_t patch_stride = 0;  ///< In elements.
-  std::int64_t window_step = 0;   ///< In bytes, from a window to the next one in its row.
-  std::int64_t patch_bytes = 0;   ///< With the slack that the micro-kernel needs.
-};
+/// For any layer. A pointwise one takes all its pixels as one row.
+std::vector<Sweep> sweeps_of(const ConvLayer& layer);
 
 }  // namespace strop::cpu::native

@@ -42,6 +42,7 @@ void dequantize(const ConversionCall& call);
 
 #if HWY_TARGET != HWY_SSE4
 std::int64_t spin_byte_products(std::int64_t rounds);
+void run_depthwise_rows(const Int8TileCall& call);
 #endif
 
 #if HWY_TARGET == HWY_AVX3

@@ -24,6 +24,7 @@ void add_linearly(const LinearSumCall& shared) {
   const auto [sum, lhs, rhs, output, count] = shared;
   const Shorts high = splat_pair(sum.lhs >> kLowBits, sum.rhs >> kLowBits);
   const Shorts low = splat_pair(sum.lhs & kLow, sum.rhs & kLow);
+
   const Ints offset =
       splat_int(arithmetic::wrap32(sum.offset + INT8_MIN * (std::int64_t{sum.lhs} + sum.rhs)));
   const Ints shift = splat_int(sum.shift);
@@ -38,27 +39,28 @@ void add_linearly(const LinearSumCall& shared) {
       const Ints coarse = hn::ShiftLeft<kLowBits>(pair_products(pairs, high));
       word = hn::Shr(hn::Add(hn::Add(coarse, offset), pair_products(pairs, low)), shift);
     }
-    store_interleaved(words, {0, sum.min, sum.max}, output + i, count - i);
+    UnsignedBytes results[1];
+    narrow_to_bytes(words, {0, sum.min, sum.max}, true, results);
+    store_lanes(kBytes, hn::BitCast(kBytes, results[0]), output + i, count - i);
   }
 }
 
 // A byte shuffle looks up 16 entries, so the table is gone through in 16 parts.
 void look_up_bytes(const LookupCall& shared) {
-  constexpr hn::ScalableTag<std::uint8_t> kIndices;
   constexpr int kPart = 16;
   const auto [table, input, output, count] = shared;
   std::int64_t i = 0;
   for (; kByteLanes > kPart && i + kByteLanes <= count; i += kByteLanes) {
-    const auto indices = hn::LoadU(kIndices, input + i);
+    const auto indices = hn::LoadU(kUnsignedBytes, input + i);
     const auto parts = hn::ShiftRight<4>(indices);
-    const auto entries = hn::And(indices, hn::Set(kIndices, kPart - 1));
-    auto found = hn::Zero(kIndices);
+    const auto entries = hn::And(indices, hn::Set(kUnsignedBytes, kPart - 1));
+    auto found = hn::Zero(kUnsignedBytes);
     STROP_UNROLL for (int part = 0; part < kPart; ++part) {
       const auto own =
-          hn::TableLookupBytes(hn::LoadDup128(kIndices, table + part * kPart), entries);
-      found = hn::IfThenElse(hn::Eq(parts, hn::Set(kIndices, part)), own, found);
+          hn::TableLookupBytes(hn::LoadDup128(kUnsignedBytes, table + part * kPart), entries);
+      found = hn::IfThenElse(hn::Eq(parts, hn::Set(kUnsignedBytes, part)), own, found);
     }
-    hn::StoreU(found, kIndices, output + i);
+    hn::StoreU(found, kUnsignedBytes, output + i);
   }
   for (; i < count; ++i) output[i] = table[input[i]];
 }
@@ -75,7 +77,7 @@ void look_up_by_permuting(const LookupCall& shared) {
     asm("vpermi2b %2, %1, %0" : "+v"(lower) : "v"(quarters[0]), "v"(quarters[1]));
     asm("vpermi2b %2, %1, %0" : "+v"(upper) : "v"(quarters[2]), "v"(quarters[3]));
     const Bytes found = {_mm512_mask_blend_epi8(_mm512_movepi8_mask(indices), lower, upper)};
-    store_bytes(kBytes, found, reinterpret_cast<std::int8_t*>(output + i), count - i);
+    store_lanes(kBytes, found, reinterpret_cast<std::int8_t*>(output + i), count - i);
   }
 }
 #endif

@@ -1,5 +1,7 @@
 #include "cpu/providers/native/simd/int8_elementwise.h"
 
+#include <limits>
+
 #include "cpu/providers/native/simd/entry_points.h"
 #include "cpu/providers/native/simd/integers.h"
 
@@ -7,10 +9,11 @@ HWY_BEFORE_NAMESPACE();
 namespace strop::cpu::native::HWY_NAMESPACE {
 namespace {
 
+template <typename Element>
 HWY_INLINE Ints centered(const Int8BinaryCall::Operand& operand, std::int64_t row,
                          std::int64_t column) {
-  const std::int8_t* data = operand.data + row * operand.row_stride;
-  const Ints stored = operand.is_scalar ? splat_int(*data) : load_bytes_as_ints(data + column);
+  const Element* data = static_cast<const Element*>(operand.data) + row * operand.row_stride;
+  const Ints stored = operand.is_scalar ? splat_int(*data) : load_as_ints(data + column);
   return hn::Sub(stored, splat_int(operand.zero_point));
 }
 
@@ -22,42 +25,19 @@ HWY_INLINE Ints on_common_scale(Ints steps, int left_shift, arithmetic::Multipli
   return requantize(hn::ShiftLeftSame(steps, left_shift), multipliers);
 }
 
-void pool_largest_bytes(const Int8PoolCall& call) {
-  const auto max = hn::Set(kBytes, static_cast<std::int8_t>(call.stage.max));
-  for (std::int64_t c = 0; c < call.channels; c += hn::MaxLanes(kBytes)) {
-    auto largest = hn::Set(kBytes, static_cast<std::int8_t>(call.stage.min));
-    for (std::int64_t y = 0; y < call.rows; ++y) {
-      const std::int8_t* row = call.input + y * call.row_stride + c;
-      for (std::int64_t x = 0; x < call.columns; ++x) {
-        largest = hn::Max(largest, hn::LoadU(kBytes, row + x * call.channels));
-      }
-    }
-    store_bytes(kBytes, hn::Min(largest, max), call.output + c, call.channels - c);
-  }
-}
-
-// Ties away from zero. Up to `kMostAveraged`, a float holds the sum and tells the quotient from
-// the next integer.
-HWY_INLINE Ints divide_rounding(Ints sums, std::int64_t count) {
-  const Vector real = hn::ConvertTo(kFloats, sums);
-  const std::int64_t half = count / 2;
-  const Vector nudge = hn::CopySign(splat(static_cast<float>(half)), real);
-  return hn::ConvertTo(kInts, hn::Div(hn::Add(real, nudge), splat(static_cast<float>(count))));
-}
-
-}  // namespace
-
-void int8_binary(const Int8BinaryCall& shared) {
+// This and the following take a copy of their call, which storing bytes could otherwise change.
+template <typename Element>
+void combine_rows(const Int8BinaryCall call) {
   using enum Int8BinaryCall::Kind;
-  const Int8BinaryCall call = shared;  // Storing bytes could otherwise change any of it.
   const auto& [lhs, rhs] = call.operands;
   const Multipliers lhs_multipliers = splat_multiplier(lhs.to_common);
   const Multipliers rhs_multipliers = splat_multiplier(rhs.to_common);
   const Multipliers result = splat_multiplier(call.result);
-  for (std::int64_t row = 0; row < call.rows; ++row) {
+  auto* output = static_cast<Element*>(call.output);
+  for (std::int64_t row = 0; row < call.rows; ++row, output += call.columns) {
     for (std::int64_t column = 0; column < call.columns; column += kLanes) {
-      Ints a = centered(lhs, row, column);
-      Ints b = centered(rhs, row, column);
+      Ints a = centered<Element>(lhs, row, column);
+      Ints b = centered<Element>(rhs, row, column);
       if (call.kind == Mul) {
         a = hn::Mul(a, b);
       } else {
@@ -65,57 +45,131 @@ void int8_binary(const Int8BinaryCall& shared) {
         b = on_common_scale(b, call.left_shift, rhs.to_common, rhs_multipliers);
         a = call.kind == Add ? hn::Add(a, b) : hn::Sub(a, b);
       }
-      store_steps(requantize(a, result), call.stage, call.output + row * call.columns + column,
-                  call.columns - column);
+      store_steps(requantize(a, result), call.stage, output + column, call.columns - column);
     }
   }
 }
 
-void int8_pool(const Int8PoolCall& call) {
-  if (call.kind == Int8PoolCall::Kind::Max) {
-    pool_largest_bytes(call);
-    return;
+template <typename Element>
+HWY_INLINE void pool_largest(const Int8PoolCall& call, const Element* window, Element* output) {
+  constexpr hn::ScalableTag<Element> kElements;
+  const auto max = hn::Set(kElements, static_cast<Element>(call.stage.max));
+  for (std::int64_t c = 0; c < call.channels; c += hn::MaxLanes(kElements)) {
+    auto largest = hn::Set(kElements, static_cast<Element>(call.stage.min));
+    for (std::int64_t y = 0; y < call.rows; ++y) {
+      const Element* row = window + y * call.row_stride + c;
+      for (std::int64_t x = 0; x < call.columns; ++x) {
+        largest = hn::Max(largest, hn::LoadU(kElements, row + x * call.channels));
+      }
+    }
+    store_lanes(kElements, hn::Min(largest, max), output + c, call.channels - c);
   }
+}
+
+// Ties away from zero. The quotient has at most 16 bits, so floats miss it by at most one.
+HWY_INLINE Ints divide_rounding(Ints sums, std::int32_t count) {
+  const Ints divisor = splat_int(count);
+  const Ints nudged = hn::Add(hn::Abs(sums), splat_int(count / 2));
+  Ints quotient = hn::ConvertTo(
+      kInts, hn::Div(hn::ConvertTo(kFloats, nudged), splat(static_cast<float>(count))));
+  const Ints rest = hn::Sub(nudged, hn::Mul(quotient, divisor));
+  quotient = hn::Add(quotient, hn::BroadcastSignBit(rest));
+  quotient = hn::Sub(quotient, hn::VecFromMask(kInts, hn::Gt(rest, splat_int(count - 1))));
+  return hn::IfNegativeThenElse(sums, hn::Neg(quotient), quotient);
+}
+
+template <typename Element>
+HWY_INLINE void pool_sums(const Int8PoolCall& call, const Element* window, Element* output) {
   for (std::int64_t c = 0; c < call.channels; c += kLanes) {
     Ints sums = splat_int(call.bias);
     for (std::int64_t y = 0; y < call.rows; ++y) {
-      const std::int8_t* row = call.input + y * call.row_stride + c;
+      const Element* row = window + y * call.row_stride + c;
       for (std::int64_t x = 0; x < call.columns; ++x) {
-        sums = hn::Add(sums, load_bytes_as_ints(row + x * call.channels));
+        sums = hn::Add(sums, load_as_ints(row + x * call.channels));
       }
     }
-    const Ints steps = call.kind == Int8PoolCall::Kind::Average
-                           ? divide_rounding(sums, call.rows * call.columns)
-                           : requantize(sums, splat_multiplier(call.multiplier));
-    store_steps(steps, call.stage, call.output + c, call.channels - c);
+    const Ints steps =
+        call.kind == Int8PoolCall::Kind::Average
+            ? divide_rounding(sums, static_cast<std::int32_t>(call.rows * call.columns))
+            : requantize(sums, splat_multiplier(call.multiplier));
+    store_steps(steps, call.stage, output + c, call.channels - c);
   }
 }
 
-void quantize(const ConversionCall& call) {
-  constexpr float kFarOut = 512;
+template <typename Element>
+void pool_windows(const Int8PoolCall call) {
+  for (std::int64_t i = 0; i < call.windows; ++i) {
+    const Element* window = static_cast<const Element*>(call.input) + i * call.window_stride;
+    Element* output = static_cast<Element*>(call.output) + i * call.channels;
+    if (call.kind == Int8PoolCall::Kind::Max) {
+      pool_largest(call, window, output);
+    } else {
+      pool_sums(call, window, output);
+    }
+  }
+}
+
+// Adding the float just below a half, and truncating, rounds ties away from zero.
+HWY_INLINE Ints steps_of_reals(Vector reals, Vector scale) {
+  constexpr float kFarOut = 1 << 17;
+  constexpr float kNearlyHalf = 0x1.fffffep-2F;
+  const Vector exact = hn::Div(reals, scale);
+  const Vector steps = clamp(hn::IfThenZeroElse(hn::IsNaN(exact), exact), -kFarOut, kFarOut);
+  return truncate_in_range(hn::Add(steps, hn::CopySignToAbs(splat(kNearlyHalf), steps)));
+}
+
+template <typename Element>
+void quantize_to(const ConversionCall call) {
   const auto* input = static_cast<const float*>(call.input);
-  auto* output = static_cast<std::int8_t*>(call.output);
+  auto* output = static_cast<Element*>(call.output);
   const Vector scale = splat(call.scale);
-  const arithmetic::OutputStage stage = {call.zero_point, INT8_MIN, INT8_MAX};
-  for (std::int64_t i = 0, count = call.count; i < count; i += kLanes) {
-    const Vector real = hn::Div(load(input + i), scale);
-    const Vector steps = clamp(hn::IfThenZeroElse(hn::IsNaN(real), real), -kFarOut, kFarOut);
-    // Truncating twice the number, less truncating the number, rounds ties away from zero.
-    const Ints rounded =
-        hn::Sub(hn::ConvertTo(kInts, hn::Add(steps, steps)), hn::ConvertTo(kInts, steps));
-    store_steps(rounded, stage, output + i, count - i);
+  const arithmetic::OutputStage stage = {call.zero_point, std::numeric_limits<Element>::min(),
+                                         std::numeric_limits<Element>::max()};
+  std::int64_t i = 0;
+  if constexpr (sizeof(Element) == 1) {
+    for (; i + 4 * kLanes <= call.count; i += 4 * kLanes) {
+      Ints steps[4];
+      STROP_UNROLL for (int v = 0; v < 4; ++v) {
+        steps[v] = steps_of_reals(load(input + i + v * kLanes), scale);
+      }
+      UnsignedBytes bytes[1];
+      narrow_to_bytes(steps, stage, true, bytes);
+      hn::StoreU(hn::BitCast(kBytes, sort_into_groups<1>(bytes[0])), kBytes, output + i);
+    }
+  }
+  for (; i < call.count; i += kLanes) {
+    store_steps(steps_of_reals(load(input + i), scale), stage, output + i, call.count - i);
   }
 }
 
-void dequantize(const ConversionCall& call) {
-  const auto* input = static_cast<const std::int8_t*>(call.input);
+template <typename Element>
+void dequantize_from(const ConversionCall call) {
+  const auto* input = static_cast<const Element*>(call.input);
   auto* output = static_cast<float*>(call.output);
   const Vector scale = splat(call.scale);
   const Ints zero_point = splat_int(call.zero_point);
-  for (std::int64_t i = 0, count = call.count; i < count; i += kLanes) {
-    const Ints steps = hn::Sub(load_bytes_as_ints(input + i), zero_point);
-    store_up_to(hn::Mul(hn::ConvertTo(kFloats, steps), scale), output + i, count - i);
+  for (std::int64_t i = 0; i < call.count; i += kLanes) {
+    const Ints steps = hn::Sub(load_as_ints(input + i), zero_point);
+    store_up_to(hn::Mul(hn::ConvertTo(kFloats, steps), scale), output + i, call.count - i);
   }
+}
+
+}  // namespace
+
+void int8_binary(const Int8BinaryCall& call) {
+  (call.element_bytes == 1 ? combine_rows<std::int8_t> : combine_rows<std::int16_t>)(call);
+}
+
+void int8_pool(const Int8PoolCall& call) {
+  (call.element_bytes == 1 ? pool_windows<std::int8_t> : pool_windows<std::int16_t>)(call);
+}
+
+void quantize(const ConversionCall& call) {
+  (call.element_bytes == 1 ? quantize_to<std::int8_t> : quantize_to<std::int16_t>)(call);
+}
+
+void dequantize(const ConversionCall& call) {
+  (call.element_bytes == 1 ? dequantize_from<std::int8_t> : dequantize_from<std::int16_t>)(call);
 }
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE

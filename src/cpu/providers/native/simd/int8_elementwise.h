@@ -12,7 +12,7 @@ namespace strop::cpu::native {
 struct Int8BinaryCall {
   enum class Kind { Add, Sub, Mul };
   struct Operand {
-    const std::int8_t* data;
+    const void* data;
     bool is_scalar;  ///< Along a row.
     std::int64_t row_stride;
     std::int32_t zero_point;
@@ -20,11 +20,12 @@ struct Int8BinaryCall {
   };
 
   Kind kind;
+  int element_bytes;  ///< Of all three tensors: 1 or 2. Strides count elements.
   Operand operands[2];
   int left_shift;
   arithmetic::Multiplier result;
   arithmetic::OutputStage stage;
-  std::int8_t* output;
+  void* output;
   std::int64_t columns;
   std::int64_t rows;
 };
@@ -44,16 +45,16 @@ struct LookupCall {
   std::int64_t count;
 };
 
-/// Folds one window of pixels, channel by channel.
+/// Folds windows of one size that lie along a row, channel by channel.
 struct Int8PoolCall {
   enum class Kind {
     Max,
-    Average,    ///< Of the stored bytes, over at most `kMostAveraged` pixels.
+    Average,    ///< Of the stored values, whose sum fits 31 bits.
     ScaledSum,  ///< `requantize(sum + bias, multiplier)`.
   };
-  static constexpr std::int64_t kMostAveraged = 1 << 16;
 
   Kind kind;
+  int element_bytes;              ///< 1 or 2. Strides count elements.
   arithmetic::OutputStage stage;  ///< Only a scaled sum has a zero point.
   std::int32_t bias;
   arithmetic::Multiplier multiplier;
@@ -61,15 +62,18 @@ struct Int8PoolCall {
   std::int64_t row_stride;
   std::int64_t rows;
   std::int64_t columns;
-  const std::int8_t* input;
-  std::int8_t* output;
+  std::int64_t windows;
+  std::int64_t window_stride;
+  const void* input;
+  void* output;
 };
 
-/// Between floats and int8, in either direction.
+/// Between floats and int8 or int16, in either direction.
 struct ConversionCall {
   const void* input;
   void* output;
   std::int64_t count;
+  int element_bytes;  ///< Of the integers.
   float scale;
   std::int32_t zero_point;
 };

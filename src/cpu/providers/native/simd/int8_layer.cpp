@@ -1,5 +1,8 @@
 // The micro-kernels of int8 layers, and their table.
 
+#include <algorithm>
+#include <bit>
+
 #include "cpu/providers/native/simd/entry_points.h"
 #include "cpu/providers/native/simd/int8_results.h"
 
@@ -138,18 +141,29 @@ struct MatrixStep {
 };
 #endif
 
+// A narrow panel takes more pixels at once, or it would wait for its few sums.
+template <typename Step, int Vectors>
+constexpr int kBlockPixels = Step::kWords > 1 ? Step::kPixels
+                                              : std::clamp(12 / Vectors, Step::kPixels,
+                                                           Step::kPixels* Step::kVectors / Vectors);
+
+// `upcoming` is the address of weights to fetch meanwhile, at a quarter of the pace of its own.
 template <typename Step, int Pixels, int Vectors>
 HWY_INLINE void run_pixel_block(const Int8TileCall& call, const Int8Panel& panel,
-                                const TilePixel* pixels) {
+                                const TilePixel* pixels, std::uintptr_t upcoming) {
   // A step that takes pixels in pairs computes a single one twice.
   constexpr int kRows = std::max(Pixels, Step::kWords);
+  constexpr bool kFetches =
+      Step::kOffsets == 1 && Vectors == Step::kVectors && Pixels == Step::kPixels;
   const std::int8_t* windows[kRows];
   Ints sums[kRows][Vectors];
   STROP_UNROLL for (int p = 0; p < kRows; ++p) {
-    windows[p] = call.patch + panel.input + pixels[p % Pixels].input;
+    windows[p] =
+        reinterpret_cast<const std::int8_t*>(call.patch) + panel.input + pixels[p % Pixels].input;
     asm("" : "+r"(windows[p]));  // Or the compiler adds up the address again at each step.
-    STROP_UNROLL for (int v = 0; v < Vectors; ++v) sums[p][v] =
-        panel_constant(panel, v, kPanelBias);
+    STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
+      sums[p][v] = panel_constant(panel, v, kPanelBias);
+    }
   }
 
   if constexpr (Step::kWords > 1) Step::regroup(sums);
@@ -163,33 +177,35 @@ HWY_INLINE void run_pixel_block(const Int8TileCall& call, const Int8Panel& panel
       vector = hn::Load(kInts, next);
       next += kLanes;
     }
+    if constexpr (kFetches) {
+      __builtin_prefetch(std::bit_cast<const void*>(upcoming), 0, 2);
+      upcoming += sizeof(weights) / 4;
+    }
     Step::add(windows, offsets, weights, sums);
   }
   if constexpr (Step::kWords > 1) Step::regroup(sums);
 
-  // The commonest rounding is done in the registers, and one routine does the others for all
-  // blocks.
   if constexpr (kRows == Pixels) {
-    if (call.rounding == Rounding::Once)
-      return store_results<Rounding::Once>(sums, call, panel, pixels);
+    if (finishes_in_registers<Vectors>(call)) return store_results(sums, call, panel, pixels);
   }
-  HWY_ALIGN std::int32_t stored[Pixels * Vectors * kLanes];
-  STROP_UNROLL for (int i = 0; i < Pixels * Vectors; ++i) {
-    hn::Store(sums[i / Vectors][i % Vectors], kInts, stored + i * kLanes);
-  }
-  finish_sums(call, panel, {pixels, Pixels}, stored);
+  hand_over_sums<Pixels>(sums, call, panel, pixels);
 }
 
-// Blocks of `Pixels`, and then the rest in blocks half as large.
-template <typename Step, int Vectors, int Pixels = Step::kPixels>
+// Blocks of `Pixels`, and then the rest in smaller ones. The first four blocks each fetch a quarter
+// of the next panel's weights, which lie behind this one's.
+template <typename Step, int Vectors, int Pixels = kBlockPixels<Step, Vectors>>
 HWY_NOINLINE void run_int8_panel(const Int8TileCall& call, const Int8Panel& panel,
                                  size_t done = 0) {
   const size_t count = call.pixels.size();
+  const size_t quarter = panel.steps.size() * Step::kWords * Vectors * sizeof(Ints) / 4;
   for (; done + Pixels <= count; done += Pixels) {
-    run_pixel_block<Step, Pixels, Vectors>(call, panel, call.pixels.data() + done);
+    const std::uintptr_t upcoming = std::bit_cast<std::uintptr_t>(panel.weights) +
+                                    quarter * (4 + std::min<size_t>(done / Pixels, 3));
+    run_pixel_block<Step, Pixels, Vectors>(call, panel, call.pixels.data() + done, upcoming);
   }
   if constexpr (Pixels > 1) {
-    if (done < count) run_int8_panel<Step, Vectors, Pixels / 2>(call, panel, done);
+    constexpr int kFewer = std::min<int>(4, std::bit_floor(Pixels - 1U));
+    if (done < count) run_int8_panel<Step, Vectors, kFewer>(call, panel, done);
   }
 }
 
@@ -243,7 +259,13 @@ constexpr Int8Microkernel kMicrokernels[] = {
 #if HWY_TARGET != HWY_SSE4
     row<DenseStep<add_byte_products, 6, kRegisters / 8>>("quads", kByteProducts, kByteFactors,
                                                          ByWord, 0.25),
-    row<DepthwiseQuadStep>("depthwise_quads", kByteProducts, kByteFactors, Depthwise, 0.6),
+    row<DepthwiseQuadStep>("depthwise_quads", kByteProducts, kByteFactors, Depthwise, 0.75),
+    {"depthwise_rows", kByteProducts, kByteFactors, DepthwiseRows, 4, 1, 4, 0.45,
+     run_depthwise_rows, 1, 8},
+#endif
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+    row<DenseStep<add_fused_pair_products, 6, 2>>("fused_pairs", kByteProducts, Factors::Shorts,
+                                                  ByWord, 0.45),
 #endif
 #if HWY_ARCH_ARM
     row<MatrixStep>("i8mm", kByteMatrices, Factors::SignedBytes, ByChannel, 0.15),

@@ -1,8 +1,10 @@
 #pragma once
 
-// An int8 layer runs tile by tile. The input that a tile reads is first copied to a patch, with its
-// padding and in the form that a micro-kernel takes. Then every panel of weights passes over it.
+// A layer with int8 weights runs tile by tile. The input that a tile reads is first brought into a
+// patch, with its padding and in the form that a micro-kernel takes: by a copy, or by the layer
+// before. Then every panel of weights passes over it.
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -13,9 +15,9 @@
 namespace strop::cpu::native {
 
 /// How a patch holds the input. Weights have the same width.
-enum class Factors {
-  Shorts,         ///< As int16, less the zero point. Only these allow the weights one too.
-  SignedBytes,    ///< As stored.
+enum class Factors : std::uint8_t {
+  Shorts,  ///< Only these hold an int16 input, or weights less a zero point.
+  SignedBytes,
   UnsignedBytes,  ///< As stored, plus 128.
 };
 
@@ -28,6 +30,9 @@ enum class Packing {
            ///< on.
   ByChannel,  ///< The same elements, with all of a channel's words together.
   Depthwise,  ///< The channel's own element from each of several taps, in one word.
+
+  /// As `Depthwise`, with a word for each row of a window that is 3 high and at most 3 wide.
+  DepthwiseRows,
 
   /// As `ByWord`, but the sum of each half of a word fits 16 bits whatever the input is, as x86
   /// without VNNI needs. Where the weights are too large, a step is taken twice, with some each
@@ -49,8 +54,11 @@ struct Int8Microkernel {
   double work;        ///< For each product, in the unit of `Work::multiply_adds`.
   void (*run)(const Int8TileCall&);
   int fewest_pixels = 1;  ///< Fewer take as long.
+  int rows = 1;           ///< Tiles should have at least this many.
 
-  constexpr bool is_depthwise() const { return packing == Packing::Depthwise; }
+  constexpr bool is_depthwise() const {
+    return packing == Packing::Depthwise || packing == Packing::DepthwiseRows;
+  }
 };
 
 /// How far past its end a patch may be written and read, besides windows that belong to no pixel.
@@ -65,11 +73,13 @@ struct PatchAxis {
 
 struct PatchCall {
   Factors factors;
-  std::int32_t zero_point;
-  const std::int8_t* input;
+  std::int32_t offset;      ///< Added to each element.
+  std::int32_t zero_point;  ///< The stored value of the padding.
+  int input_bytes;          ///< Of an element. Strides and columns count elements.
   std::int64_t input_stride;
-  void* patch;
-  std::int64_t patch_stride;  ///< In elements, as are the columns.
+  std::int64_t patch_stride;
+  const std::byte* input;
+  std::byte* patch;
   PatchAxis rows;
   PatchAxis columns;
 };
@@ -83,7 +93,13 @@ enum class Rounding {
   /// `((2 * sum * mantissa + nudge >> 32) - (sum < 0)) >> right_shift`, for sums within 30 bits.
   OnceBySign,
   Twice,
+  /// `arithmetic::requantize_wide` instead: `(sum * mantissa + nudge) >> right_shift` in 64 bits,
+  /// with the bias in the nudge.
+  Wide,
 };
+
+/// So many pairs of products fit 32 bits. A longer wide sum is taken in stretches.
+constexpr std::int64_t kMostWideSteps = 127;
 
 /// What a panel holds for each of its vectors of sums, a vector of each.
 enum PanelConstant : std::uint8_t {
@@ -91,7 +107,7 @@ enum PanelConstant : std::uint8_t {
   kPanelMantissa,
   kPanelOddMantissa,
   kPanelRightShift,
-  kPanelEvenNudge,  ///< This and the next are for rounding once. They have 64-bit lanes.
+  kPanelEvenNudge,  ///< This and the next are for rounding once or wide. They have 64-bit lanes.
   kPanelOddNudge,
   kPanelConstants,
   kPanelLeftShift = kPanelEvenNudge,  ///< This and the next are for rounding twice.
@@ -100,14 +116,18 @@ enum PanelConstant : std::uint8_t {
 
 /// Neighbouring output channels, in one, two or four vectors of sums.
 struct Int8Panel {
-  std::span<const std::int32_t>
-      steps;  ///< Bytes from the window's start; one per tap if depthwise.
+  /// Bytes from the window's start; one for each tap if depthwise.
+  std::span<const std::int32_t> steps;
   const void* weights;
   const std::int32_t* constants;
   std::int32_t input;  ///< Bytes from the start of a pixel, as is `output`.
   std::int32_t output;
   std::int32_t channels;
   std::int32_t vectors;
+
+  /// Whether the panels before and after it in the call hold other stretches of the same wide sums.
+  bool continues = false;
+  bool is_continued = false;
 };
 
 /// Vectors share out the channels four by four, since that is how 128-bit blocks interleave and
@@ -125,12 +145,16 @@ struct TilePixel {
 struct Int8TileCall {
   Rounding rounding;
   arithmetic::OutputStage stage;
+  Factors results;  ///< As the output tensor holds them, or the next layer's patch.
 
   std::span<const Int8Panel> panels;
-  std::span<const TilePixel> pixels;
-  std::int64_t window_step;  ///< Bytes from a window to the next one in its row.
-  const std::int8_t* patch;
-  std::int8_t* output;
+  std::span<const TilePixel> pixels;  ///< Row by row.
+  std::int64_t window_step;           ///< Bytes from a window to the next one in its row.
+  std::int64_t row_pixels;            ///< In each row, or more if there is only one.
+  std::int64_t row_stride;            ///< Rows of the patch from a window to the one below it.
+  const std::byte* patch;
+  std::byte* output;
+  std::int64_t* totals;  ///< For a panel's wide sums of all pixels, from one stretch to the next.
 };
 
 /// Requantizes and stores the sums of `pixels`, which hold the bias and lie one pixel after

@@ -1,7 +1,8 @@
 #pragma once
 
-// From the sums of an int8 layer to its bytes.
+// From the sums of a quantized layer to its results.
 
+#include "cpu/providers/native/simd/entry_points.h"
 #include "cpu/providers/native/simd/int8_layer.h"
 #include "cpu/providers/native/simd/integers.h"
 
@@ -41,25 +42,92 @@ class Scaler {
   Multipliers by_;
 };
 
-/// Requantizes the sums of `Pixels` pixels, and stores each pixel's bytes.
+/// Applies the call's stage to the `steps` of `Pixels` pixels, and stores each pixel's bytes.
+template <int Pixels, int Vectors>
+HWY_INLINE void store_as_bytes(const Ints (&steps)[Pixels][Vectors], const Int8TileCall& call,
+                               const Int8Panel& panel, const TilePixel* pixels) {
+  constexpr int kFours = (Pixels * Vectors + 3) / 4;
+  Ints in_order[4 * kFours];
+  STROP_UNROLL for (int i = 0; i < 4 * kFours; ++i) {
+    in_order[i] = steps[i / Vectors % Pixels][i % Vectors];
+  }
+  UnsignedBytes bytes[kFours];
+  narrow_to_bytes(in_order, call.stage, call.results == Factors::SignedBytes, bytes);
+  HWY_ALIGN std::uint8_t sorted[4 * kFours * kLanes];
+  STROP_UNROLL for (int i = 0; i < kFours; ++i) {
+    hn::Store(sort_into_groups<Vectors>(bytes[i]), kUnsignedBytes, sorted + i * 4 * kLanes);
+  }
+
+  constexpr hn::FixedTag<std::uint8_t, size_t{Vectors} * kLanes> kPixel;
+  auto* output = reinterpret_cast<std::uint8_t*>(call.output + panel.output);
+  const std::int64_t channels = panel.channels;
+  STROP_UNROLL for (int p = 0; p < Pixels; ++p) {
+    store_lanes(kPixel, hn::Load(kPixel, sorted + p * Vectors * kLanes), output + pixels[p].output,
+                channels);
+  }
+}
+
+/// The same for shorts, of one or two vectors.
+template <int Pixels, int Vectors>
+HWY_INLINE void store_as_shorts(const Ints (&steps)[Pixels][Vectors], const Int8TileCall& call,
+                                const Int8Panel& panel, const TilePixel* pixels) {
+  constexpr hn::FixedTag<std::int16_t, size_t{Vectors} * kLanes> kPixel;
+  const Ints zero_point = splat_int(call.stage.zero_point);
+  const auto min = hn::Set(kPixel, static_cast<std::int16_t>(call.stage.min));
+  const auto max = hn::Set(kPixel, static_cast<std::int16_t>(call.stage.max));
+  std::byte* output = call.output + panel.output;
+  const std::int64_t channels = panel.channels;
+  STROP_UNROLL for (int p = 0; p < Pixels; ++p) {
+    hn::Vec<decltype(kPixel)> stored;
+    if constexpr (Vectors == 1) {
+      stored = hn::DemoteTo(kPixel, hn::Add(steps[p][0], zero_point));
+    } else {
+      stored = hn::ReorderDemote2To(kPixel, hn::Add(steps[p][0], zero_point),
+                                    hn::Add(steps[p][1], zero_point));
+    }
+    store_lanes(kPixel, hn::Min(hn::Max(stored, min), max),
+                reinterpret_cast<std::int16_t*>(output + pixels[p].output), channels);
+  }
+}
+
+/// Whether `store_results` can finish a panel of `Vectors`. `finish_sums` can finish any.
+template <int Vectors>
+HWY_INLINE bool finishes_in_registers(const Int8TileCall& call) {
+  return call.rounding <= Rounding::OnceBySign && (Vectors < 4 || call.results != Factors::Shorts);
+}
+
 template <Rounding Mode, int Pixels, int Vectors>
-HWY_INLINE void store_results(Ints (&sums)[Pixels][Vectors], const Int8TileCall& call,
-                              const Int8Panel& shared, const TilePixel* pixels) {
-  const Int8Panel panel = shared;  // Storing bytes could otherwise change any of it.
-  arithmetic::OutputStage stage = call.stage;
-  std::int8_t* output = call.output + panel.output;
+HWY_INLINE void scale_all(Ints (&sums)[Pixels][Vectors], const Int8Panel& panel) {
   STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
     const Scaler<Mode> scaled(panel, v);
-    STROP_UNROLL for (int p = 0; p < Pixels; ++p) {
-      sums[p][v] = scaled(sums[p][v]);
-      // Only after a left shift can adding the zero point wrap, as it does in the reference.
-      if (Mode == Rounding::Twice) sums[p][v] = hn::Add(sums[p][v], splat_int(stage.zero_point));
-    }
+    STROP_UNROLL for (int p = 0; p < Pixels; ++p) sums[p][v] = scaled(sums[p][v]);
   }
-  if (Mode == Rounding::Twice) stage.zero_point = 0;
-  STROP_UNROLL for (int p = 0; p < Pixels; ++p) {
-    store_interleaved(sums[p], stage, output + pixels[p].output, panel.channels);
+}
+
+/// Requantizes the sums of `Pixels` pixels, and stores them.
+template <int Pixels, int Vectors>
+HWY_INLINE void store_results(Ints (&sums)[Pixels][Vectors], const Int8TileCall& call,
+                              const Int8Panel& panel, const TilePixel* pixels) {
+  if (call.rounding == Rounding::Once) {
+    scale_all<Rounding::Once>(sums, panel);
+  } else {
+    scale_all<Rounding::OnceBySign>(sums, panel);
   }
+  if constexpr (Vectors < 4) {
+    if (call.results == Factors::Shorts) return store_as_shorts(sums, call, panel, pixels);
+  }
+  store_as_bytes(sums, call, panel, pixels);
+}
+
+/// As `store_results`, through memory and for any call.
+template <int Pixels, int Vectors>
+HWY_INLINE void hand_over_sums(const Ints (*sums)[Vectors], const Int8TileCall& call,
+                               const Int8Panel& panel, const TilePixel* pixels) {
+  HWY_ALIGN std::int32_t stored[Pixels * Vectors * kLanes];
+  STROP_UNROLL for (int i = 0; i < Pixels * Vectors; ++i) {
+    hn::Store(sums[i / Vectors][i % Vectors], kInts, stored + i * kLanes);
+  }
+  finish_sums(call, panel, {pixels, Pixels}, stored);
 }
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE

@@ -1,6 +1,8 @@
 #pragma once
 
-// The vocabulary of the int8 loops: arithmetic/fixed_point.h, a vector at a time.
+// The vocabulary of the int8 and int16 loops: arithmetic/fixed_point.h, a vector at a time.
+
+#include <array>
 
 #include "arithmetic/fixed_point.h"
 #include "cpu/providers/native/simd/vector.h"
@@ -9,40 +11,53 @@ HWY_BEFORE_NAMESPACE();
 namespace strop::cpu::native::HWY_NAMESPACE {
 
 constexpr hn::ScalableTag<std::int8_t> kBytes;
+constexpr hn::ScalableTag<std::uint8_t> kUnsignedBytes;
 constexpr hn::ScalableTag<std::int16_t> kShorts;
 constexpr hn::ScalableTag<std::int32_t> kInts;
 constexpr hn::ScalableTag<std::int64_t> kLongs;
 constexpr hn::Rebind<std::int8_t, hn::ScalableTag<std::int16_t>> kBytePerShort;
-constexpr hn::Rebind<std::int8_t, hn::ScalableTag<std::int32_t>> kBytePerInt;
 
 using Bytes = hn::Vec<hn::ScalableTag<std::int8_t>>;
+using UnsignedBytes = hn::Vec<hn::ScalableTag<std::uint8_t>>;
 using Shorts = hn::Vec<hn::ScalableTag<std::int16_t>>;
 using Ints = hn::Vec<hn::ScalableTag<std::int32_t>>;
 using Longs = hn::Vec<hn::ScalableTag<std::int64_t>>;
 
 HWY_INLINE Ints splat_int(std::int32_t value) { return hn::Set(kInts, value); }
 
-HWY_INLINE Ints load_bytes_as_ints(const std::int8_t* from) {
-  return hn::PromoteTo(kInts, hn::LoadU(kBytePerInt, from));
+template <typename Element>
+HWY_INLINE Ints load_as_ints(const Element* from) {
+  return hn::PromoteTo(kInts, hn::LoadU(hn::Rebind<Element, decltype(kInts)>(), from));
+}
+
+/// For floats that an int holds. Highway's own conversion also spends time on the others.
+HWY_INLINE Ints truncate_in_range(Vector reals) {
+#if HWY_TARGET == HWY_AVX3
+  return {_mm512_cvttps_epi32(reals.raw)};
+#elif HWY_TARGET == HWY_AVX2
+  return {_mm256_cvttps_epi32(reals.raw)};
+#else
+  return hn::ConvertTo(kInts, reals);
+#endif
 }
 
 /// Stores the first `count` lanes, or all if there are fewer.
 template <typename Tag>
-HWY_INLINE void store_bytes(Tag tag, hn::Vec<Tag> bytes, std::int8_t* to, std::int64_t count) {
+HWY_INLINE void store_lanes(Tag tag, hn::Vec<Tag> vector, hn::TFromD<Tag>* to, std::int64_t count) {
   constexpr int kCount = static_cast<int>(hn::MaxLanes(Tag()));
   if (HWY_LIKELY(count >= kCount)) {
-    hn::StoreU(bytes, tag, to);
+    hn::StoreU(vector, tag, to);
     return;
   }
 #if HWY_TARGET == HWY_AVX3
-  hn::BlendedStore(bytes, hn::FirstN(tag, count), tag, to);
+  hn::BlendedStore(vector, hn::FirstN(tag, count), tag, to);
 #else
-  std::int8_t lanes[kCount];
-  hn::StoreU(bytes, tag, lanes);
+  hn::TFromD<Tag> lanes[kCount];
+  hn::StoreU(vector, tag, lanes);
   std::int64_t done = 0;
   STROP_UNROLL for (int piece = kCount / 2; piece > 0; piece /= 2) {
     if ((count & piece) == 0) continue;
-    __builtin_memcpy(to + done, lanes + done, piece);
+    __builtin_memcpy(to + done, lanes + done, piece * sizeof(*to));
     done += piece;
   }
 #endif
@@ -90,8 +105,21 @@ HWY_INLINE Ints add_byte_products(Ints sums, Ints inputs, Ints weights) {
 }
 #endif
 
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+/// `add_pair_products` in one instruction, which comes with `kByteProducts`.
+HWY_INLINE Ints add_fused_pair_products(Ints sums, Ints inputs, Ints weights) {
+#if HWY_TARGET == HWY_AVX3
+  asm("vpdpwssd %2, %1, %0" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
+#else
+  asm("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sums.raw) : "x"(inputs.raw), "x"(weights.raw));
+#endif
+  return sums;
+}
+#endif
+
 #if HWY_ARCH_X86
-/// The same on any x86, if no two neighbouring products add up to more than 16 bits hold.
+/// As `add_byte_products` on any x86, if no two neighbouring products add up to more than 16 bits
+/// hold.
 HWY_INLINE Ints add_bounded_byte_products(Ints sums, Ints unsigned_bytes, Ints signed_bytes) {
 #if HWY_TARGET == HWY_AVX3
   const Shorts pairs = {_mm512_maddubs_epi16(unsigned_bytes.raw, signed_bytes.raw)};
@@ -157,12 +185,14 @@ HWY_INLINE Ints requantize(Ints values, const Multipliers& by) {
   return hn::Sub(hn::Shr(high, by.right_shifts), hn::VecFromMask(kInts, rounds_up));
 }
 
-/// Applies `stage`, and stores at most `count` bytes.
-HWY_INLINE void store_steps(Ints steps, const arithmetic::OutputStage& stage, std::int8_t* to,
+/// Applies `stage`, and stores at most `count` elements.
+template <typename Element>
+HWY_INLINE void store_steps(Ints steps, const arithmetic::OutputStage& stage, Element* to,
                             std::int64_t count) {
+  constexpr hn::Rebind<Element, decltype(kInts)> kElements;
   const Ints stored = hn::Add(steps, splat_int(stage.zero_point));
   const Ints clamped = hn::Min(hn::Max(stored, splat_int(stage.min)), splat_int(stage.max));
-  store_bytes(kBytePerInt, hn::DemoteTo(kBytePerInt, clamped), to, count);
+  store_lanes(kElements, hn::DemoteTo(kElements, clamped), to, count);
 }
 
 /// Each lane of `words` gets one channel's byte from each of `bytes`. The channels then lie as
@@ -179,46 +209,63 @@ HWY_INLINE void interleave_bytes(const Bytes (&bytes)[4], Ints (&words)[4]) {
   }
 }
 
-/// Saturates, and joins the two vectors block by block.
-HWY_INLINE Bytes narrow_shorts(Shorts a, Shorts b) {
+/// Saturates to unsigned bytes, and joins the two vectors block by block.
+HWY_INLINE UnsignedBytes narrow_shorts(Shorts a, Shorts b) {
 #if HWY_TARGET == HWY_AVX3
-  return {_mm512_packs_epi16(a.raw, b.raw)};
+  return {_mm512_packus_epi16(a.raw, b.raw)};
 #elif HWY_TARGET == HWY_AVX2
-  return {_mm256_packs_epi16(a.raw, b.raw)};
+  return {_mm256_packus_epi16(a.raw, b.raw)};
 #elif HWY_TARGET == HWY_SSE4
-  return {_mm_packs_epi16(a.raw, b.raw)};
+  return {_mm_packus_epi16(a.raw, b.raw)};
 #else
-  return Bytes(vqmovn_high_s16(vqmovn_s16(a.raw), b.raw));
+  return UnsignedBytes(vqmovun_high_s16(vqmovun_s16(a.raw), b.raw));
 #endif
 }
 
-HWY_INLINE Shorts narrow_steps(Ints a, Ints b, std::int32_t zero_point) {
-  return hn::SaturatedAdd(hn::ReorderDemote2To(kShorts, a, b),
-                          hn::Set(kShorts, static_cast<std::int16_t>(zero_point)));
-}
-
-template <typename Tag>
-HWY_INLINE void store_clamped(Tag tag, hn::Vec<Tag> bytes, const arithmetic::OutputStage& stage,
-                              std::int8_t* to, std::int64_t count) {
-  const auto raised = hn::Max(bytes, hn::Set(tag, static_cast<std::int8_t>(stage.min)));
-  store_bytes(tag, hn::Min(raised, hn::Set(tag, static_cast<std::int8_t>(stage.max))), to, count);
-}
-
-/// As `store_steps`, for vectors whose channels lie as `channel_in_panel` has them.
-template <int Vectors>
-HWY_INLINE void store_interleaved(const Ints (&steps)[Vectors],
-                                  const arithmetic::OutputStage& stage, std::int8_t* to,
-                                  std::int64_t count) {
-  if constexpr (Vectors == 1) {
-    store_steps(steps[0], stage, to, count);
-  } else if constexpr (Vectors == 2) {
-    const Shorts stored = narrow_steps(steps[0], steps[1], stage.zero_point);
-    store_clamped(kBytePerShort, hn::DemoteTo(kBytePerShort, stored), stage, to, count);
-  } else {
-    const Bytes stored = narrow_shorts(narrow_steps(steps[0], steps[1], stage.zero_point),
-                                       narrow_steps(steps[2], steps[3], stage.zero_point));
-    store_clamped(kBytes, stored, stage, to, count);
+/// Applies an int8 `stage` to each four vectors of `steps`, which undoes `interleave_bytes`. Leaves
+/// each byte 128 too large unless `are_signed`. After a ReLU, that takes nothing but narrowing.
+template <int Count>
+HWY_INLINE void narrow_to_bytes(const Ints (&steps)[4 * Count],
+                                const arithmetic::OutputStage& stage, bool are_signed,
+                                UnsignedBytes (&bytes)[Count]) {
+  Shorts halves[2 * Count];
+  STROP_UNROLL for (int i = 0; i < 2 * Count; ++i) {
+    halves[i] = hn::ReorderDemote2To(kShorts, steps[2 * i], steps[2 * i + 1]);
   }
+  if (stage.zero_point != INT8_MIN) {
+    const Shorts zero = hn::Set(kShorts, static_cast<std::int16_t>(stage.zero_point - INT8_MIN));
+    STROP_UNROLL for (Shorts& half : halves) half = hn::SaturatedAdd(half, zero);
+  }
+  STROP_UNROLL for (int i = 0; i < Count; ++i) {
+    bytes[i] = narrow_shorts(halves[2 * i], halves[2 * i + 1]);
+  }
+  if (stage.max - stage.min != UINT8_MAX) {
+    const auto min = hn::Set(kUnsignedBytes, static_cast<std::uint8_t>(stage.min - INT8_MIN));
+    const auto max = hn::Set(kUnsignedBytes, static_cast<std::uint8_t>(stage.max - INT8_MIN));
+    STROP_UNROLL for (UnsignedBytes& own : bytes) own = hn::Min(hn::Max(own, min), max);
+  }
+  if (are_signed) {
+    const auto sign = hn::Set(kUnsignedBytes, -INT8_MIN);
+    STROP_UNROLL for (UnsignedBytes& own : bytes) own = hn::Xor(own, sign);
+  }
+}
+
+/// The bytes that `narrow_to_bytes` made of four vectors, sorted into groups of `Vectors`. Those of
+/// a group come out in the order of `channel_in_panel`.
+template <int Vectors>
+HWY_INLINE UnsignedBytes sort_into_groups(UnsignedBytes bytes) {
+  if constexpr (Vectors == 4 || kLanes == 4) return bytes;
+  static constexpr auto kSources = [] {
+    std::array<std::int32_t, kLanes> sources{};
+    for (int word = 0; word < kLanes; ++word) {
+      const int vector = word % 4;
+      sources[vector / Vectors * Vectors * kLanes / 4 + word / 4 * Vectors + vector % Vectors] =
+          word;
+    }
+    return sources;
+  }();
+  const auto indices = hn::SetTableIndices(kInts, kSources.data());
+  return hn::BitCast(kUnsignedBytes, hn::TableLookupLanes(hn::BitCast(kInts, bytes), indices));
 }
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE

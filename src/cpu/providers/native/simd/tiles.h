@@ -65,7 +65,7 @@ class TileMultiplier {
   void multiply(const Int8Panel& panel, std::span<const TilePixel> first,
                 std::span<const TilePixel> second) {
     const std::int64_t row_bytes = std::int64_t{panel.vectors} * Lanes * sizeof(std::int32_t);
-    const std::int8_t* windows = call_.patch + panel.input;
+    const auto* windows = reinterpret_cast<const std::int8_t*>(call_.patch) + panel.input;
     const auto* weights = static_cast<const std::int8_t*>(panel.weights);
     tiles_.template load<0>(biases_.data(), 0);
     tiles_.template load<1>(biases_.data() + kTileColumns, 0);

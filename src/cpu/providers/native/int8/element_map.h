@@ -1,0 +1,65 @@
+#pragma once
+
+// The quantized operators that work on each element by itself. They run alone, or on a layer's
+// results while those are still in the cache.
+
+#include <optional>
+#include <vector>
+
+#include "cpu/providers/native/request.h"
+#include "cpu/providers/native/simd/int8_elementwise.h"
+
+namespace strop::cpu::native {
+
+/// Any function of one quantized element of 8 or 16 bits, which is looked up in a table; or the
+/// sum, difference or product of two tensors of the result's size and type.
+class ElementMap {
+ public:
+  static bool can_run(const Node& node, const Settings& settings);
+
+  /// In the unit of `Work::multiply_adds`.
+  static double work_of(const Node& node);
+
+  /// `data` is the input that `apply` is handed. Any other is read where `bind` finds it.
+  ElementMap(const Routines& routines, WeightPool& pool, const Node& node, const Value& data);
+
+  void bind(Memory& memory);
+
+  /// Computes `count` elements from `first` on. `data` and `output` are whole tensors, and may be
+  /// one if their elements have one size.
+  void apply(const std::byte* data, std::byte* output, std::int64_t first,
+             std::int64_t count) const;
+
+ private:
+  void look_up(const std::byte* data, std::byte* output, std::int64_t count) const;
+
+  const Routines& routines_;
+  int data_bytes_;
+  int result_bytes_;
+  const void* table_ = nullptr;
+  const Value* other_value_ = nullptr;
+  const std::byte* other_ = nullptr;
+  bool is_data_first_;
+  Int8BinaryCall rule_ = {};
+  std::optional<arithmetic::LinearSum> sum_;
+};
+
+/// The arithmetic of a quantized `Add`, `Sub` or `Mul`, without its tensors and sizes. Otherwise
+/// nothing.
+std::optional<Int8BinaryCall> int8_binary_rule(const Node& node);
+
+struct MapChain {
+  Nodes maps;
+  double work = 0;
+};
+
+/// Each series of nodes that can run in place on the result of `layer`, from the empty one on.
+std::vector<MapChain> map_chains_after(const Node& layer, const Settings& settings);
+
+std::vector<ElementMap> element_maps(const Routines& routines, WeightPool& pool, const Node& layer,
+                                     const Nodes& maps);
+
+/// Offers the node by itself. An `ElementMap` must be able to run it.
+void offer_element_map(const Request& request);
+
+}  // namespace strop::cpu::native
