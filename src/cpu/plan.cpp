@@ -70,13 +70,15 @@ void Plan::run(std::span<const void* const> inputs, std::span<void* const> outpu
   if (timeline_) {
     const Clock::time_point start = Clock::now();
     copy_in(inputs);
-    timeline_->run_stages();
+    threads().run_judged([&] { timeline_->run_stages(); });
     copy_out(outputs);
     timeline_->report(start);
     return;
   }
   copy_in(inputs);
-  for (const Stage& stage : stages_) stage.kernel->run();
+  threads().run_judged([&] {
+    for (const Stage& stage : stages_) stage.kernel->run();
+  });
   copy_out(outputs);
 }
 

@@ -266,6 +266,13 @@ Graph int8_colour_planes(Random& random) {
   return model.finish(model.add(Transpose{{0, 2, 1}}, {&planes}, planes.quantization()));
 }
 
+Graph int8_transpose(Random& random) {
+  Model model(random);
+  Value& input =
+      any_input(model, random, {any_batch(random), random.integer(1, 40), random.integer(1, 300)});
+  return model.finish(model.add(Transpose{{0, 2, 1}}, {&input}, input.quantization()));
+}
+
 Graph int8_binary(Random& random) {
   using enum Binary::Kind;
   Model model(random);
@@ -340,6 +347,7 @@ std::vector<Sampler> int8_samplers() {
           {"int8_extreme_products", int8_extreme_products, 15},
           {"int8_matmul", int8_matmul},
           {"int8_colour_planes", int8_colour_planes, 5},
+          {"int8_transpose", int8_transpose, 10},
           {"int8_binary", int8_binary},
           {"int8_pool", int8_pool},
           {"int8_rows", int8_rows},

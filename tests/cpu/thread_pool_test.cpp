@@ -38,6 +38,31 @@ TEST(ThreadPool, WakesHelpersThatHaveGoneToSleep) {
   EXPECT_EQ(thread_sum, 1);
 }
 
+TEST(ThreadPool, LeavesASmallStepToTheCallingThread) {
+  cpu::ThreadPool threads(2);
+  EXPECT_EQ(threads.for_step(500).count(), 1);
+  EXPECT_EQ(&threads.for_step(50'000), &threads);
+}
+
+// How many of 10,000 runs use the helpers, if they take these times with them and without.
+int shared_runs(cpu::SharingJudge& judge, int shared_microseconds, int lone_microseconds) {
+  int shared = 0;
+  for (int run = 0; run < 10'000; ++run) {
+    shared += judge.shares() ? 1 : 0;
+    const int stall = run % 7 == 0 ? 100 : 0;
+    judge.record(std::chrono::microseconds(
+        stall + (judge.shares() ? shared_microseconds : lone_microseconds)));
+  }
+  return shared;
+}
+
+TEST(SharingJudge, KeepsToTheFasterWayAsThatChanges) {
+  cpu::SharingJudge judge;
+  EXPECT_GT(shared_runs(judge, 20, 30), 9'700);
+  EXPECT_LT(shared_runs(judge, 32, 30), 700);
+  EXPECT_GT(shared_runs(judge, 28, 30), 9'300);
+}
+
 #if STROP_XNNPACK
 TEST(ThreadPool, KeepsWorkingOnceItIsXnnpacks) {
   cpu::ThreadPool threads(2);

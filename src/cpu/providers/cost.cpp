@@ -27,8 +27,11 @@ double estimate_ns(const Work& work) {
 }
 
 int threads_worth_using(double cost_ns, int available) {
-  constexpr double kLeastShareNs = 3000;
-  return cost_ns >= 2 * kLeastShareNs ? available : 1;
+  constexpr double kHandOverNs = 750;
+  constexpr double kNsForEachHelper = 250;
+  const int helpers = available - 1;
+  const double saved_ns = cost_ns * helpers / available;
+  return saved_ns > kHandOverNs + kNsForEachHelper * helpers ? available : 1;
 }
 
 double bytes_touched(const Nodes& nodes) {

@@ -17,7 +17,8 @@ struct Work {
 
 double estimate_ns(const Work& work);
 
-/// How many of the `available` threads a step of that cost should use.
+/// All `available` threads if they save a step of that cost more than it takes to hand them the
+/// work and its data. Otherwise 1.
 int threads_worth_using(double cost_ns, int available);
 
 /// The size of what `nodes` read from outside, and of what the last one writes.

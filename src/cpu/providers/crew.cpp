@@ -1,6 +1,7 @@
 #include "cpu/providers/crew.h"
 
 #include <chrono>
+#include <optional>
 #include <system_error>
 
 #include "support/error.h"
@@ -8,22 +9,26 @@
 namespace strop::cpu {
 namespace {
 
-// Steps follow each other sooner than a sleeping thread wakes. Returns false if it gave up.
+// Steps follow each other sooner than a sleeping thread wakes. Returns false if it gave up. Every
+// few microseconds it lets other threads go first, since the one that it waits for may need this
+// core.
 template <typename Condition>
 bool spin_until(Condition condition) {
   constexpr std::chrono::microseconds kPatience(500);
-  constexpr int kChecksPerClockReading = 64;
-  if (condition()) return true;
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  do {
-    for (int check = 0; check < kChecksPerClockReading; ++check) {
+  constexpr int kChecksBetweenYields = 256;
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  while (true) {
+    for (int check = 0; check < kChecksBetweenYields; ++check) {
       if (condition()) return true;
 #if defined(__x86_64__)
       __builtin_ia32_pause();
 #endif
     }
-  } while (std::chrono::steady_clock::now() < deadline);
-  return false;
+    const auto now = std::chrono::steady_clock::now();
+    if (!deadline) deadline = now + kPatience;
+    if (now >= *deadline) return false;
+    std::this_thread::yield();
+  }
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "cpu/providers/thread_pool.h"
 
+#include "cpu/providers/cost.h"
 #include "cpu/providers/crew.h"
 #include "support/error.h"
 
@@ -14,6 +15,13 @@ ThreadPool::ThreadPool(int count) : count_(count) {
 }
 
 ThreadPool::~ThreadPool() = default;
+
+ThreadPool& ThreadPool::for_step(double cost_ns) {
+  static ThreadPool alone(1);
+  if (threads_worth_using(cost_ns, count_) == 1) return alone;
+  shared_ns_ += cost_ns;
+  return *this;
+}
 
 #if STROP_XNNPACK
 pthreadpool* ThreadPool::as_pthreadpool() {

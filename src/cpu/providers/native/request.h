@@ -9,6 +9,12 @@
 
 namespace strop::cpu::native {
 
+/// What one kernel works with.
+struct Resources {
+  ThreadPool& threads;  ///< Just the calling one, if the step is too small to share.
+  WeightPool& weights;
+};
+
 /// Asks one implementation about one node, and collects its answers under its name. It stays silent
 /// on operators and element types that are not its business.
 class Request {
@@ -38,7 +44,9 @@ class Request {
     Deviation deviation = deviation_in(precision_, nodes);
     response_.offers.push_back(
         {std::string(implementation_), std::move(nodes), cost_ns, std::move(deviation),
-         [&routines = routines_, arguments...](Resources& resources) -> std::unique_ptr<Kernel> {
+         [&routines = routines_, cost_ns,
+          arguments...](cpu::Resources& shared) -> std::unique_ptr<Kernel> {
+           Resources resources = {shared.threads.for_step(cost_ns), shared.weights};
            return std::make_unique<KernelType>(routines, resources, arguments...);
          }});
   }

@@ -1,7 +1,6 @@
 #include "cpu/providers/native/int8/block.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "ir/ops/conv.h"
 #include "support/arithmetic.h"
@@ -63,8 +62,8 @@ PixelLayout Int8Block::patch() const {
 
 // Each band reads all the weights, and the depthwise micro-kernels gain from long columns.
 std::int64_t Int8Block::band_rows(int threads) const {
-  static const std::int64_t kBandBytes = atoi(getenv("BB") ? getenv("BB") : "64") << 10;
-  static const std::int64_t kFewestRows = atoi(getenv("BR") ? getenv("BR") : "4");
+  constexpr std::int64_t kBandBytes = 96 << 10;
+  constexpr std::int64_t kFewestRows = 4;
   constexpr std::int64_t kFewestPixels = 64;
   const Sweep& sweep = filter.sweep;
   const std::int64_t wanted =

@@ -41,9 +41,10 @@ std::int64_t padded_depth(const ConvLayer& layer, const Sweep& sweep, const Int8
 
 double work_of(const ConvLayer& layer, const Sweep& sweep, const Int8Method& method, int lanes) {
   constexpr double kWorkPerResult = 4.5;
+  constexpr double kWorkToRegroup = 1.5;
   constexpr double kWorkPerWeightByte = 0.5;
   constexpr double kConstantBytes = kPanelConstants * sizeof(std::int32_t);
-  constexpr double kWaitingForLoads = 1.15;  // A panel of one vector loads a word for each product.
+  constexpr double kWaitingForLoads = 1.5;  // A panel of one vector loads a word for each product.
   const Int8Microkernel& microkernel = *method.microkernel;
   const std::int64_t own_channels = method.joined * layer.output_channels;
   const auto channels =
@@ -53,9 +54,12 @@ double work_of(const ConvLayer& layer, const Sweep& sweep, const Int8Method& met
   const auto depth = static_cast<double>(padded_depth(layer, sweep, method));
   const auto pixels =
       static_cast<double>(round_up(sweep.pixels() / method.joined, microkernel.fewest_pixels));
-  const double pace = !layer.is_depthwise() && own_channels <= lanes ? kWaitingForLoads : 1;
+  const bool regroups = microkernel.packing == Packing::ByChannel;
+  const double pace =
+      !layer.is_depthwise() && own_channels <= lanes && !regroups ? kWaitingForLoads : 1;
+  const double finishing = kWorkPerResult + (regroups ? kWorkToRegroup : 0);
   const double weight_bytes = depth * element_bytes(microkernel.factors) + kConstantBytes;
-  return channels * (pixels * (pace * microkernel.work * depth + kWorkPerResult) +
+  return channels * (pixels * (pace * microkernel.work * depth + finishing) +
                      kWorkPerWeightByte * weight_bytes);
 }
 

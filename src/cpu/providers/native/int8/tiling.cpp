@@ -30,14 +30,18 @@ TileSize choose_tile_size(const Sweep& sweep, const Int8Method& method, int thre
   constexpr std::int64_t kPatchBytes = 20 << 10;
   constexpr std::int64_t kFewestPixels = 64;  // Each tile reads all the weights.
   constexpr std::int64_t kMostPixels = 768;
+  constexpr std::int64_t kWidestPanel = 64;
   const Int8Microkernel& microkernel = *method.microkernel;
   const SweepAxis& rows = sweep.rows;
   const SweepAxis& columns = sweep.columns;
   const std::int64_t pixel_bytes =
       rows.stride * columns.stride * sweep.input_channels * element_bytes(microkernel.factors);
+  // Threads can share out the panels of a tile, if it has enough.
+  const bool has_few_panels = sweep.output_channels * method.joined < kWidestPanel * threads;
+  const std::int64_t share = ceil_div(sweep.pixels(), threads);
   const std::int64_t pixels =
-      std::clamp(std::min(kPatchBytes / pixel_bytes, ceil_div(sweep.pixels(), threads)),
-                 kFewestPixels, kMostPixels * method.joined);
+      std::min(std::clamp(kPatchBytes / pixel_bytes, kFewestPixels, kMostPixels * method.joined),
+               has_few_panels ? share : std::max(share, kFewestPixels));
 
   // A tile is no shorter than a window, since neighbours both copy what they share.
   if (columns.windows > 2 * pixels && microkernel.rows == 1) {

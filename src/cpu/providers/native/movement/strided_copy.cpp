@@ -84,6 +84,12 @@ void StridedCopy::copy_sheet(const Routines& routines, const std::byte* from, st
                         reinterpret_cast<float*>(to), rows_.strides[kTo], columns_.size, rows});
     return;
   }
+  constexpr std::int64_t kShortestWorthSquares = 4;
+  if (transposes && element_bytes_ <= 2 && std::min(rows, columns_.size) >= kShortestWorthSquares) {
+    routines.transpose_narrow({element_bytes_, from, columns_.strides[kFrom], to,
+                               rows_.strides[kTo], columns_.size, rows});
+    return;
+  }
   // The longer loop goes inside, unless the shorter is one run of bytes.
   CopyLine outer = {rows, rows_.strides[kFrom], rows_.strides[kTo]};
   CopyLine inner = {columns_.size, columns_.strides[kFrom], columns_.strides[kTo]};

@@ -26,6 +26,7 @@ void softmax(const RowsCall& call);
 void layer_norm(const LayerNormCall& call);
 void transpose(const TransposeCall& call);
 void copy_rows(const CopyRowsCall& call);
+void transpose_narrow(const NarrowTransposeCall& call);
 void join_colour_bytes(const ColourBytesCall& call);
 void fft_pass(const FftPassCall& call);
 void banded_row(const BandedCall& call);

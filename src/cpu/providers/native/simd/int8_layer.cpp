@@ -36,14 +36,28 @@ HWY_INLINE Ints add_widened_byte_products(Ints sums, Ints inputs, Ints weights) 
   return add_pair_products(sums, odd, hn::ShiftRight<8>(as_shorts(weights)));
 }
 
-// A step adds one word of weights for each channel to the sums of a block of pixels. It reads
-// `kOffsets` places of each window, and `kWords` vectors of weights for each vector of sums.
+// A step adds weights to the sums of a block of pixels. These are its usual traits.
+struct PlainStep {
+  static constexpr int kOffsets = 1;  // Places of each window that it reads.
+  static constexpr int kWords = 1;    // Of weights, for each channel.
+  static constexpr int kFewestPixels = 1;
+  static constexpr int kPartials = 1;  // Vectors that one vector of sums takes while the steps run.
+
+  template <int P, int V>
+  static HWY_INLINE void begin(const Ints (&biases)[V], Ints (&partials)[P][V]) {
+    STROP_UNROLL for (int i = 0; i < P * V; ++i) partials[i / V][i % V] = biases[i % V];
+  }
+
+  template <int P, int V>
+  static HWY_INLINE void end(const Ints (&partials)[P][V], Ints (&sums)[P][V]) {
+    STROP_UNROLL for (int i = 0; i < P * V; ++i) sums[i / V][i % V] = partials[i / V][i % V];
+  }
+};
+
 template <Ints (*AddProducts)(Ints, Ints, Ints), int Pixels, int Vectors>
-struct DenseStep {
+struct DenseStep : PlainStep {
   static constexpr int kPixels = Pixels;
   static constexpr int kVectors = Vectors;
-  static constexpr int kOffsets = 1;
-  static constexpr int kWords = 1;
 
   template <int P, int V>
   static HWY_INLINE void add(const std::int8_t* const (&windows)[P], const std::int32_t* offsets,
@@ -56,11 +70,10 @@ struct DenseStep {
   }
 };
 
-struct DepthwisePairStep {
+struct DepthwisePairStep : PlainStep {
   static constexpr int kPixels = 4;
   static constexpr int kVectors = 2;
   static constexpr int kOffsets = 2;
-  static constexpr int kWords = 1;
 
   template <int P>
   static HWY_INLINE void add(const std::int8_t* const (&windows)[P], const std::int32_t* offsets,
@@ -79,11 +92,10 @@ struct DepthwisePairStep {
 };
 
 #if HWY_TARGET != HWY_SSE4
-struct DepthwiseQuadStep {
+struct DepthwiseQuadStep : PlainStep {
   static constexpr int kPixels = kRegisters == 32 ? 4 : 2;
   static constexpr int kVectors = 4;
   static constexpr int kOffsets = 4;
-  static constexpr int kWords = 1;
 
   template <int P>
   static HWY_INLINE void add(const std::int8_t* const (&windows)[P], const std::int32_t* offsets,
@@ -104,14 +116,65 @@ struct DepthwiseQuadStep {
 };
 #endif
 
+#if HWY_TARGET == HWY_AVX3
+// With one vector of sums, loading a word for each product is what takes the time. So this loads
+// two words at once, and keeps two sums for each channel.
+struct NarrowStep : PlainStep {
+  static constexpr int kPixels = 8;
+  static constexpr int kVectors = 1;
+  static constexpr int kWords = 2;
+  static constexpr int kPartials = 2;
+
+  template <int P>
+  static HWY_INLINE void begin(const Ints (&biases)[1], Ints (&partials)[P][2]) {
+    constexpr hn::Half<decltype(kInts)> kHalf;
+    const Ints halves[] = {{_mm512_cvtepu32_epi64(hn::LowerHalf(kHalf, biases[0]).raw)},
+                           {_mm512_cvtepu32_epi64(hn::UpperHalf(kHalf, biases[0]).raw)}};
+    PlainStep::begin(halves, partials);
+  }
+
+  template <int P>
+  static HWY_INLINE void add(const std::int8_t* const (&windows)[P], const std::int32_t* offsets,
+                             const Ints (&weights)[2], Ints (&partials)[P][2]) {
+    STROP_UNROLL for (int p = 0; p < P; ++p) {
+      std::int64_t bytes = 0;
+      __builtin_memcpy(&bytes, windows[p] + offsets[0], sizeof(bytes));
+      const Ints words = hn::BitCast(kInts, hn::Set(kLongs, bytes));
+      partials[p][0] = add_byte_products(partials[p][0], words, weights[0]);
+      partials[p][1] = add_byte_products(partials[p][1], words, weights[1]);
+    }
+  }
+
+  template <int P>
+  static HWY_INLINE void end(const Ints (&partials)[P][2], Ints (&sums)[P][1]) {
+    STROP_UNROLL for (int p = 0; p < P; ++p) {
+      const auto [lower, upper] = partials[p];
+      sums[p][0] = hn::Add(hn::ConcatEven(kInts, upper, lower), hn::ConcatOdd(kInts, upper, lower));
+    }
+  }
+};
+#endif
+
 #if HWY_ARCH_ARM
 // SMMLA multiplies eight bytes of two pixels by those of two channels. While the steps run, each
 // vector of sums holds such a square.
-struct MatrixStep {
+struct MatrixStep : PlainStep {
   static constexpr int kPixels = 8;
   static constexpr int kVectors = 2;
-  static constexpr int kOffsets = 1;
   static constexpr int kWords = 2;
+  static constexpr int kFewestPixels = 2;
+
+  template <int P, int V>
+  static HWY_INLINE void begin(const Ints (&biases)[V], Ints (&partials)[P][V]) {
+    PlainStep::begin(biases, partials);
+    regroup(partials);
+  }
+
+  template <int P, int V>
+  static HWY_INLINE void end(const Ints (&partials)[P][V], Ints (&sums)[P][V]) {
+    PlainStep::end(partials, sums);
+    regroup(sums);
+  }
 
   // Turns two pixels' sums into squares, and back.
   template <int P, int V>
@@ -143,68 +206,93 @@ struct MatrixStep {
 
 // A narrow panel takes more pixels at once, or it would wait for its few sums.
 template <typename Step, int Vectors>
-constexpr int kBlockPixels = Step::kWords > 1 ? Step::kPixels
-                                              : std::clamp(12 / Vectors, Step::kPixels,
-                                                           Step::kPixels* Step::kVectors / Vectors);
+constexpr int kBlockPixels =
+    std::max(Step::kPixels, std::min(8, Step::kPixels* Step::kVectors) / Vectors);
 
-// `upcoming` is the address of weights to fetch meanwhile, at a quarter of the pace of its own.
+// Takes the step at `offsets`, and moves both that and `weights` on to the next.
+template <typename Step, int Vectors, int P, int V>
+HWY_INLINE void take_step(const std::int8_t* const (&windows)[P], const std::int32_t*& offsets,
+                          const std::int32_t*& weights, Ints (&partials)[P][V]) {
+  std::int32_t own_offsets[Step::kOffsets];
+  STROP_UNROLL for (std::int32_t& offset : own_offsets) offset = *offsets++;
+  Ints own_weights[Step::kWords * Vectors];
+  STROP_UNROLL for (Ints& vector : own_weights) {
+    vector = hn::Load(kInts, weights);
+    weights += kLanes;
+  }
+  Step::add(windows, own_offsets, own_weights, partials);
+}
+
+// `upcoming` is 0, or the address of weights to fetch meanwhile at a quarter of the pace of its
+// own.
+template <typename Step, int Vectors, int P, int V>
+HWY_INLINE void take_steps(const Int8Panel& panel, const std::int8_t* const (&windows)[P],
+                           std::uintptr_t upcoming, Ints (&partials)[P][V]) {
+  const auto* weights = static_cast<const std::int32_t*>(panel.weights);
+  const std::int32_t* offsets = panel.steps.data();
+  const std::int32_t* end = offsets + panel.steps.size();
+  if constexpr (P == 1 && Step::kOffsets == 1) {
+    // A lone pixel would wait for its own sums, so every other step goes to a second set.
+    Ints others[1][V];
+    STROP_UNROLL for (Ints& vector : others[0]) vector = hn::Zero(kInts);
+    while (end - offsets >= 2) {
+      take_step<Step, Vectors>(windows, offsets, weights, partials);
+      take_step<Step, Vectors>(windows, offsets, weights, others);
+    }
+    STROP_UNROLL for (int v = 0; v < V; ++v) partials[0][v] = hn::Add(partials[0][v], others[0][v]);
+  }
+  if (upcoming == 0) {
+    while (offsets != end) take_step<Step, Vectors>(windows, offsets, weights, partials);
+    return;
+  }
+  for (; offsets != end; upcoming += sizeof(Ints) * Step::kWords * Vectors / 4) {
+    __builtin_prefetch(std::bit_cast<const void*>(upcoming), 0, 2);
+    take_step<Step, Vectors>(windows, offsets, weights, partials);
+  }
+}
+
 template <typename Step, int Pixels, int Vectors>
 HWY_INLINE void run_pixel_block(const Int8TileCall& call, const Int8Panel& panel,
                                 const TilePixel* pixels, std::uintptr_t upcoming) {
   // A step that takes pixels in pairs computes a single one twice.
-  constexpr int kRows = std::max(Pixels, Step::kWords);
-  constexpr bool kFetches =
-      Step::kOffsets == 1 && Vectors == Step::kVectors && Pixels == Step::kPixels;
+  constexpr int kRows = std::max(Pixels, Step::kFewestPixels);
+  const auto* patch = reinterpret_cast<const std::int8_t*>(call.patch) + panel.input;
   const std::int8_t* windows[kRows];
-  Ints sums[kRows][Vectors];
   STROP_UNROLL for (int p = 0; p < kRows; ++p) {
-    windows[p] =
-        reinterpret_cast<const std::int8_t*>(call.patch) + panel.input + pixels[p % Pixels].input;
+    windows[p] = patch + pixels[p % Pixels].input;
     asm("" : "+r"(windows[p]));  // Or the compiler adds up the address again at each step.
-    STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
-      sums[p][v] = panel_constant(panel, v, kPanelBias);
-    }
   }
+  Ints biases[Vectors];
+  STROP_UNROLL for (int v = 0; v < Vectors; ++v) biases[v] = panel_constant(panel, v, kPanelBias);
+  Ints partials[kRows][Step::kPartials * Vectors];
+  Step::begin(biases, partials);
 
-  if constexpr (Step::kWords > 1) Step::regroup(sums);
-  const auto* next = static_cast<const std::int32_t*>(panel.weights);
-  const std::int32_t* end = panel.steps.data() + panel.steps.size();
-  for (const std::int32_t* step = panel.steps.data(); step != end; step += Step::kOffsets) {
-    std::int32_t offsets[Step::kOffsets];
-    STROP_UNROLL for (int i = 0; i < Step::kOffsets; ++i) offsets[i] = step[i];
-    Ints weights[Step::kWords * Vectors];
-    STROP_UNROLL for (Ints& vector : weights) {
-      vector = hn::Load(kInts, next);
-      next += kLanes;
-    }
-    if constexpr (kFetches) {
-      __builtin_prefetch(std::bit_cast<const void*>(upcoming), 0, 2);
-      upcoming += sizeof(weights) / 4;
-    }
-    Step::add(windows, offsets, weights, sums);
-  }
-  if constexpr (Step::kWords > 1) Step::regroup(sums);
-
+  take_steps<Step, Vectors>(panel, windows, upcoming, partials);
+  Ints sums[kRows][Vectors];
+  Step::end(partials, sums);
   if constexpr (kRows == Pixels) {
     if (finishes_in_registers<Vectors>(call)) return store_results(sums, call, panel, pixels);
   }
   hand_over_sums<Pixels>(sums, call, panel, pixels);
 }
 
-// Blocks of `Pixels`, and then the rest in smaller ones. The first four blocks each fetch a quarter
-// of the next panel's weights, which lie behind this one's.
+// Blocks of `Pixels`, and then the rest in smaller ones. In a full dense panel, the first four
+// blocks each fetch a quarter of the next panel's weights, which lie behind this one's.
 template <typename Step, int Vectors, int Pixels = kBlockPixels<Step, Vectors>>
 HWY_NOINLINE void run_int8_panel(const Int8TileCall& call, const Int8Panel& panel,
                                  size_t done = 0) {
+  constexpr bool kFetches =
+      Step::kOffsets == 1 && Vectors == Step::kVectors && Vectors > 1 && Pixels == Step::kPixels;
   const size_t count = call.pixels.size();
   const size_t quarter = panel.steps.size() * Step::kWords * Vectors * sizeof(Ints) / 4;
-  for (; done + Pixels <= count; done += Pixels) {
-    const std::uintptr_t upcoming = std::bit_cast<std::uintptr_t>(panel.weights) +
-                                    quarter * (4 + std::min<size_t>(done / Pixels, 3));
+  for (size_t block = 0; done + Pixels <= count; done += Pixels, ++block) {
+    const std::uintptr_t upcoming =
+        kFetches && block < 4 ? std::bit_cast<std::uintptr_t>(panel.weights) + (4 + block) * quarter
+                              : 0;
     run_pixel_block<Step, Pixels, Vectors>(call, panel, call.pixels.data() + done, upcoming);
   }
   if constexpr (Pixels > 1) {
-    constexpr int kFewer = std::min<int>(4, std::bit_floor(Pixels - 1U));
+    constexpr int kFewer = static_cast<int>(std::bit_floor(Pixels - 1U));
     if (done < count) run_int8_panel<Step, Vectors, kFewer>(call, panel, done);
   }
 }
@@ -234,7 +322,7 @@ constexpr Int8Microkernel row(std::string_view name, Features needs, Factors fac
           Step::kVectors,
           work,
           run_int8_panels<Step>,
-          Step::kWords};
+          Step::kFewestPixels};
 }
 
 #if HWY_TARGET == HWY_AVX3
@@ -271,6 +359,7 @@ constexpr Int8Microkernel kMicrokernels[] = {
     row<MatrixStep>("i8mm", kByteMatrices, Factors::SignedBytes, ByChannel, 0.15),
 #endif
 #if HWY_TARGET == HWY_AVX3
+    row<NarrowStep>("narrow_quads", kByteProducts, kByteFactors, ByChannel, 0.26),
     tile_microkernel(kLanes, run_on_tiles),
 #endif
 };

@@ -26,6 +26,7 @@ Routines routines_with(Features features) {
       .layer_norm = layer_norm,
       .transpose = transpose,
       .copy_rows = copy_rows,
+      .transpose_narrow = transpose_narrow,
       .join_colour_bytes = join_colour_bytes,
       .fft_pass = fft_pass,
       .banded_row = banded_row,

@@ -19,12 +19,12 @@ struct DotCall;
 struct FftPassCall;
 struct FillCall;
 struct Int8BinaryCall;
-
 struct Int8PoolCall;
 struct LayerNormCall;
 struct LinearSumCall;
 struct LookupCall;
 struct MapCall;
+struct NarrowTransposeCall;
 struct PoolCall;
 struct RowsCall;
 struct SplitPlanesCall;
@@ -61,6 +61,7 @@ struct Routines {
   void (*layer_norm)(const LayerNormCall&);
   void (*transpose)(const TransposeCall&);
   void (*copy_rows)(const CopyRowsCall&);
+  void (*transpose_narrow)(const NarrowTransposeCall&);
   void (*join_colour_bytes)(const ColourBytesCall&);
   void (*fft_pass)(const FftPassCall&);
   void (*banded_row)(const BandedCall&);

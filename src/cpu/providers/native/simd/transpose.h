@@ -24,6 +24,17 @@ struct CopyRowsCall {
   std::int64_t columns;
 };
 
+/// The same for elements of one or two bytes, which may read past its input.
+struct NarrowTransposeCall {
+  std::int64_t element_bytes;
+  const void* input;
+  std::int64_t input_stride;
+  void* output;
+  std::int64_t output_stride;
+  std::int64_t rows;
+  std::int64_t columns;
+};
+
 /// Joins three planes of `count` bytes, `plane_stride` apart, into pixels.
 struct ColourBytesCall {
   const std::uint8_t* input;
