@@ -147,6 +147,28 @@ Graph sample_large_block(Random& random) {
   return with_epilogue(model, random, model.conv(mixed, 5, 1));
 }
 
+// Two layers with enough rows to go through both in blocks.
+Graph sample_chain(Random& random) {
+  Model model(random);
+  Value& image =
+      model.input({1, random.integer(15, 20), random.integer(20, 30), random.integer(1, 6)});
+  Value& wide = model.conv(image, random.integer(1, 60), random.pick({1, 3}));
+  return with_epilogue(model, random,
+                       add_pointwise(model, random, maybe_function(model, random, wide)));
+}
+
+// So deep that it is multiplied in slices, which hold several segments or part of one.
+Graph sample_deep_conv(Random& random) {
+  Model model(random);
+  const std::int64_t channels = random.pick({90, 130, 800});
+  Value& image = model.input({1, 3, random.integer(4, 7), channels});
+  const WindowAxis axis = {1, random.pick({1, 2}), 2, 2};
+  const Shape filter = {random.integer(1, 20), channels < 800 ? 3 : 1, channels < 800 ? 3 : 2,
+                        channels};
+  return with_epilogue(model, random,
+                       add_weighted(model, random, Conv{{axis, axis}}, image, filter));
+}
+
 Graph sample_squeeze_excite(Random& random) {
   Model model(random);
   Value& image = any_image(model, random, any_channels(random));
@@ -323,6 +345,8 @@ std::vector<Sampler> float_samplers() {
       {"conv_transpose", sample_conv_transpose},
       {"depthwise", sample_depthwise},
       {"large_block", sample_large_block, 4},
+      {"chain", sample_chain, 6},
+      {"deep_conv", sample_deep_conv, 6},
       {"squeeze_excite", sample_squeeze_excite},
       {"fully_connected", sample_fully_connected},
       {"matmul", sample_matmul},

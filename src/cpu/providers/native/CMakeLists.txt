@@ -6,10 +6,6 @@ target_compile_options(strop_cpu_native PRIVATE $<$<CONFIG:Release>:-O2>)
 find_path(STROP_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 file(GLOB simd_sources CONFIGURE_DEPENDS simd/*.cpp)
 
-# These compute several long chains side by side, which GCC interleaves on x86 only when told to.
-set_source_files_properties(simd/elementwise.cpp simd/reductions.cpp PROPERTIES
-  COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
-
 # Compiles simd/ once more, for one of Highway's targets. No -m flag is passed: Highway marks the
 # functions in its target's namespace, so no shared inline function can pick up new instructions.
 function(strop_add_instruction_set target)

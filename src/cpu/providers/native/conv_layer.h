@@ -52,6 +52,11 @@ struct ConvLayer {
   std::int64_t output_pixels() const { return batch * rows.output * columns.output; }
   std::int64_t depth() const { return rows.taps * columns.taps * input_channels; }
 
+  /// Whether neighbouring taps read neighbouring floats, so that a row of the window is one
+  /// segment.
+  bool taps_adjoin() const { return groups == 1 && columns.window.dilation == 1; }
+  std::int64_t window_segments() const { return rows.taps * (taps_adjoin() ? 1 : columns.taps); }
+
   bool is_pointwise() const { return rows.is_pointwise() && columns.is_pointwise(); }
   bool is_depthwise() const {
     return !is_transposed && groups > 1 && input_channels == 1 && output_channels == 1;

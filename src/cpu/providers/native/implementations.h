@@ -10,6 +10,7 @@ namespace strop::cpu::native {
 template <GemmMethod How>
 void consider_gemm(const Request& request);
 void consider_dot(const Request& request);
+void consider_gated(const Request& request);
 void consider_winograd(const Request& request);
 template <GemmMethod How>
 void consider_depthwise(const Request& request);
@@ -52,6 +53,7 @@ struct Implementation {
 inline constexpr Implementation kImplementations[] = {
     {"gemm", consider_gemm<GemmMethod::Plain>},
     {"dot", consider_dot},
+    {"gated", consider_gated},
     {"winograd", consider_winograd},
     {"depthwise", consider_depthwise<GemmMethod::Plain>},
     {"gemm_paired", consider_gemm<GemmMethod::Paired>},

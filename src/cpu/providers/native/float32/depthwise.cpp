@@ -4,11 +4,9 @@
 
 #include "cpu/providers/native/simd/depthwise.h"
 
-#include <array>
-
 #include "cpu/providers/cost.h"
 #include "cpu/providers/native/float32/depthwise_block.h"
-#include "cpu/providers/native/float32/padded_input.h"
+#include "cpu/providers/native/float32/layer_products.h"
 #include "cpu/providers/native/implementations.h"
 #include "cpu/providers/native/simd/elementwise.h"
 
@@ -70,22 +68,13 @@ PanelLayout expansion_layout(const Routines& routines, const DepthwiseBlock& blo
   if (!block.expand) return {routines, 1, 1, filter.groups};
   const ConvLayer& expand = block.expand->layer;
   const std::int64_t rows = banding.band_rows * filter.rows.window.stride * filter.columns.input;
-  return {routines, rows, expand.depth(), filter.groups, expand.method};
+  return {routines, rows, expand.depth(), filter.groups, expand.method, expand.window_segments()};
 }
 
 PanelLayout projection_layout(const Routines& routines, const ConvLayer& project,
                               const Banding& banding) {
   return {routines, banding.band_rows * project.columns.output, project.input_channels,
           project.output_channels, project.method};
-}
-
-const float* pack_layer(const Routines& routines, const ConvLayer& layer, const PanelLayout& layout,
-                        WeightPool& pool) {
-  return pool.pack<float>(layout.floats(), [&](float* packed) {
-    pack_bias(layout, layer.bias(), packed);
-    pack_weights(routines, layout, std::array{layer.weights()}, layer.depth(), packed);
-    layer.release_weights();
-  });
 }
 
 // For each vector of channels, the bias and then the taps.

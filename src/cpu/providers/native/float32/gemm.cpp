@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include "cpu/providers/cost.h"
+#include "cpu/providers/native/float32/chain.h"
 #include "cpu/providers/native/float32/layer_products.h"
 #include "cpu/providers/native/implementations.h"
 #include "ir/geometry/phases.h"
@@ -15,6 +16,31 @@ bool has_phase_without_taps(const ConvAxis& axis) {
                              [](const Phase& phase) { return phase.taps.empty(); });
 }
 
+std::int64_t phase_count(const ConvLayer& layer) {
+  return layer.is_transposed ? layer.rows.window.stride * layer.columns.window.stride : 1;
+}
+
+PanelLayout typical_layout(const Routines& routines, const ConvLayer& layer) {
+  const std::int64_t phases = phase_count(layer);
+  return {routines,
+          ceil_div(layer.output_pixels(), phases),
+          ceil_div(layer.depth(), phases),
+          layer.output_channels,
+          layer.method,
+          ceil_div(layer.window_segments(), phases)};
+}
+
+// Where windows overlap, rounding the input once is less work than rounding each window. Tiles
+// cannot read windows where they lie.
+PaddedInput input_for(const Routines& routines, const ConvLayer& layer) {
+  const bool rounds_once =
+      layer.method == GemmMethod::Bfloat16 && layer.input_channels % 2 == 0 &&
+      layer.depth() * layer.output_pixels() * layer.groups > layer.input().type().elements() &&
+      !has_all(routines.features, kBfloat16Tiles);
+  return PaddedInput(as_read_by_products(layer),
+                     rounds_once ? typical_layout(routines, layer).microkernel().convert : nullptr);
+}
+
 class GemmKernel final : public Kernel {
  public:
   // To spare memory, the weights stay where they are, and each run packs a few columns at a time.
@@ -23,7 +49,7 @@ class GemmKernel final : public Kernel {
       : routines_(routines),
         threads_(resources.threads),
         epilogue_(std::move(epilogue)),
-        input_(as_read_by_products(layer)),
+        input_(input_for(routines, layer)),
         spares_memory_(spares_memory) {
     constexpr std::int64_t kBorrowedFloats = 64 << 10;
     const std::int64_t columns =
@@ -90,20 +116,13 @@ class GemmKernel final : public Kernel {
   const float* addend_ = nullptr;
 };
 
-std::int64_t phase_count(const ConvLayer& layer) {
-  return layer.is_transposed ? layer.rows.window.stride * layer.columns.window.stride : 1;
-}
-
-PanelLayout typical_layout(const Routines& routines, const ConvLayer& layer) {
-  const std::int64_t phases = phase_count(layer);
-  return {routines, ceil_div(layer.output_pixels(), phases), ceil_div(layer.depth(), phases),
-          layer.output_channels, layer.method};
-}
-
 Work gemm_work(const Routines& routines, const ConvLayer& layer) {
   const std::int64_t phases = phase_count(layer);
-  const double each = typical_layout(routines, layer).work(ceil_div(layer.output_pixels(), phases));
-  const auto padded = static_cast<double>(PaddedInput(as_read_by_products(layer)).scratch_bytes());
+  const std::int64_t rows = ceil_div(layer.output_pixels(), phases);
+  const PanelLayout layout = typical_layout(routines, layer);
+  const PaddedInput input = input_for(routines, layer);
+  const double each = layout.work(rows) - (input.is_narrow() ? layout.conversion_work(rows) : 0);
+  const auto padded = static_cast<double>(input.scratch_bytes());
   return {.multiply_adds = static_cast<double>(layer.groups * phases) * each,
           .bytes = 2 * padded - layer.bytes_spared()};
 }
@@ -119,6 +138,7 @@ void consider_gemm(const Request& request) {
                                                  has_phase_without_taps(found->columns));
   if (!request.need(!has_gaps, "some outputs are reached by no tap")) return;
 
+  offer_chains(request, *found);
   if (typical_layout(request.routines(), *found).microkernel().method != How) return;
 
   for (const ConvLayer& layer : with_and_without_pad(*found)) {

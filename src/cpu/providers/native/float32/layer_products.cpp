@@ -1,6 +1,7 @@
 #include "cpu/providers/native/float32/layer_products.h"
 
 #include <algorithm>
+#include <array>
 #include "ir/geometry/phases.h"
 
 namespace strop::cpu::native {
@@ -11,7 +12,8 @@ LayerProduct whole_product(const Routines& routines, const ConvLayer& layer,
                            const PaddedInput& input, Range channels) {
   const float* bias = layer.bias();
   return {.rows = layer.output_pixels(),
-          .layout = {routines, layer.output_pixels(), layer.depth(), channels.size(), layer.method},
+          .layout = {routines, layer.output_pixels(), layer.depth(), channels.size(), layer.method,
+                     layer.window_segments()},
           .source = input.windows(channels.begin / layer.output_channels),
           .output = {.pixel_step = layer.output_pixel_floats(), .origin = channels.begin},
           .bias = bias != nullptr ? bias + channels.begin : nullptr,
@@ -62,8 +64,12 @@ LayerProduct phase_product(const Routines& routines, const ConvLayer& layer,
           (x.input + as_read.columns.padding_before()) * grid.pixel_step));
     }
   }
-  product.layout = {routines, product.rows, std::ssize(product.weights) * layer.input_channels,
-                    product.layout.columns(), layer.method};
+  product.layout = {routines,
+                    product.rows,
+                    std::ssize(product.weights) * layer.input_channels,
+                    product.layout.columns(),
+                    layer.method,
+                    std::ssize(product.weights)};
   return product;
 }
 
@@ -72,6 +78,15 @@ LayerProduct phase_product(const Routines& routines, const ConvLayer& layer,
 void LayerProduct::pack(const Routines& routines, float* packed) const {
   pack_bias(layout, bias, packed);
   pack_weights(routines, layout, weights, column_stride, packed);
+}
+
+const float* pack_layer(const Routines& routines, const ConvLayer& layer, const PanelLayout& layout,
+                        WeightPool& pool) {
+  return pool.pack<float>(layout.floats(), [&](float* packed) {
+    pack_bias(layout, layer.bias(), packed);
+    pack_weights(routines, layout, std::array{layer.weights()}, layer.depth(), packed);
+    layer.release_weights();
+  });
 }
 
 ConvLayer as_read_by_products(ConvLayer layer) {

@@ -20,6 +20,10 @@ struct LayerProduct {
   void pack(const Routines& routines, float* packed) const;
 };
 
+/// The weights and the bias of a layer that is a single product.
+const float* pack_layer(const Routines& routines, const ConvLayer& layer, const PanelLayout& layout,
+                        WeightPool& pool);
+
 /// The layer whose input, with its padding, the products read.
 ConvLayer as_read_by_products(ConvLayer layer);
 

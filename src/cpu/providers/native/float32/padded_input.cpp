@@ -2,13 +2,18 @@
 
 namespace strop::cpu::native {
 
-PaddedInput::PaddedInput(const ConvLayer& layer)
-    : layer_(layer), height_(layer.rows.padded_size()), width_(layer.columns.padded_size()) {}
+PaddedInput::PaddedInput(const ConvLayer& layer, Narrow narrow)
+    : layer_(layer),
+      narrow_(narrow),
+      group_words_(layer.input_channels / (narrow != nullptr ? 2 : 1)),
+      pixel_words_(layer.groups * group_words_),
+      height_(layer.rows.padded_size()),
+      width_(layer.columns.padded_size()) {}
 
 std::int64_t PaddedInput::scratch_bytes() const {
-  if (height_ == layer_.rows.input && width_ == layer_.columns.input) return 0;
-  return layer_.batch * height_ * width_ * layer_.input_pixel_floats() *
-         std::int64_t{sizeof(float)};
+  if (narrow_ == nullptr && height_ == layer_.rows.input && width_ == layer_.columns.input)
+    return 0;
+  return layer_.batch * height_ * width_ * pixel_words_ * std::int64_t{sizeof(float)};
 }
 
 void PaddedInput::bind(Memory& memory, std::byte* scratch) {
@@ -30,10 +35,10 @@ void PaddedInput::fill(ThreadPool& threads) const {
 void PaddedInput::fill_row(std::int64_t row, Range columns) const {
   const std::int64_t floats = layer_.input_pixel_floats();
   const ConvAxis& axis = layer_.columns;
-  float* to = padded_ + row * width_ * floats;
+  float* to = padded_ + row * width_ * pixel_words_;
   const std::int64_t source_row = layer_.rows.source_of(row % height_);
   if (source_row < 0) {
-    std::fill(to + columns.begin * floats, to + columns.end * floats, 0.0F);
+    std::fill(to + columns.begin * pixel_words_, to + columns.end * pixel_words_, 0.0F);
     return;
   }
   const float* from =
@@ -42,30 +47,40 @@ void PaddedInput::fill_row(std::int64_t row, Range columns) const {
   for (std::int64_t x = columns.begin; x < columns.end;) {
     const std::int64_t count = x == middle.begin && middle.size() > 0 ? middle.size() : 1;
     if (const std::int64_t source = axis.source_of(x); source >= 0) {
-      std::copy_n(from + source * floats, count * floats, to + x * floats);
+      copy_pixels(from + source * floats, count, to + x * pixel_words_);
     } else {
-      std::fill_n(to + x * floats, floats, 0.0F);
+      std::fill_n(to + x * pixel_words_, pixel_words_, 0.0F);
     }
     x += count;
   }
 }
 
+void PaddedInput::copy_pixels(const float* from, std::int64_t pixels, float* to) const {
+  const std::int64_t floats = pixels * layer_.input_pixel_floats();
+  if (narrow_ == nullptr) {
+    std::copy_n(from, floats, to);
+    return;
+  }
+  constexpr std::int32_t kStart = 0;
+  narrow_({1, from, &kStart, &kStart, 1, static_cast<int>(floats), nullptr, to,
+           static_cast<int>(floats / 2), 0});
+}
+
 RowSource PaddedInput::windows(std::int64_t group) const {
   const ConvAxis& rows = layer_.rows;
   const ConvAxis& columns = layer_.columns;
-  const std::int64_t pixel = layer_.input_pixel_floats();
+  const std::int64_t pixel = pixel_words_;
   const std::int64_t row = width_ * pixel;
   RowSource source = {.grid = {.pixel_step = columns.window.stride * pixel,
                                .width = columns.output,
                                .row_step = rows.window.stride * row,
                                .height = rows.output,
                                .image_step = height_ * row,
-                               .origin = group * layer_.input_channels},
-                      .segments = {}};
-  // Neighbouring taps that read neighbouring floats make one segment.
-  const bool taps_adjoin = layer_.groups == 1 && columns.window.dilation == 1;
+                               .origin = group * group_words_},
+                      .segments = {},
+                      .is_converted = narrow_ != nullptr};
   for (std::int64_t y = 0; y < rows.taps; ++y) {
-    for (std::int64_t x = 0; x < (taps_adjoin ? 1 : columns.taps); ++x) {
+    for (std::int64_t x = 0; x < (layer_.taps_adjoin() ? 1 : columns.taps); ++x) {
       source.segments.push_back(static_cast<std::int32_t>(y * rows.window.dilation * row +
                                                           x * columns.window.dilation * pixel));
     }

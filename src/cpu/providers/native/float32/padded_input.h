@@ -9,8 +9,12 @@ namespace strop::cpu::native {
 /// An input that has no padding is used as it is.
 class PaddedInput {
  public:
-  explicit PaddedInput(const ConvLayer& layer);
+  using Narrow = void (*)(const ConvertCall&);
 
+  /// With `narrow`, it is always a copy, in bfloat16. A group's channels must then be even.
+  explicit PaddedInput(const ConvLayer& layer, Narrow narrow = nullptr);
+
+  bool is_narrow() const { return narrow_ != nullptr; }
   std::int64_t scratch_bytes() const;
   void bind(Memory& memory, std::byte* scratch);
 
@@ -24,7 +28,12 @@ class PaddedInput {
  private:
   void fill_row(std::int64_t row, Range columns) const;
 
+  void copy_pixels(const float* from, std::int64_t pixels, float* to) const;
+
   ConvLayer layer_;
+  Narrow narrow_;
+  std::int64_t group_words_;
+  std::int64_t pixel_words_;
   std::int64_t height_;
   std::int64_t width_;
   const float* input_ = nullptr;

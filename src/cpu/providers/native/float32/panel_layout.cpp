@@ -7,8 +7,8 @@
 namespace strop::cpu::native {
 
 PanelLayout::PanelLayout(const Routines& routines, std::int64_t rows, std::int64_t depth,
-                         std::int64_t columns, GemmMethod method)
-    : depth_(depth), columns_(columns), lanes_(routines.lanes) {
+                         std::int64_t columns, GemmMethod method, std::int64_t segments)
+    : depth_(depth), columns_(columns), segments_(segments), lanes_(routines.lanes) {
   PanelLayout trial = *this;
   double least = std::numeric_limits<double>::infinity();
   for (const GemmMicrokernel& row : routines.gemm_microkernels) {
@@ -60,13 +60,19 @@ double PanelLayout::panel_slots(std::int64_t rows, std::int64_t panel) const {
                   slots_per_result * height * vectors + kSlotsPerTile);
 }
 
+// For one row. Pairing reads it a second time, which is slow where segments end inside a vector.
+std::int64_t PanelLayout::conversion_slots() const {
+  if (!is_converted()) return 0;
+  const std::int64_t vectors = ceil_div(depth_, lanes_);
+  if (!is_paired()) return 8 + 4 * segments_ + 2 * vectors;
+  const bool is_ragged = depth_ / segments_ % lanes_ != 0;
+  return 50 + (is_ragged ? 40 : 4) * segments_ + 14 * vectors;
+}
+
 double PanelLayout::work(std::int64_t rows) const {
-  const std::int64_t slots_per_row = is_paired() ? 50 : 8;
-  const std::int64_t slots_per_vector = is_paired() ? 6 : 4;
-  const std::int64_t converting =
-      is_converted() ? rows * (slots_per_row + slots_per_vector * ceil_div(steps_, lanes_)) : 0;
   return lanes_ * (static_cast<double>(panels_ - 1) * panel_slots(rows, 0) +
-                   panel_slots(rows, panels_ - 1) + static_cast<double>(converting));
+                   panel_slots(rows, panels_ - 1)) +
+         conversion_work(rows);
 }
 
 }  // namespace strop::cpu::native

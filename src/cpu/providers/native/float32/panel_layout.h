@@ -13,10 +13,11 @@ namespace strop::cpu::native {
 /// `GemmMethod::Paired`, the scales of the steps come before them.
 class PanelLayout {
  public:
-  /// Picks the micro-kernel and the width that are fastest when `rows` are multiplied at a time.
-  /// `GemmMethod::Paired` is only a permission: plain products are taken where they are faster.
+  /// Picks the micro-kernel and the width that are fastest when `rows` are multiplied at a time,
+  /// each of so many `segments`. `GemmMethod::Paired` is only a permission: plain products are
+  /// taken where they are faster.
   PanelLayout(const Routines& routines, std::int64_t rows, std::int64_t depth, std::int64_t columns,
-              GemmMethod method = GemmMethod::Plain);
+              GemmMethod method = GemmMethod::Plain, std::int64_t segments = 1);
 
   const GemmMicrokernel& microkernel() const { return *microkernel_; }
   bool is_converted() const { return microkernel_->convert != nullptr; }
@@ -52,12 +53,19 @@ class PanelLayout {
   /// The time to multiply `rows` in the cache, as the multiply-adds that would fit in it at peak.
   double work(std::int64_t rows) const;
 
+  /// The part of that which goes to converting them.
+  double conversion_work(std::int64_t rows) const {
+    return static_cast<double>(lanes_ * rows * conversion_slots());
+  }
+
  private:
   void choose(const GemmMicrokernel& microkernel, int vectors);
+  std::int64_t conversion_slots() const;
   double panel_slots(std::int64_t rows, std::int64_t panel) const;
 
   std::int64_t depth_;
   std::int64_t columns_;
+  std::int64_t segments_;
   int lanes_;
 
   const GemmMicrokernel* microkernel_ = nullptr;

@@ -1,5 +1,8 @@
 #include "cpu/providers/native/float32/product.h"
 
+#include <array>
+#include <cstring>
+
 namespace strop::cpu::native {
 namespace {
 
@@ -7,6 +10,19 @@ namespace {
 std::int64_t converted_row_words(const PanelLayout& layout) {
   constexpr std::int64_t kCacheLineWords = 16;
   return (ceil_div(layout.words(), kCacheLineWords) | 1) * kCacheLineWords;
+}
+
+// In groups that the compiler turns into vectors. Unsigned numbers may wrap behind the last.
+void count_up(std::uint32_t first, std::uint32_t step, std::int64_t count, std::int32_t* to) {
+  constexpr int kGroup = 4;
+  std::array<std::uint32_t, kGroup> group = {first, first + step, first + 2 * step,
+                                             first + 3 * step};
+  for (; count >= kGroup; count -= kGroup, to += kGroup) {
+    std::memcpy(to, group.data(), sizeof(group));
+    for (std::uint32_t& offset : group) offset += kGroup * step;
+  }
+  for (first = group[0]; count > 0; --count, first += step)
+    *to++ = static_cast<std::int32_t>(first);
 }
 
 std::int64_t in_whole_tiles(const PanelLayout& layout, std::int64_t rows) {
@@ -28,7 +44,8 @@ RowBlock::RowBlock(const Product& product, Range rows, const PixelGrid& output,
            .output_rows = offsets + rows.size()};
   product.source.grid.list(rows, offsets);
   output.list(rows, offsets + rows.size());
-  if (!layout_.is_converted()) return;
+  if (product.source.is_converted) call_.depth = static_cast<int>(layout_.steps()) / segment_count;
+  if (product.source.is_converted || !layout_.is_converted()) return;
 
   static constexpr std::int32_t kOneSegment = 0;
   const std::int64_t row_words = converted_row_words(layout_);
@@ -63,15 +80,19 @@ void RowBlock::multiply(Range panels, const Destination& destination) {
 }
 
 void PixelGrid::list(Range pixels, std::int32_t* offsets) const {
-  std::int64_t x = pixels.begin % width;
-  std::int64_t y = pixels.begin / width % height;
-  std::int64_t image = pixels.begin / width / height;
+  std::int64_t x = pixels.begin;
+  std::int64_t y = 0;
+  std::int64_t image = 0;
+  if (x >= width) {
+    y = x / width % height;
+    image = x / width / height;
+    x %= width;
+  }
   for (std::int64_t left = pixels.size(); left > 0; x = 0) {
     const std::int64_t count = std::min(left, width - x);
-    const std::int64_t first = origin + image * image_step + y * row_step + x * pixel_step;
-    for (std::int64_t i = 0; i < count; ++i) {
-      *offsets++ = static_cast<std::int32_t>(first + i * pixel_step);
-    }
+    count_up(origin + image * image_step + y * row_step + x * pixel_step, pixel_step, count,
+             offsets);
+    offsets += count;
     left -= count;
     if (++y == height) {
       y = 0;

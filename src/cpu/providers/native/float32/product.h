@@ -27,6 +27,7 @@ struct PixelGrid {
 struct RowSource {
   PixelGrid grid;
   std::vector<std::int32_t> segments = {0};
+  bool is_converted = false;  ///< Whether it already holds the words that the micro-kernel takes.
 };
 
 /// Where a product goes, and what happens to it on the way.
@@ -41,10 +42,7 @@ struct Destination {
   std::int64_t plane_stride = 0;
 };
 
-/// The most rows that go through the panels together.
-constexpr std::int64_t kMaxRowBlock = 192;
-
-/// How many should, so that they stay in the cache meanwhile.
+/// How many rows should go through the panels together, so that they stay in the cache meanwhile.
 std::int64_t row_block_for(const PanelLayout& layout);
 
 /// The scratch that so many rows take once they are converted, if the layout asks for that.

@@ -173,7 +173,7 @@ class WinogradKernel final : public Kernel {
 // The transformed weights are several times larger, and come from main memory.
 Work winograd_work(const Request& request, const WinogradScheme& scheme) {
   constexpr double kWorkPerCall = 500;
-  constexpr double kMainMemorySlowdown = 1.5;
+  constexpr double kMainMemorySlowdown = 1.2;
   const double transform_work = scheme.tile().is_square ? 9 : 6;
   const Blocking blocking(request.routines(), scheme, request.settings().threads);
   const auto points = static_cast<double>(scheme.points());

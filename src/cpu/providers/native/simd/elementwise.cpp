@@ -13,21 +13,20 @@ HWY_INLINE Vector hard_sigmoid(Vector x) {
   return clamp(hn::MulAdd(x, splat(1.0F / 6), splat(0.5F)), 0, 1);
 }
 
-HWY_INLINE Vector gelu_by_tanh(Vector x) {
+template <size_t Count>
+HWY_INLINE Bundle<Count> gelu_by_tanh(const Bundle<Count>& x) {
   constexpr float kRootOfTwoOverPi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return gate(x, x * hn::MulAdd(x * x, splat(0.044715F), splat(1)), 2 * kRootOfTwoOverPi);
-}
-
-HWY_INLINE Vector gelu(Vector x) {
-  return gate(x, x * erf_stretch(x * x * splat(0.5F)), std::numbers::sqrt2_v<float>);
+  constexpr float kStretch[] = {1, 0.044715F};
+  return gate(x, times(x, polynomial(times(x, x), kStretch)), 2 * kRootOfTwoOverPi);
 }
 
 HWY_INLINE Vector below_zero(Vector x, Vector replacement) {
   return hn::IfThenElse(x < splat(0), replacement, x);
 }
 
+// The functions that need no exponential.
 template <Unary::Kind Kind>
-HWY_INLINE Vector apply(Vector x, Vector alpha) {
+HWY_INLINE Vector apply_simply(Vector x, Vector alpha) {
   using enum Unary::Kind;
   if constexpr (Kind == Abs) return hn::Abs(x);
   if constexpr (Kind == Neg) return hn::Neg(x);
@@ -38,31 +37,46 @@ HWY_INLINE Vector apply(Vector x, Vector alpha) {
   if constexpr (Kind == Sqrt) return hn::Sqrt(x);
   if constexpr (Kind == Rsqrt) return splat(1) / hn::Sqrt(x);
   if constexpr (Kind == Reciprocal) return splat(1) / x;
-  // Squaring reaches the very ends of float's range.
-  if constexpr (Kind == Exp) return apply<Square>(exp(x, 0.5F), alpha);
-  if constexpr (Kind == Erf) return tanh(x * erf_stretch(x * x));
-  if constexpr (Kind == Tanh) return tanh(x);
-  if constexpr (Kind == Sigmoid) return gate(splat(1), x, 1);
   if constexpr (Kind == HardSigmoid) return hard_sigmoid(x);
   if constexpr (Kind == HardSwish) return x * hard_sigmoid(x);
-  if constexpr (Kind == Silu) return gate(x, x, 1);
-  if constexpr (Kind == Gelu) return gelu(x);
-  if constexpr (Kind == GeluTanh) return gelu_by_tanh(x);
   if constexpr (Kind == LeakyRelu) return below_zero(x, alpha * x);
-  if constexpr (Kind == Elu) return below_zero(x, alpha * exp_minus_one(x, 1));
 }
 
-// A function is a long chain of dependent steps, so several vectors go through it side by side.
-template <Unary::Kind Kind, int Count>
+template <Unary::Kind Kind, size_t Count>
+HWY_INLINE Bundle<Count> apply(const Bundle<Count>& x, Vector alpha) {
+  using enum Unary::Kind;
+  if constexpr (Kind == Exp) {
+    // Squaring reaches the very ends of float's range.
+    return apply<Square>(exp(x, 0.5F), alpha);
+  } else if constexpr (Kind == Erf) {
+    return tanh(times(x, erf_stretch(x, 1)));
+  } else if constexpr (Kind == Tanh) {
+    return tanh(x);
+  } else if constexpr (Kind == Sigmoid) {
+    return gate(each<Count>([](size_t) HWY_ATTR { return splat(1); }), x, 1);
+  } else if constexpr (Kind == Silu) {
+    return gate(x, x, 1);
+  } else if constexpr (Kind == Gelu) {
+    return gate(x, times(x, erf_stretch(x, 0.5F)), std::numbers::sqrt2_v<float>);
+  } else if constexpr (Kind == GeluTanh) {
+    return gelu_by_tanh(x);
+  } else if constexpr (Kind == Elu) {
+    const Bundle<Count> curve = exp_minus_one(x, 1);
+    return each<Count>([&](size_t i) HWY_ATTR { return below_zero(x[i], alpha * curve[i]); });
+  } else {
+    return each<Count>([&](size_t i) HWY_ATTR { return apply_simply<Kind>(x[i], alpha); });
+  }
+}
+
+template <Unary::Kind Kind, size_t Count>
 HWY_INLINE void map_vectors(const float* input, float* output, Vector alpha) {
-  Vector values[Count];
-  STROP_UNROLL for (int v = 0; v < Count; ++v) values[v] =
-      apply<Kind>(load(input + v * kLanes), alpha);
-  STROP_UNROLL for (int v = 0; v < Count; ++v) store(values[v], output + v * kLanes);
+  const Bundle<Count> results =
+      apply<Kind>(each<Count>([&](size_t v) HWY_ATTR { return load(input + v * kLanes); }), alpha);
+  STROP_UNROLL for (size_t v = 0; v < Count; ++v) store(results[v], output + v * kLanes);
 }
 
 template <Unary::Kind Kind>
-HWY_NOINLINE void map_rows(const MapCall& call) {
+HWY_NOINLINE HWY_FLATTEN void map_rows(const MapCall& call) {
   constexpr int kBundle = kRegisters == 32 ? 6 : 3;
   const Vector alpha = splat(call.function.alpha);
   const std::int64_t columns = call.columns;
@@ -77,7 +91,7 @@ HWY_NOINLINE void map_rows(const MapCall& call) {
     if (i == columns) continue;
     // Past the end may lie another thread's results, or denormals, which are slow.
     const Vector last = hn::IfThenElseZero(hn::FirstN(kFloats, columns - i), load(input + i));
-    store_first(apply<Kind>(last, alpha), output + i, columns - i);
+    store_first(apply<Kind>(Bundle<1>{last}, alpha)[0], output + i, columns - i);
   }
 }
 
@@ -128,10 +142,15 @@ HWY_NOINLINE void combine_rows(const BinaryCall call) {
     const RowReader left(call.left, row, spare[0]);
     const RowReader right(call.right, row, spare[1]);
     float* output = call.output + row * call.columns;
-    for (std::int64_t i = 0; i < call.columns; i += kLanes) {
-      const Vector result = combine<Kind>(left.at(i), right.at(i));
-      store_up_to(clamp(result, bounds.min, bounds.max), output + i, call.columns - i);
+    const auto result_at = [&](std::int64_t i) HWY_ATTR {
+      return clamp(combine<Kind>(left.at(i), right.at(i)), bounds.min, bounds.max);
+    };
+    std::int64_t i = 0;
+    for (; i + 2 * kLanes <= call.columns; i += 2 * kLanes) {
+      store(result_at(i), output + i);
+      store(result_at(i + kLanes), output + i + kLanes);
     }
+    for (; i < call.columns; i += kLanes) store_up_to(result_at(i), output + i, call.columns - i);
   }
 }
 

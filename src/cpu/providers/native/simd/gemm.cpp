@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace strop::cpu::native::HWY_NAMESPACE {
 namespace {
 
-// Walks through the next panel at such a pace that it arrives when the last tile ends.
+// Walks through the next weights at such a pace that they arrive when the last tile ends.
 struct Prefetcher {
   const char* next;
   std::int64_t step;
@@ -22,6 +22,20 @@ struct Prefetcher {
     __builtin_prefetch(next, /*write=*/0, /*second-level cache=*/2);
     next += step;
   }
+};
+
+// The rows go through a deep panel a slice at a time, so that its weights stay in the cache.
+struct DepthSlice {
+  const float* weights;
+  const std::int32_t* segments;
+  int segment_count;
+  int first;  // Within each segment.
+  int depth;
+
+  bool is_first;
+  bool is_last;
+  float* sums;  // Between slices: dense, for all rows.
+  Prefetcher prefetcher;
 };
 
 struct Floats {
@@ -54,26 +68,34 @@ template <typename Words>
 struct WordByWord {
   static constexpr TileRows kRows = {rows_that_fit(1), rows_that_fit(2), rows_that_fit(3),
                                      rows_that_fit(4)};
-  static constexpr int kTrailerRows = 0;
 
   template <int Rows, int Vectors>
-  static HWY_INLINE void accumulate(const GemmCall& call, const float* const (&rows)[Rows],
-                                    Prefetcher& prefetcher, Vector (&sums)[Rows * Vectors]) {
-    const float* weights = call.panel;
+  static HWY_INLINE void begin(const GemmCall& call, const float* const (& /*rows*/)[Rows],
+                               Vector (&sums)[Rows * Vectors]) {
     STROP_UNROLL for (int i = 0; i < Rows * Vectors; ++i) {
-      sums[i] = load(weights + i % Vectors * kLanes);
+      sums[i] = load(call.panel + i % Vectors * kLanes);
     }
-    const std::int32_t* segment = call.segments;
+  }
+
+  template <int Rows, int Vectors>
+  static HWY_INLINE void accumulate(const DepthSlice& slice, const float* const (&rows)[Rows],
+                                    Prefetcher& prefetcher, Vector (&sums)[Rows * Vectors]) {
+    const float* weights = slice.weights;
+    const std::int32_t* segment = slice.segments;
     do {
-      std::int64_t k = *segment;
-      const std::int64_t end = k + call.depth;
+      std::int64_t k = *segment + slice.first;
+      const std::int64_t end = k + slice.depth;
       do {
-        weights += Vectors * kLanes;
         prefetcher.advance();
         add_step<Words, Rows, Vectors>(rows, k, weights, sums);
+        weights += Vectors * kLanes;
       } while (++k != end);
-    } while (++segment != call.segments + call.segment_count);
+    } while (++segment != slice.segments + slice.segment_count);
   }
+
+  template <int Rows, int Vectors>
+  static HWY_INLINE void end(const GemmCall& /*call*/, const float* const (& /*rows*/)[Rows],
+                             Vector (& /*sums*/)[Rows * Vectors]) {}
 };
 
 #if HWY_TARGET == HWY_AVX3
@@ -88,7 +110,20 @@ struct Bfloat16Pairs {
 struct PairedFloats {
   // Three steps of weights and inputs take their share of the registers.
   static constexpr TileRows kRows = {8, 8, 6, 0};
-  static constexpr int kTrailerRows = kPairedTrailerWords;
+  template <int Vectors>
+  static HWY_INLINE const float* trailer(const GemmCall& call, PairedTrailer row) {
+    return call.panel + (std::int64_t{1} + call.depth + int{row}) * Vectors * kLanes;
+  }
+
+  template <int Rows, int Vectors>
+  static HWY_INLINE void begin(const GemmCall& call, const float* const (&rows)[Rows],
+                               Vector (&sums)[Rows * Vectors]) {
+    const float* corrections = trailer<Vectors>(call, kPairedCorrection);
+    STROP_UNROLL for (int i = 0; i < Rows * Vectors; ++i) {
+      sums[i] = load(corrections + i % Vectors * kLanes) +
+                splat(rows[i / Vectors][call.depth + kPairedCorrection]);
+    }
+  }
 
   template <int Rows, int Vectors>
   static HWY_INLINE void add_three_steps(const float* const (&rows)[Rows], std::int64_t k,
@@ -110,32 +145,33 @@ struct PairedFloats {
   }
 
   template <int Rows, int Vectors>
-  static HWY_INLINE void accumulate(const GemmCall& call, const float* const (&rows)[Rows],
+  static HWY_INLINE void accumulate(const DepthSlice& slice, const float* const (&rows)[Rows],
                                     Prefetcher& prefetcher, Vector (&sums)[Rows * Vectors]) {
     constexpr std::int64_t kWidth = Vectors * kLanes;
-    const std::int64_t depth = call.depth;
-    const float* weights = call.panel + kWidth;
-    const float* trailer = weights + depth * kWidth;
-    STROP_UNROLL for (int i = 0; i < Rows * Vectors; ++i) {
-      sums[i] = load(trailer + kPairedCorrection * kWidth + i % Vectors * kLanes) +
-                splat(rows[i / Vectors][depth + kPairedCorrection]);
-    }
-    std::int64_t k = 0;
-    for (; k + kPairedBlock <= depth; k += kPairedBlock - kPairedRun) {
-      for (const std::int64_t end = k + kPairedRun; k != end; ++k, weights += 3 * kWidth) {
+    const float* weights = slice.weights;
+    std::int64_t k = slice.first;
+    const std::int64_t end = k + slice.depth;
+    for (; k + kPairedBlock <= end; k += kPairedBlock - kPairedRun) {
+      for (const std::int64_t run_end = k + kPairedRun; k != run_end; ++k, weights += 3 * kWidth) {
         STROP_UNROLL for (int run = 0; run < 3; ++run) prefetcher.advance();
         add_three_steps<Rows, Vectors>(rows, k, weights, sums);
       }
     }
-    for (; k != depth; ++k, weights += kWidth) {
+    for (; k != end; ++k, weights += kWidth) {
       prefetcher.advance();
       add_step<Floats, Rows, Vectors>(rows, k, weights, sums);
     }
+  }
+
+  template <int Rows, int Vectors>
+  static HWY_INLINE void end(const GemmCall& call, const float* const (&rows)[Rows],
+                             Vector (&sums)[Rows * Vectors]) {
+    const float* lengths = trailer<Vectors>(call, kPairedLength);
     STROP_UNROLL for (int i = 0; i < Rows * Vectors; ++i) {
       const std::int64_t column = i % Vectors * kLanes;
-      sums[i] =
-          hn::MulAdd(sums[i] * load(trailer + kPairedLength * kWidth + column),
-                     splat(rows[i / Vectors][depth + kPairedLength]), load(call.panel + column));
+      sums[i] = hn::MulAdd(sums[i] * load(lengths + column),
+                           splat(rows[i / Vectors][call.depth + kPairedLength]),
+                           load(call.panel + column));
     }
   }
 };
@@ -199,45 +235,82 @@ HWY_INLINE void finish_tile(const GemmCall& call, int first_row, Vector (&sums)[
 }
 
 template <typename Factors, int Rows, int Vectors>
-HWY_NOINLINE void multiply_tiles(const GemmCall& call, int row, int end, Prefetcher& prefetcher) {
-  Prefetcher ahead = prefetcher;
+HWY_NOINLINE void multiply_tiles(const GemmCall& call, DepthSlice& slice, int row, int end) {
+  Prefetcher prefetcher = slice.prefetcher;
   for (; row != end; row += Rows) {
     const float* rows[Rows];
     STROP_UNROLL for (int r = 0; r < Rows; ++r) rows[r] = call.input + call.input_rows[row + r];
     Vector sums[Rows * Vectors];
-    Factors::template accumulate<Rows, Vectors>(call, rows, ahead, sums);
-    finish_tile<Rows, Vectors>(call, row, sums);
+    if (slice.is_first) {
+      Factors::template begin<Rows, Vectors>(call, rows, sums);
+    } else {
+      const float* kept = slice.sums + row * Vectors * kLanes;
+      STROP_UNROLL for (int i = 0; i < Rows * Vectors; ++i) sums[i] = load(kept + i * kLanes);
+    }
+    Factors::template accumulate<Rows, Vectors>(slice, rows, prefetcher, sums);
+    if (slice.is_last) {
+      Factors::template end<Rows, Vectors>(call, rows, sums);
+      finish_tile<Rows, Vectors>(call, row, sums);
+    } else {
+      float* kept = slice.sums + row * Vectors * kLanes;
+      STROP_UNROLL for (int i = 0; i < Rows * Vectors; ++i) store(sums[i], kept + i * kLanes);
+    }
   }
-  prefetcher = ahead;
+  slice.prefetcher = prefetcher;
 }
 
 template <typename Factors, int Rows, int Vectors>
-HWY_INLINE void multiply_short_tile(const GemmCall& call, int row, int rows,
-                                    Prefetcher& prefetcher) {
+HWY_INLINE void multiply_short_tile(const GemmCall& call, DepthSlice& slice, int row, int rows) {
   if (rows == Rows) {
-    multiply_tiles<Factors, Rows, Vectors>(call, row, row + rows, prefetcher);
+    multiply_tiles<Factors, Rows, Vectors>(call, slice, row, row + rows);
   } else if constexpr (Rows > 1) {
-    multiply_short_tile<Factors, Rows - 1, Vectors>(call, row, rows, prefetcher);
+    multiply_short_tile<Factors, Rows - 1, Vectors>(call, slice, row, rows);
   }
 }
 
 template <typename Factors, int Vectors>
-void multiply_panel(const GemmCall& call) {
+HWY_NOINLINE void multiply_slice(const GemmCall& call, DepthSlice& slice) {
   constexpr int kRows = Factors::kRows[Vectors - 1];
   constexpr int kPanelRowBytes = Vectors * sizeof(Vector);
   const int tiles = (call.rows + kRows - 1) / kRows;
-  const std::int64_t panel_rows =
-      std::int64_t{call.segment_count} * call.depth + 1 + Factors::kTrailerRows;
-  Prefetcher prefetcher = {reinterpret_cast<const char*>(call.panel) + panel_rows * kPanelRowBytes,
-                           (kPanelRowBytes - 1) / tiles + 1};
+  const float* next =
+      slice.weights + std::int64_t{slice.segment_count} * slice.depth * Vectors * kLanes;
+  slice.prefetcher = {reinterpret_cast<const char*>(next), (kPanelRowBytes - 1) / tiles + 1};
 
   // A tile of few rows waits on its own sums, so the last two share what is left.
   const int whole = call.rows % kRows == 0 ? call.rows : std::max(tiles - 2, 0) * kRows;
   const int rest = call.rows - whole;
   const int last = tiles > 1 ? rest / 2 : 0;
-  if (whole > 0) multiply_tiles<Factors, kRows, Vectors>(call, 0, whole, prefetcher);
-  multiply_short_tile<Factors, kRows, Vectors>(call, whole, rest - last, prefetcher);
-  multiply_short_tile<Factors, kRows, Vectors>(call, call.rows - last, last, prefetcher);
+  if (whole > 0) multiply_tiles<Factors, kRows, Vectors>(call, slice, 0, whole);
+  multiply_short_tile<Factors, kRows, Vectors>(call, slice, whole, rest - last);
+  multiply_short_tile<Factors, kRows, Vectors>(call, slice, call.rows - last, last);
+  slice.weights = next;
+}
+
+template <typename Factors, int Vectors>
+void multiply_panel(const GemmCall& call) {
+  // Whole blocks of paired products.
+  constexpr int kSliceSteps = 12 * kPairedBlock;
+  DepthSlice slice = {
+      call.panel + Vectors * kLanes, call.segments, call.segment_count, 0, call.depth, true, true};
+  const bool is_deep = call.segment_count * call.depth >= 2 * kSliceSteps;
+  if (!is_deep || call.rows <= Factors::kRows[Vectors - 1] || call.rows > kMaxRowBlock) {
+    return multiply_slice<Factors, Vectors>(call, slice);
+  }
+  HWY_ALIGN float sums[kMaxRowBlock * Vectors * kLanes];
+  slice.sums = sums;
+  const int together = std::max(kSliceSteps / call.depth, 1);
+  for (int segment = 0; segment < call.segment_count; segment += together) {
+    slice.segments = call.segments + segment;
+    slice.segment_count = std::min(together, call.segment_count - segment);
+    for (slice.first = 0; slice.first < call.depth; slice.first += slice.depth) {
+      const int left = call.depth - slice.first;
+      slice.depth = left < 2 * kSliceSteps ? left : kSliceSteps;
+      slice.is_last = segment + together >= call.segment_count && slice.depth == left;
+      multiply_slice<Factors, Vectors>(call, slice);
+      slice.is_first = false;
+    }
+  }
 }
 
 template <typename Factors, int Vectors = kMaxPanelVectors>
@@ -277,7 +350,7 @@ void multiply_bfloat16_on_amx(const GemmCall& call) {
 constexpr GemmMicrokernel kGemmMicrokernels[] = {
     in_registers<WordByWord<Floats>>("floats", 0, GemmMethod::Plain, 1),
 #if HWY_TARGET == HWY_AVX3
-    in_registers<PairedFloats>("paired floats", kSeparateAdders, GemmMethod::Paired, 0.73,
+    in_registers<PairedFloats>("paired floats", kSeparateAdders, GemmMethod::Paired, 0.78,
                                convert_for_pairing),
     in_registers<WordByWord<Bfloat16Pairs>>("slow bfloat16", kBfloat16Pairs, GemmMethod::Bfloat16,
                                             4, narrow_to_bfloat16),

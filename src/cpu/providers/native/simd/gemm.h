@@ -19,6 +19,9 @@ namespace strop::cpu::native {
 /// A panel is a strip of a matrix's columns, up to this many vectors wide.
 constexpr int kMaxPanelVectors = 4;
 
+/// The most rows that should go through a deep panel together.
+constexpr std::int64_t kMaxRowBlock = 192;
+
 /// Multiplies rows by one panel. All offsets are in floats.
 ///
 /// A row is read in segments of `depth` floats, which lets a convolution read its window where it

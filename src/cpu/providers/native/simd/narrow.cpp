@@ -27,14 +27,15 @@ HWY_INLINE void narrow_segment(const float* from, int count, std::uint16_t* to) 
 }  // namespace
 
 void narrow_to_bfloat16(const ConvertCall& call) {
-  const int depth = call.depth;
+  const auto [rows, input, input_rows, segments, segment_count, depth, scales, words, steps,
+              row_words] = call;
   // A row is filled up by less than a vector.
-  const std::uint32_t zeros = (1U << (2 * call.steps - call.segment_count * depth)) - 1;
-  for (int row = 0; row < call.rows; ++row) {
-    const float* from = call.input + call.input_rows[row];
-    auto* to = reinterpret_cast<std::uint16_t*>(call.words + row * call.row_words);
-    for (int segment = 0; segment < call.segment_count; ++segment, to += depth) {
-      narrow_segment(from + call.segments[segment], depth, to);
+  const std::uint32_t zeros = (1U << (2 * steps - segment_count * depth)) - 1;
+  for (int row = 0; row < rows; ++row) {
+    const float* from = input + input_rows[row];
+    auto* to = reinterpret_cast<std::uint16_t*>(words + row * row_words);
+    for (int segment = 0; segment < segment_count; ++segment, to += depth) {
+      narrow_segment(from + segments[segment], depth, to);
     }
     if (zeros != 0) _mm512_mask_storeu_epi16(to, zeros, _mm512_setzero_si512());
   }

@@ -61,13 +61,11 @@ HWY_INLINE void fold_plain_rows(const float* input, std::int64_t columns, Vector
   });
 }
 
-// Stores `result(row, i)` over dense rows. All are computed first, so that they can overlap in
-// time.
-template <int Rows, typename Result>
-HWY_INLINE void store_rows(float* output, std::int64_t columns, const Result& result) {
+// Stores the bundle `results_at(i)` down each column of dense rows.
+template <int Rows, typename ResultsAt>
+HWY_INLINE void store_rows(float* output, std::int64_t columns, const ResultsAt& results_at) {
   for (std::int64_t i = 0; i < columns; i += kLanes) {
-    Vector results[Rows];
-    STROP_UNROLL for (int r = 0; r < Rows; ++r) results[r] = result(r, i);
+    const Bundle<Rows> results = results_at(i);
     if (HWY_LIKELY(i + kLanes <= columns)) {
       STROP_UNROLL for (int r = 0; r < Rows; ++r) store(results[r], output + r * columns + i);
     } else {
@@ -102,26 +100,29 @@ HWY_NOINLINE void reduce_group(const RowsCall& call, std::int64_t first) {
 }
 
 template <int Rows>
-HWY_NOINLINE void softmax_group(const RowsCall& call, std::int64_t first) {
+HWY_NOINLINE HWY_FLATTEN void softmax_group(const RowsCall& call, std::int64_t first) {
   const std::int64_t columns = call.columns;
   const float* input = call.input + first * columns;
   float* output = call.output + first * columns;
   const Vector beta = splat(call.scale);
   Vector largest[Rows];
   fold_plain_rows<QuickMaximum>(input, columns, largest);
-  store_rows<Rows>(output, columns, [&](int row, std::int64_t i) HWY_ATTR {
-    return exp((load(input + row * columns + i) - largest[row]) * beta);
+  store_rows<Rows>(output, columns, [&](std::int64_t i) HWY_ATTR {
+    return exp(each<Rows>([&](size_t row) HWY_ATTR {
+      return (load(input + row * columns + i) - largest[row]) * beta;
+    }));
   });
   Vector shares[Rows];
   fold_plain_rows<Sum>(output, columns, shares);
   STROP_UNROLL for (Vector& share : shares) share = splat(1) / share;
-  store_rows<Rows>(output, columns, [&](int row, std::int64_t i) HWY_ATTR {
-    return load(output + row * columns + i) * shares[row];
+  store_rows<Rows>(output, columns, [&](std::int64_t i) HWY_ATTR {
+    return each<Rows>([&](size_t row)
+                          HWY_ATTR { return load(output + row * columns + i) * shares[row]; });
   });
 }
 
 template <int Rows>
-HWY_NOINLINE void layer_norm_group(const LayerNormCall& call, std::int64_t first) {
+HWY_NOINLINE HWY_FLATTEN void layer_norm_group(const LayerNormCall& call, std::int64_t first) {
   const std::int64_t columns = call.data.columns;
   const float* input = call.data.input + first * columns;
   const Vector count = splat(static_cast<float>(columns));
@@ -139,12 +140,13 @@ HWY_NOINLINE void layer_norm_group(const LayerNormCall& call, std::int64_t first
   }
   const float* scale = call.scale;
   const float* bias = call.bias;
-  store_rows<Rows>(call.data.output + first * columns, columns,
-                   [&](int row, std::int64_t i) HWY_ATTR {
-                     Vector result = centred(row, i) * factors[row];
-                     if (scale != nullptr) result *= load(scale + i);
-                     return bias != nullptr ? result + load(bias + i) : result;
-                   });
+  store_rows<Rows>(call.data.output + first * columns, columns, [&](std::int64_t i) HWY_ATTR {
+    return each<Rows>([&](int row) HWY_ATTR {
+      Vector result = centred(row, i) * factors[row];
+      if (scale != nullptr) result *= load(scale + i);
+      return bias != nullptr ? result + load(bias + i) : result;
+    });
+  });
 }
 
 template <typename Operation, int Vectors>
