@@ -19,11 +19,11 @@ class Int8LayerKernel final : public Kernel {
     const std::vector<Sweep> sweeps = sweeps_of(layer);
     passes_.reserve(sweeps.size());
     for (const Sweep& sweep : sweeps) {
-      const TileSize size = choose_tile_size(sweep, method, threads_.count());
+      const auto [size, tiles] = tiling_of(sweep, method, threads_.count());
       const LayerPass& pass = passes_.emplace_back(routines, packer, sweep, size,
                                                    patch_for(sweep, size), output_of(layer, sweep));
       thread_bytes_ = std::max(thread_bytes_, pass.scratch_bytes());
-      list_tasks(pass, tiles_of(sweep, size), std::ssize(sweeps));
+      list_tasks(pass, tiles, std::ssize(sweeps));
     }
     layer.release_weights();
   }

@@ -1,12 +1,24 @@
 #include "cpu/providers/native/int8/requantizer.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "arithmetic/ranges.h"
 #include "arithmetic/requantization.h"
 
 namespace strop::cpu::native {
+namespace {
+
+// A number whose product with `mantissa` has the lower 32 bits of `nudge`, which are 2^30 or -2^30.
+// An odd number times 2^30 has one or the other.
+std::int64_t lift_for(std::int64_t nudge, std::int32_t mantissa) {
+  if (mantissa == 0) return 0;
+  const std::int64_t lift = (1 << 30) >> std::countr_zero(static_cast<std::uint32_t>(mantissa));
+  return arithmetic::wrap32(lift * mantissa - nudge) == 0 ? lift : -lift;
+}
+
+}  // namespace
 
 Requantizer::Requantizer(const Node& node, const Activation& bounds, std::int64_t depth,
                          std::span<const std::int64_t> biases, int lanes)
@@ -20,10 +32,8 @@ Requantizer::Requantizer(const Node& node, const Activation& bounds, std::int64_
   const auto leaves_room = [&](std::int64_t bias) {
     return arithmetic::fits_bits({-reach, reach}, bias, 30);
   };
-  if (!arithmetic::shows_negative_ties(stage_)) {
-    rounding_ = Rounding::Once;
-  } else if (std::ranges::all_of(biases, leaves_room)) {
-    rounding_ = Rounding::OnceBySign;
+  if (std::ranges::all_of(biases, leaves_room)) {
+    rounding_ = arithmetic::shows_negative_ties(stage_) ? Rounding::OnceBySign : Rounding::Once;
   }
 }
 
@@ -53,16 +63,22 @@ void Requantizer::pack(std::int64_t channel, std::int64_t bias, int word,
 
   // A multiplier of zero has no shift of its own, and any gives zero.
   const int right = multiplier.mantissa == 0 ? 1 : multiplier.right_shift();
-  if (rounding_ == Rounding::Twice) {
+  if (rounding_ == Rounding::Twice || kHasRoundingInstructions) {
     at(kPanelLeftShift, lane) = multiplier.left_shift();
     at(kPanelRightShift, lane) = right;
     at(kPanelDroppedBits, lane) = static_cast<std::int32_t>((1U << right) - 1);
     return;
   }
-  constexpr std::uint64_t kHalf = 1 << 30;
-  const int doubling = rounding_ == Rounding::OnceBySign ? 1 : 0;
-  set_nudge((kHalf + (kHalf << right)) << doubling);
-  at(kPanelRightShift, lane) = right - 1 + doubling;
+  constexpr std::int64_t kHalf = 1 << 30;
+  const std::int64_t nudge = kHalf + (kHalf << right);
+  if (rounding_ == Rounding::OnceBySign) {
+    at(kPanelRightShift, lane) = right;
+    return set_nudge(2 * static_cast<std::uint64_t>(nudge));
+  }
+  const std::int64_t lift = lift_for(nudge, mantissa);
+  at(kPanelBias, lane) = arithmetic::wrap32(bias + lift);
+  at(kPanelNudge, lane) = arithmetic::wrap32((nudge - lift * mantissa) >> 32);
+  at(kPanelRightShift, lane) = right - 1;
 }
 
 }  // namespace strop::cpu::native

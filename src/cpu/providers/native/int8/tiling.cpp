@@ -20,38 +20,68 @@ Stretch stretch_under(const SweepAxis& axis, Range windows, std::int64_t unit) {
   return {inside > 0 ? (first + before) * unit : 0, {before * unit, inside * unit, after * unit}};
 }
 
+// Nearly equal parts of `length`, each of whole `units` and about `wanted` long. If there are
+// several, they go evenly into `threads`.
+std::vector<Range> cut_axis(std::int64_t length, std::int64_t wanted, std::int64_t unit,
+                            std::int64_t threads) {
+  const Range units = {0, ceil_div(length, unit)};
+  const std::int64_t count =
+      std::min(wanted < length ? round_up(ceil_div(length, wanted), threads) : 1, units.size());
+  std::vector<Range> parts;
+  for (std::int64_t index = 0; index < count; ++index) {
+    const Range own = units.part(index, count);
+    parts.push_back({own.begin * unit, std::min(own.end * unit, length)});
+  }
+  return parts;
+}
+
+std::int64_t wanted_pixels(const Sweep& sweep, const Int8Method& method, int threads) {
+  constexpr std::int64_t kPatchBytes = 20 << 10;
+  constexpr std::int64_t kFewestPixels = 64;  // Each tile reads all the weights.
+  constexpr std::int64_t kMostPixels = 768;
+  constexpr std::int64_t kWidestPanel = 64;
+  const std::int64_t pixel_bytes = sweep.rows.stride * sweep.columns.stride * sweep.input_channels *
+                                   element_bytes(method.microkernel->factors);
+  // Threads can share out the panels of a tile, if it has enough.
+  const bool has_few_panels = sweep.output_channels * method.joined < kWidestPanel * threads;
+  const std::int64_t share = ceil_div(sweep.pixels(), threads);
+  return std::min(std::clamp(kPatchBytes / pixel_bytes, kFewestPixels, kMostPixels * method.joined),
+                  has_few_panels ? share : std::max(share, kFewestPixels));
+}
+
 }  // namespace
 
 std::int64_t even_part(std::int64_t total, std::int64_t wanted) {
   return ceil_div(total, ceil_div(total, wanted));
 }
 
-TileSize choose_tile_size(const Sweep& sweep, const Int8Method& method, int threads) {
-  constexpr std::int64_t kPatchBytes = 20 << 10;
-  constexpr std::int64_t kFewestPixels = 64;  // Each tile reads all the weights.
-  constexpr std::int64_t kMostPixels = 768;
-  constexpr std::int64_t kWidestPanel = 64;
+// A tile is no shorter than a window, since neighbours both copy what they share.
+Tiling tiling_of(const Sweep& sweep, const Int8Method& method, int threads) {
   const Int8Microkernel& microkernel = *method.microkernel;
-  const SweepAxis& rows = sweep.rows;
-  const SweepAxis& columns = sweep.columns;
-  const std::int64_t pixel_bytes =
-      rows.stride * columns.stride * sweep.input_channels * element_bytes(microkernel.factors);
-  // Threads can share out the panels of a tile, if it has enough.
-  const bool has_few_panels = sweep.output_channels * method.joined < kWidestPanel * threads;
-  const std::int64_t share = ceil_div(sweep.pixels(), threads);
-  const std::int64_t pixels =
-      std::min(std::clamp(kPatchBytes / pixel_bytes, kFewestPixels, kMostPixels * method.joined),
-               has_few_panels ? share : std::max(share, kFewestPixels));
+  const SweepAxis& down = sweep.rows;
+  const SweepAxis& across = sweep.columns;
+  const std::int64_t pixels = wanted_pixels(sweep, method, threads);
+  const bool cuts_rows =
+      microkernel.rows == 1 && across.windows > (down.windows == 1 ? pixels : 2 * pixels);
+  const std::int64_t height =
+      cuts_rows ? 1
+                : std::max({ceil_div(pixels, across.windows), down.reach / down.stride,
+                            std::int64_t{microkernel.rows}});
+  const std::int64_t width =
+      cuts_rows ? std::max(pixels, across.reach / across.stride) : across.windows;
+  const std::vector<Range> rows = cut_axis(down.windows, height, 1, threads);
+  const std::vector<Range> columns = cut_axis(
+      across.windows, width, microkernel.pixels * method.joined, down.windows == 1 ? threads : 1);
 
-  // A tile is no shorter than a window, since neighbours both copy what they share.
-  if (columns.windows > 2 * pixels && microkernel.rows == 1) {
-    const std::int64_t wanted = std::max(pixels, columns.reach / columns.stride);
-    const std::int64_t block = microkernel.pixels * method.joined;
-    return {1, std::min(round_up(even_part(columns.windows, wanted), block), columns.windows)};
+  Tiling tiling = {{std::ranges::max(rows, {}, &Range::size).size(),
+                    std::ranges::max(columns, {}, &Range::size).size()}};
+  for (std::int64_t image = 0; image < sweep.batch; ++image) {
+    for (const Range own_rows : rows) {
+      for (const Range own_columns : columns)
+        tiling.tiles.push_back(tile_at(sweep, image, own_rows, own_columns));
+    }
   }
-  const std::int64_t wanted = std::max({ceil_div(pixels, columns.windows), rows.reach / rows.stride,
-                                        std::int64_t{microkernel.rows}});
-  return {even_part(rows.windows, wanted), columns.windows};
+  return tiling;
 }
 
 PatchAxis split_at_edges(Range wanted, std::int64_t inputs) {
@@ -70,19 +100,6 @@ SweepTile tile_at(const Sweep& sweep, std::int64_t image, Range rows, Range colu
           .pixels = rows.size() * columns.size(),
           .rows = down.parts,
           .columns = across.parts};
-}
-
-std::vector<SweepTile> tiles_of(const Sweep& sweep, TileSize size) {
-  std::vector<SweepTile> tiles;
-  for (std::int64_t image = 0; image < sweep.batch; ++image) {
-    for (std::int64_t y = 0; y < sweep.rows.windows; y += size.rows) {
-      for (std::int64_t x = 0; x < sweep.columns.windows; x += size.columns) {
-        tiles.push_back(tile_at(sweep, image, {y, std::min(y + size.rows, sweep.rows.windows)},
-                                {x, std::min(x + size.columns, sweep.columns.windows)}));
-      }
-    }
-  }
-  return tiles;
 }
 
 }  // namespace strop::cpu::native

@@ -26,12 +26,16 @@ struct SweepTile {
 /// The length of nearly equal parts of `total`, each at most `wanted` long.
 std::int64_t even_part(std::int64_t total, std::int64_t wanted);
 
-TileSize choose_tile_size(const Sweep& sweep, const Int8Method& method, int threads);
+struct Tiling {
+  TileSize size;  ///< Of the largest tile.
+  std::vector<SweepTile> tiles;
+};
+
+Tiling tiling_of(const Sweep& sweep, const Int8Method& method, int threads);
 
 /// How `wanted` falls on the positions from 0 to `inputs`.
 PatchAxis split_at_edges(Range wanted, std::int64_t inputs);
 
 SweepTile tile_at(const Sweep& sweep, std::int64_t image, Range rows, Range columns);
-std::vector<SweepTile> tiles_of(const Sweep& sweep, TileSize size);
 
 }  // namespace strop::cpu::native

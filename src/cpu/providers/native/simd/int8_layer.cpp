@@ -207,7 +207,7 @@ struct MatrixStep : PlainStep {
 // A narrow panel takes more pixels at once, or it would wait for its few sums.
 template <typename Step, int Vectors>
 constexpr int kBlockPixels =
-    std::max(Step::kPixels, std::min(8, Step::kPixels* Step::kVectors) / Vectors);
+    std::max(Step::kPixels, std::min(8, Step::kPixels* Step::kVectors / Vectors));
 
 // Takes the step at `offsets`, and moves both that and `weights` on to the next.
 template <typename Step, int Vectors, int P, int V>
@@ -223,6 +223,17 @@ HWY_INLINE void take_step(const std::int8_t* const (&windows)[P], const std::int
   Step::add(windows, own_offsets, own_weights, partials);
 }
 
+// A lone pixel waits for the weights, which lie in the order of use through panels and layers.
+template <size_t Bytes>
+HWY_INLINE void fetch_ahead(const std::int32_t* weights) {
+  constexpr size_t kDistance = 3072;
+  constexpr size_t kCacheLine = 64;
+  STROP_UNROLL for (size_t line = 0; line < Bytes; line += kCacheLine) {
+    __builtin_prefetch(
+        std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(weights) + kDistance + line));
+  }
+}
+
 // `upcoming` is 0, or the address of weights to fetch meanwhile at a quarter of the pace of its
 // own.
 template <typename Step, int Vectors, int P, int V>
@@ -236,6 +247,7 @@ HWY_INLINE void take_steps(const Int8Panel& panel, const std::int8_t* const (&wi
     Ints others[1][V];
     STROP_UNROLL for (Ints& vector : others[0]) vector = hn::Zero(kInts);
     while (end - offsets >= 2) {
+      fetch_ahead<2 * sizeof(Ints) * Step::kWords * Vectors>(weights);
       take_step<Step, Vectors>(windows, offsets, weights, partials);
       take_step<Step, Vectors>(windows, offsets, weights, others);
     }
@@ -276,24 +288,31 @@ HWY_INLINE void run_pixel_block(const Int8TileCall& call, const Int8Panel& panel
   hand_over_sums<Pixels>(sums, call, panel, pixels);
 }
 
-// Blocks of `Pixels`, and then the rest in smaller ones. In a full dense panel, the first four
-// blocks each fetch a quarter of the next panel's weights, which lie behind this one's.
-template <typename Step, int Vectors, int Pixels = kBlockPixels<Step, Vectors>>
-HWY_NOINLINE void run_int8_panel(const Int8TileCall& call, const Int8Panel& panel,
-                                 size_t done = 0) {
+// In a full dense panel, the first four blocks each fetch a quarter of the next panel's weights,
+// which lie behind this one's.
+template <typename Step, int Pixels, int Vectors>
+HWY_NOINLINE void run_pixel_blocks(const Int8TileCall& call, const Int8Panel& panel,
+                                   const TilePixel* pixels, size_t blocks) {
   constexpr bool kFetches =
       Step::kOffsets == 1 && Vectors == Step::kVectors && Vectors > 1 && Pixels == Step::kPixels;
-  const size_t count = call.pixels.size();
   const size_t quarter = panel.steps.size() * Step::kWords * Vectors * sizeof(Ints) / 4;
-  for (size_t block = 0; done + Pixels <= count; done += Pixels, ++block) {
+  for (size_t block = 0; block < blocks; ++block) {
     const std::uintptr_t upcoming =
         kFetches && block < 4 ? std::bit_cast<std::uintptr_t>(panel.weights) + (4 + block) * quarter
                               : 0;
-    run_pixel_block<Step, Pixels, Vectors>(call, panel, call.pixels.data() + done, upcoming);
+    run_pixel_block<Step, Pixels, Vectors>(call, panel, pixels + block * Pixels, upcoming);
   }
+}
+
+// Blocks of `Pixels`, and then the rest in smaller ones.
+template <typename Step, int Vectors, int Pixels = kBlockPixels<Step, Vectors>>
+HWY_INLINE void run_int8_panel(const Int8TileCall& call, const Int8Panel& panel,
+                               std::span<const TilePixel> pixels) {
+  const size_t blocks = pixels.size() / Pixels;
+  if (blocks > 0) run_pixel_blocks<Step, Pixels, Vectors>(call, panel, pixels.data(), blocks);
   if constexpr (Pixels > 1) {
     constexpr int kFewer = static_cast<int>(std::bit_floor(Pixels - 1U));
-    if (done < count) run_int8_panel<Step, Vectors, kFewer>(call, panel, done);
+    run_int8_panel<Step, Vectors, kFewer>(call, panel, pixels.subspan(blocks * Pixels));
   }
 }
 
@@ -302,7 +321,7 @@ HWY_INLINE void run_panel_of_width(const Int8TileCall& call, const Int8Panel& pa
   if constexpr (Vectors > 1 && Step::kOffsets == 1) {
     if (panel.vectors < Vectors) return run_panel_of_width<Step, Vectors / 2>(call, panel);
   }
-  run_int8_panel<Step, Vectors>(call, panel);
+  run_int8_panel<Step, Vectors>(call, panel, call.pixels);
 }
 
 template <typename Step>

@@ -84,13 +84,15 @@ struct PatchCall {
   PatchAxis columns;
 };
 
-/// Ways to get the bytes of `arithmetic::requantize`, which rounds twice. Where all multipliers
-/// shift right, one nudge does for both roundings, but for a tie below zero.
-enum class Rounding {
-  /// `(sum * mantissa + nudge) >> 32 >> right_shift`, where all results below zero are clamped
-  /// away.
+/// Ways to get the results of `arithmetic::requantize`, which rounds twice. Where all multipliers
+/// shift right and the sums fit 30 bits, one nudge does for both roundings, but for a tie below
+/// zero. Arm has an instruction for each rounding, and takes the constants of `Twice` for the first
+/// two.
+enum class Rounding : std::uint8_t {
+  /// `((sum * mantissa >> 32) + nudge) >> right_shift`, where all results below zero are clamped
+  /// away. The lower half of the nudge comes from the bias, through the product.
   Once,
-  /// `((2 * sum * mantissa + nudge >> 32) - (sum < 0)) >> right_shift`, for sums within 30 bits.
+  /// `((2 * sum * mantissa + nudge >> 32) - (sum < 0)) >> right_shift`.
   OnceBySign,
   Twice,
   /// `arithmetic::requantize_wide` instead: `(sum * mantissa + nudge) >> right_shift` in 64 bits,
@@ -101,16 +103,23 @@ enum class Rounding {
 /// So many pairs of products fit 32 bits. A longer wide sum is taken in stretches.
 constexpr std::int64_t kMostWideSteps = 127;
 
+#ifdef __aarch64__
+constexpr bool kHasRoundingInstructions = true;
+#else
+constexpr bool kHasRoundingInstructions = false;
+#endif
+
 /// What a panel holds for each of its vectors of sums, a vector of each.
 enum PanelConstant : std::uint8_t {
   kPanelBias,
   kPanelMantissa,
   kPanelOddMantissa,
   kPanelRightShift,
-  kPanelEvenNudge,  ///< This and the next are for rounding once or wide. They have 64-bit lanes.
+  kPanelEvenNudge,  ///< This and the next are for `OnceBySign` and `Wide`. They have 64-bit lanes.
   kPanelOddNudge,
   kPanelConstants,
-  kPanelLeftShift = kPanelEvenNudge,  ///< This and the next are for rounding twice.
+  kPanelNudge = kPanelEvenNudge,      ///< For `Once`.
+  kPanelLeftShift = kPanelEvenNudge,  ///< This and the next are for `Twice`.
   kPanelDroppedBits = kPanelOddNudge,
 };
 

@@ -78,7 +78,7 @@ void finish_pixels(Int8TileCall call, const Int8Panel panel, std::span<const Til
         own = add_stretch(hn::Load(kInts, sums), panel, v,
                           is_whole ? nullptr : call.totals + vector * kLanes);
       } else {
-        own = Scaler<Mode>(panel, v)(hn::Load(kInts, sums));
+        own = scaled<Mode>(hn::Load(kInts, sums), panel, v);
       }
       if (kMayWrap) own = hn::Add(own, zero_point);
     }

@@ -14,33 +14,33 @@ HWY_INLINE Ints panel_constant(const Int8Panel& panel, int vector, PanelConstant
                   panel.constants + std::ptrdiff_t{vector * kPanelConstants + which} * kLanes);
 }
 
-/// The constants of one vector of a panel.
+/// Requantizes sums that lie in `vector` of the panel.
 template <Rounding Mode>
-class Scaler {
- public:
-  HWY_INLINE Scaler(const Int8Panel& panel, int vector)
-      : by_{panel_constant(panel, vector, kPanelMantissa),
-            panel_constant(panel, vector, kPanelOddMantissa),
-            panel_constant(panel, vector, kPanelLeftShift),
-            panel_constant(panel, vector, kPanelRightShift),
-            panel_constant(panel, vector, kPanelDroppedBits)} {}
-
-  HWY_INLINE Ints operator()(Ints sums) const {
-    if constexpr (Mode == Rounding::Twice) return requantize(sums, by_);
-    const Ints factors = Mode == Rounding::Once ? sums : hn::Add(sums, sums);
-    const Products products = multiply_wide(factors, by_.mantissas, by_.odd_mantissas);
-    const Ints high = upper_halves({hn::Add(products.even, hn::BitCast(kLongs, even_nudges())),
-                                    hn::Add(products.odd, hn::BitCast(kLongs, odd_nudges()))});
-    return hn::Shr(Mode == Rounding::Once ? high : hn::Add(high, hn::BroadcastSignBit(sums)),
-                   by_.right_shifts);
+HWY_INLINE Ints scaled(Ints sums, const Int8Panel& panel, int vector) {
+  const Ints mantissas = panel_constant(panel, vector, kPanelMantissa);
+  const Ints odd_mantissas = panel_constant(panel, vector, kPanelOddMantissa);
+  const Ints right_shifts = panel_constant(panel, vector, kPanelRightShift);
+  if constexpr (Mode == Rounding::Twice) {
+    return requantize(sums,
+                      {mantissas, odd_mantissas, panel_constant(panel, vector, kPanelLeftShift),
+                       right_shifts, panel_constant(panel, vector, kPanelDroppedBits)});
   }
-
- private:
-  HWY_INLINE Ints even_nudges() const { return by_.left_shifts; }
-  HWY_INLINE Ints odd_nudges() const { return by_.dropped_bits; }
-
-  Multipliers by_;
-};
+#if HWY_ARCH_ARM
+  Ints high(vqrdmulhq_s32(sums.raw, mantissas.raw));
+  if constexpr (Mode == Rounding::OnceBySign) high = hn::Add(high, hn::BroadcastSignBit(high));
+  return Ints(vrshlq_s32(high.raw, hn::Neg(right_shifts).raw));
+#else
+  if constexpr (Mode == Rounding::Once) {
+    const Ints high = upper_halves(multiply_wide(sums, mantissas, odd_mantissas));
+    return hn::Shr(hn::Add(high, panel_constant(panel, vector, kPanelNudge)), right_shifts);
+  }
+  const auto [even, odd] = multiply_wide(hn::Add(sums, sums), mantissas, odd_mantissas);
+  const Ints high = upper_halves(
+      {hn::Add(even, hn::BitCast(kLongs, panel_constant(panel, vector, kPanelEvenNudge))),
+       hn::Add(odd, hn::BitCast(kLongs, panel_constant(panel, vector, kPanelOddNudge)))});
+  return hn::Shr(hn::Add(high, hn::BroadcastSignBit(sums)), right_shifts);
+#endif
+}
 
 /// Applies the call's stage to the `steps` of `Pixels` pixels, and stores each pixel's bytes.
 template <int Pixels, int Vectors>
@@ -99,8 +99,7 @@ HWY_INLINE bool finishes_in_registers(const Int8TileCall& call) {
 template <Rounding Mode, int Pixels, int Vectors>
 HWY_INLINE void scale_all(Ints (&sums)[Pixels][Vectors], const Int8Panel& panel) {
   STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
-    const Scaler<Mode> scaled(panel, v);
-    STROP_UNROLL for (int p = 0; p < Pixels; ++p) sums[p][v] = scaled(sums[p][v]);
+    STROP_UNROLL for (int p = 0; p < Pixels; ++p) sums[p][v] = scaled<Mode>(sums[p][v], panel, v);
   }
 }
 
