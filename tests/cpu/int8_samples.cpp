@@ -67,12 +67,25 @@ Quantization any_weight_quantization(Random& random, const Shape& filter) {
   return quantization;
 }
 
+// Its offset is sometimes one that reads the table from the end.
+Value& with_lookup(Model& model, Random& random, Value& bytes) {
+  Graph& graph = model.graph();
+  Value& table = graph.add_constant(random.tensor({DType::Int8, {256}, any_quantization(random)}));
+  Value& offset = graph.add_constant(Tensor::of<std::int32_t>({}, {random.pick({128, 128, 0})}));
+  Value& positions =
+      model.add(Binary{Binary::Kind::Add}, {&model.add(Cast{DType::Int32}, {&bytes}), &offset});
+  return model.add(Gather{0}, {&table, &positions}, table.quantization());
+}
+
 Value& with_element_map(Model& model, Random& random, Value& data) {
   using enum Binary::Kind;
+  if (data.dtype() == DType::Int8 && random.chance(0.15)) return with_lookup(model, random, data);
   const Quantization result = any_quantization(random, data.dtype());
   if (random.chance(0.4)) {
     const auto kind = data.dtype() == DType::Int8 ? Unary::Kind::Tanh : Unary::Kind::Abs;
-    return model.add(Unary{kind}, {&data}, result);
+    Value& function = model.add(Unary{kind}, {&data}, any_quantization(random, data.dtype()));
+    if (random.chance(0.6)) return function;
+    return model.add(Binary{Mul, any_activation(random)}, {&function, &data}, result);
   }
   std::vector<Value*> operands = {&data,
                                   &quantized_input(model, random, data.shape(), data.dtype())};

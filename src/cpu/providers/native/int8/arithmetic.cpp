@@ -89,8 +89,7 @@ void consider_int8_binary(const Request& request) {
   if (!node.is<Binary>() || !maps_quantized_data(node) || !is_quantized_data(node.input(1))) return;
   const std::optional<Int8BinaryCall> rule = int8_binary_rule(node);
   request.need(rule.has_value(), "it has no such function, or none for mixed types");
-  if (!rule) return;
-  if (ElementMap::can_run(node, request.settings())) return offer_element_map(request);
+  if (!rule || offer_map_steps(request)) return;
   const double work = kWorkPerElement * elements_touched(node);
   request.offer<Int8BinaryKernel>({&node}, estimate_ns({work, 1, bytes_touched({&node})}), &node,
                                   *rule);

@@ -48,7 +48,7 @@ Nodes Int8Block::nodes() const {
        {expand ? &*expand : nullptr, &filter, project ? &*project : nullptr}) {
     if (part != nullptr) all = concatenate(std::move(all), part->layer.leading({part->layer.node}));
   }
-  return concatenate(std::move(all), maps);
+  return concatenate(std::move(all), maps.nodes());
 }
 
 PixelLayout Int8Block::patch() const {
@@ -89,7 +89,7 @@ double Int8Block::work(int threads) const {
   const double overlap = threads == 1 ? 1
                                       : static_cast<double>(rows.span(own) + rows.stride * own) /
                                             static_cast<double>(2 * rows.stride * own);
-  return load * (filter.method.work + (project ? project->method.work : 0) +
+  return load * (filter.method.work + maps.work() + (project ? project->method.work : 0) +
                  (expand ? expand->method.work * overlap : 0));
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "cpu/providers/native/int8/element_map.h"
 #include "cpu/providers/native/int8/tiling.h"
 
 namespace strop::cpu::native {
@@ -19,7 +20,7 @@ struct Int8Block {
   std::optional<BlockLayer> expand;  ///< Any convolution.
   BlockLayer filter;
   std::optional<BlockLayer> project;  ///< A pointwise layer.
-  Nodes maps;                         ///< What `ElementMap`s run on the last layer's results.
+  MapChain maps;                      ///< These run on the last layer's results.
 
   const BlockLayer& first() const { return expand ? *expand : filter; }
   const BlockLayer& last() const { return project ? *project : filter; }

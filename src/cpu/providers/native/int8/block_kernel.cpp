@@ -59,7 +59,7 @@ class Int8BlockKernel final : public Kernel {
       : threads_(resources.threads),
         input_value_(block.first().layer.input()),
         output_value_(block.nodes().back()->output()),
-        maps_(element_maps(routines, resources.weights, *block.last().layer.node, block.maps)) {
+        maps_(block.maps.prepare(routines, resources.weights)) {
     const std::int64_t rows = block.band_rows(threads_.count());
     for (const Range share : block.shares(threads_.count())) {
       shares_.push_back(bands_of(block, share, rows));
@@ -161,14 +161,13 @@ void consider_int8_block(const Request& request) {
   for (const ConvLayer& filter : as_quantized_layers(&request.node())) {
     if (!filter.is_depthwise() || !int8_obstacle(filter).empty()) return;
     for (Int8Block& block : int8_blocks_around(request, filter)) {
-      for (auto& [maps, work] : map_chains_after(*block.last().layer.node, request.settings())) {
+      for (MapChain& maps : map_chains_after(*block.last().layer.node, request.settings())) {
         block.maps = std::move(maps);
         const Nodes nodes = block.nodes();
         const double bytes = bytes_touched(nodes);
-        const int threads = threads_worth_using(estimate_ns({block.work(1) + work, 1, bytes}),
-                                                request.settings().threads);
-        request.offer<Int8BlockKernel>(nodes, estimate_ns({block.work(threads) + work, 1, bytes}),
-                                       block);
+        const int threads =
+            threads_worth_using(estimate_ns({block.work(1), 1, bytes}), request.settings().threads);
+        request.offer<Int8BlockKernel>(nodes, estimate_ns({block.work(threads), 1, bytes}), block);
       }
     }
   }

@@ -10,11 +10,11 @@ namespace {
 class Int8LayerKernel final : public Kernel {
  public:
   Int8LayerKernel(const Routines& routines, Resources& resources, const ConvLayer& layer,
-                  const Int8Method& method, const Nodes& maps)
+                  const Int8Method& method, const MapChain& maps)
       : threads_(resources.threads),
         input_value_(layer.input()),
-        output_value_((maps.empty() ? layer.node : maps.back())->output()),
-        maps_(element_maps(routines, resources.weights, *layer.node, maps)) {
+        output_value_(maps.steps.empty() ? layer.node->output() : maps.steps.back().result()),
+        maps_(maps.prepare(routines, resources.weights)) {
     const PanelPacker packer(layer, method, routines.lanes, resources.weights);
     const std::vector<Sweep> sweeps = sweeps_of(layer);
     passes_.reserve(sweeps.size());
@@ -87,10 +87,11 @@ void consider_int8_layer(const Request& request) {
     const bool skips_inputs = layer.is_depthwise() && layer.columns.window.stride > 1;
     const Int8Method method = choose_method(request, layer, sweeps_of(layer),
                                             skips_inputs ? Joining::Never : Joining::Allowed);
-    for (const auto& [maps, work] : map_chains_after(node, request.settings())) {
-      const Nodes nodes = concatenate(layer.leading({&node}), maps);
+    for (const MapChain& maps : map_chains_after(node, request.settings())) {
+      const Nodes nodes = concatenate(layer.leading({&node}), maps.nodes());
       request.offer<Int8LayerKernel>(
-          nodes, estimate_ns({method.work + work, 1, bytes_touched(nodes)}), layer, method, maps);
+          nodes, estimate_ns({method.work + maps.work(), 1, bytes_touched(nodes)}), layer, method,
+          maps);
     }
   }
 }

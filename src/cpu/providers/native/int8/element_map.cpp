@@ -4,43 +4,31 @@
 #include <utility>
 
 #include "arithmetic/requantization.h"
-#include "arithmetic/unary_rule.h"
+
 #include "cpu/providers/cost.h"
 #include "cpu/providers/native/implementations.h"
 #include "cpu/providers/native/int8/operands.h"
+#include "cpu/providers/native/int8/tabled_function.h"
 #include "cpu/providers/native/range.h"
 #include "ir/ops/binary.h"
-#include "ir/ops/conversion.h"
-#include "ir/ops/unary.h"
 
 namespace strop::cpu::native {
 namespace {
 
-bool holds_small_quantized_elements(const Value& value) {
-  return size_of(value.dtype()) <= 2 && value.type().is_quantized() &&
-         !value.quantization().is_per_channel();
-}
-
-bool is_function_of_an_element(const Node& node) {
-  return (node.is<Unary>() || node.is<Clamp>() || node.is<Quantize>()) &&
-         holds_small_quantized_elements(node.input(0)) &&
-         holds_small_quantized_elements(node.output());
-}
-
 // A table for int16 has 65,536 entries, which take as long to make as many runs on a small tensor.
-bool table_pays(const Node& node, const Settings& settings) {
+bool table_pays(const Value& data, const Settings& settings) {
   constexpr std::int64_t kFewestElements = 64;
-  return element_bytes(node.input(0)) == 1 ||
-         (!settings.spares_memory() && node.output().type().elements() >= kFewestElements);
+  return element_bytes(data) == 1 ||
+         (!settings.spares_memory() && data.type().elements() >= kFewestElements);
 }
 
 // Indexed by an element's bits.
 template <typename Entry>
-const Entry* pack_table(WeightPool& pool, const Node& node) {
-  const IntegerRange range = range_of(node.input(0).dtype());
+const Entry* pack_table(WeightPool& pool, const MapStep& step) {
+  const IntegerRange range = range_of(step.data->dtype());
   const std::int64_t mask = range.max - range.min;
   return pool.pack<Entry>(mask + 1, [&](Entry* table) {
-    const arithmetic::UnaryRule rule = arithmetic::unary_rule(node);
+    const arithmetic::UnaryRule rule = rule_of_tabled_function(step.nodes);
     for (std::int64_t stored = range.min; stored <= range.max; ++stored) {
       table[stored & mask] = static_cast<Entry>(rule(static_cast<std::int32_t>(stored)));
     }
@@ -70,25 +58,27 @@ std::optional<arithmetic::LinearSum> linear_sum_of(WeightPool& pool, const Node&
 
 class ElementMapKernel final : public Kernel {
  public:
-  ElementMapKernel(const Routines& routines, Resources& resources, const Node* node)
+  ElementMapKernel(const Routines& routines, Resources& resources, const MapStep& step)
       : threads_(resources.threads),
-        node_(*node),
-        map_(routines, resources.weights, *node, node->input(0)) {}
+        data_(*step.data),
+        result_(step.result()),
+        map_(routines, resources.weights, step) {}
 
   void bind(Memory& memory, std::byte* /*scratch*/) override {
     map_.bind(memory);
-    input_ = memory.read<std::byte>(node_.input(0));
-    output_ = memory.write<std::byte>(node_.output());
+    input_ = memory.read<std::byte>(data_);
+    output_ = memory.write<std::byte>(result_);
   }
 
   void run() override {
-    share_out(threads_, node_.output().type().elements(), 1,
+    share_out(threads_, result_.type().elements(), 1,
               [&](Range part) { map_.apply(input_, output_, part.begin, part.size()); });
   }
 
  private:
   ThreadPool& threads_;
-  const Node& node_;
+  const Value& data_;
+  const Value& result_;
   ElementMap map_;
   const std::byte* input_ = nullptr;
   std::byte* output_ = nullptr;
@@ -123,35 +113,39 @@ std::optional<Int8BinaryCall> int8_binary_rule(const Node& node) {
                         .stage = arithmetic::output_stage(node.output().type(), op->activation)};
 }
 
-bool ElementMap::can_run(const Node& node, const Settings& settings) {
-  if (is_function_of_an_element(node)) return table_pays(node, settings);
+double MapStep::work() const {
+  const bool has_only_bytes = element_bytes(*data) == 1 && element_bytes(result()) == 1;
+  const double work_on_bytes = nodes.front()->is<Binary>() ? 5 : 2;
+  return (has_only_bytes ? work_on_bytes : 20) * static_cast<double>(result().type().elements());
+}
+
+std::vector<MapStep> map_steps_from(const Node& node, const Value& data, const Settings& settings) {
   const auto is_whole = [&](const Value* input) {
     return input->type().elements() == node.output().type().elements();
   };
-  return int8_binary_rule(node) && std::ranges::all_of(node.inputs(), is_whole);
+  if (int8_binary_rule(node) && std::ranges::all_of(node.inputs(), is_whole))
+    return {{{&node}, &data}};
+  std::vector<MapStep> steps;
+  for (Nodes& series : tabled_functions_from(node)) {
+    if (table_pays(data, settings)) steps.push_back({std::move(series), &data});
+  }
+  return steps;
 }
 
-double ElementMap::work_of(const Node& node) {
-  const bool has_only_bytes =
-      element_bytes(node.input(0)) == 1 && element_bytes(node.output()) == 1;
-  const double work_on_bytes = node.is<Binary>() ? 5 : 2;
-  return (has_only_bytes ? work_on_bytes : 20) * elements_touched(node);
-}
-
-ElementMap::ElementMap(const Routines& routines, WeightPool& pool, const Node& node,
-                       const Value& data)
+ElementMap::ElementMap(const Routines& routines, WeightPool& pool, const MapStep& step)
     : routines_(routines),
-      data_bytes_(element_bytes(data)),
-      result_bytes_(element_bytes(node.output())),
-      is_data_first_(&data == &node.input(0)) {
+      data_bytes_(element_bytes(*step.data)),
+      result_bytes_(element_bytes(step.result())),
+      is_data_first_(step.data == &step.nodes.front()->input(0)) {
+  const Node& node = *step.nodes.front();
   if (const std::optional<Int8BinaryCall> rule = int8_binary_rule(node)) {
     rule_ = *rule;
     other_value_ = &node.input(is_data_first_ ? 1 : 0);
     sum_ = linear_sum_of(pool, node);
   } else if (result_bytes_ == 1) {
-    table_ = pack_table<std::uint8_t>(pool, node);
+    table_ = pack_table<std::uint8_t>(pool, step);
   } else {
-    table_ = pack_table<std::uint16_t>(pool, node);
+    table_ = pack_table<std::uint16_t>(pool, step);
   }
 }
 
@@ -195,45 +189,50 @@ void ElementMap::look_up(const std::byte* data, std::byte* output, std::int64_t 
                      reinterpret_cast<uint8_t*>(output), count});
 }
 
+Nodes MapChain::nodes() const {
+  Nodes all;
+  for (const MapStep& step : steps) all = concatenate(std::move(all), step.nodes);
+  return all;
+}
+
+double MapChain::work() const {
+  double total = 0;
+  for (const MapStep& step : steps) total += step.work();
+  return total;
+}
+
+std::vector<ElementMap> MapChain::prepare(const Routines& routines, WeightPool& pool) const {
+  std::vector<ElementMap> maps;
+  for (const MapStep& step : steps) maps.emplace_back(routines, pool, step);
+  return maps;
+}
+
 std::vector<MapChain> map_chains_after(const Node& layer, const Settings& settings) {
-  constexpr size_t kMostMaps = 3;
+  constexpr size_t kMostSteps = 3;
   std::vector<MapChain> chains(1);
-  const auto runs_in_place = [&](const Node* node) {
-    return node != nullptr && ElementMap::can_run(*node, settings) &&
-           element_bytes(node->output()) == element_bytes(layer.output());
-  };
-  for (const Node* next = layer.output().sole_consumer();
-       runs_in_place(next) && chains.size() <= kMostMaps; next = next->output().sole_consumer()) {
-    MapChain longer = chains.back();
-    longer.maps.push_back(next);
-    longer.work += ElementMap::work_of(*next);
-    chains.push_back(std::move(longer));
+  const Value* data = &layer.output();
+  while (data->sole_consumer() != nullptr && chains.size() <= kMostSteps) {
+    const std::vector<MapStep> steps = map_steps_from(*data->sole_consumer(), *data, settings);
+    if (steps.empty() || element_bytes(steps.front().result()) != element_bytes(*data)) break;
+    chains.emplace_back(MapChain(chains.back())).steps.push_back(steps.front());
+    data = &steps.front().result();
   }
   return chains;
 }
 
-std::vector<ElementMap> element_maps(const Routines& routines, WeightPool& pool, const Node& layer,
-                                     const Nodes& maps) {
-  std::vector<ElementMap> prepared;
-  const Value* data = &layer.output();
-  for (const Node* map : maps) {
-    prepared.emplace_back(routines, pool, *map, *std::exchange(data, &map->output()));
+bool offer_map_steps(const Request& request) {
+  const Node& node = request.node();
+  const std::vector<MapStep> steps = map_steps_from(node, node.input(0), request.settings());
+  for (const MapStep& step : steps) {
+    request.offer<ElementMapKernel>(step.nodes,
+                                    estimate_ns({step.work(), 1, bytes_touched(step.nodes)}), step);
   }
-  return prepared;
+  return !steps.empty();
 }
 
 void consider_int8_table(const Request& request) {
-  const Node& node = request.node();
-  if (is_function_of_an_element(node) &&
-      request.need(table_pays(node, request.settings()), "a table for every int16 would not pay")) {
-    offer_element_map(request);
-  }
-}
-
-void offer_element_map(const Request& request) {
-  const Node& node = request.node();
-  request.offer<ElementMapKernel>(
-      {&node}, estimate_ns({ElementMap::work_of(node), 1, bytes_touched({&node})}), &node);
+  if (tabled_functions_from(request.node()).empty()) return;
+  request.need(offer_map_steps(request), "a table for every int16 would not pay");
 }
 
 }  // namespace strop::cpu::native

@@ -11,17 +11,26 @@
 
 namespace strop::cpu::native {
 
-/// Any function of one quantized element of 8 or 16 bits, which is looked up in a table; or the
-/// sum, difference or product of two tensors of the result's size and type.
-class ElementMap {
- public:
-  static bool can_run(const Node& node, const Settings& settings);
+/// What an `ElementMap` runs.
+struct MapStep {
+  Nodes nodes;
+  const Value*
+      data;  ///< The input that `apply` is handed. Any other is read where `bind` finds it.
+
+  const Value& result() const { return nodes.back()->output(); }
 
   /// In the unit of `Work::multiply_adds`.
-  static double work_of(const Node& node);
+  double work() const;
+};
 
-  /// `data` is the input that `apply` is handed. Any other is read where `bind` finds it.
-  ElementMap(const Routines& routines, WeightPool& pool, const Node& node, const Value& data);
+/// The steps that start at `node` and take `data`: functions of one element of 8 or 16 bits, which
+/// are looked up in a table, or the sum, difference or product of two tensors of the result's size
+/// and type.
+std::vector<MapStep> map_steps_from(const Node& node, const Value& data, const Settings& settings);
+
+class ElementMap {
+ public:
+  ElementMap(const Routines& routines, WeightPool& pool, const MapStep& step);
 
   void bind(Memory& memory);
 
@@ -49,17 +58,17 @@ class ElementMap {
 std::optional<Int8BinaryCall> int8_binary_rule(const Node& node);
 
 struct MapChain {
-  Nodes maps;
-  double work = 0;
+  std::vector<MapStep> steps;
+
+  Nodes nodes() const;
+  double work() const;
+  std::vector<ElementMap> prepare(const Routines& routines, WeightPool& pool) const;
 };
 
-/// Each series of nodes that can run in place on the result of `layer`, from the empty one on.
+/// Each series of steps that can run in place on the result of `layer`, from the empty one on.
 std::vector<MapChain> map_chains_after(const Node& layer, const Settings& settings);
 
-std::vector<ElementMap> element_maps(const Routines& routines, WeightPool& pool, const Node& layer,
-                                     const Nodes& maps);
-
-/// Offers the node by itself. An `ElementMap` must be able to run it.
-void offer_element_map(const Request& request);
+/// Offers each step that starts at the node, by itself. Returns whether there was one.
+bool offer_map_steps(const Request& request);
 
 }  // namespace strop::cpu::native

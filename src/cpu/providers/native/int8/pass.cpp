@@ -89,6 +89,7 @@ void LayerPass::fill_patch(const std::byte* input, const SweepTile& tile,
 }
 
 void LayerPass::pad_patch(Range rows, std::byte* scratch) const {
+  if (rows.size() == 0) return;
   std::byte* first = scratch + rows.begin * patch_row_bytes();
   const std::int64_t count = rows.size() * fill_.patch_stride;
   const std::int32_t padding = fill_.zero_point + fill_.offset;
