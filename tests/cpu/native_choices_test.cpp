@@ -39,6 +39,24 @@ TEST_F(NativeChoices, AWideTensorInsideADepthwiseBlockNeverReachesTheArena) {
   EXPECT_LT(schedule.arena_bytes, wide_bytes / 2);
 }
 
+TEST_F(NativeChoices, NorDoesAWideTensorOfInt8OrInt16) {
+  for (const DType dtype : {DType::Int8, DType::Int16}) {
+    const Quantization scale = Quantization::per_tensor(0.01F, 0);
+    Model block(random);
+    const auto conv = [&](Value& input, const Shape& filter) -> Value& {
+      Value& weights = block.graph().add_constant(random.tensor({DType::Int8, filter, scale}));
+      const Window window(2, {.pad_before = filter[1] / 2, .pad_after = filter[1] / 2});
+      return block.add(Conv{window, input.shape()[3] / filter[3]}, {&input, &weights}, scale);
+    };
+    Value& wide = conv(block.input({dtype, {1, 128, 96, 8}, scale}), {96, 1, 1, 8});
+    const std::int64_t wide_bytes = wide.type().bytes();
+    const Schedule schedule =
+        cpu::Plan(block.finish(conv(conv(wide, {96, 3, 3, 1}), {8, 1, 1, 96})), {}).schedule();
+    EXPECT_EQ(schedule.steps.at(0).name, "native/int8_depthwise:node0+2");
+    EXPECT_LT(schedule.arena_bytes, wide_bytes / 2);
+  }
+}
+
 TEST_F(NativeChoices, WinogradTakesALarge3x3Layer) {
   const Schedule schedule = schedule_for(model.conv(model.input({1, 40, 40, 64}), 64, 3));
   EXPECT_EQ(schedule.steps.at(0).implementation, "native/winograd");
