@@ -169,6 +169,14 @@ Graph sample_deep_conv(Random& random) {
                        add_weighted(model, random, Conv{{axis, axis}}, image, filter));
 }
 
+// Enough work for threads to share in several tasks for each block of rows.
+Graph sample_large_product(Random& random) {
+  Model model(random);
+  const Shape filter = {random.integer(200, 260), random.integer(200, 220)};
+  Value& rows = model.input({random.pick({195, 270}), filter[1]});
+  return with_epilogue(model, random, add_weighted(model, random, FullyConnected{}, rows, filter));
+}
+
 Graph sample_squeeze_excite(Random& random) {
   Model model(random);
   Value& image = any_image(model, random, any_channels(random));
@@ -345,8 +353,9 @@ std::vector<Sampler> float_samplers() {
       {"conv_transpose", sample_conv_transpose},
       {"depthwise", sample_depthwise},
       {"large_block", sample_large_block, 4},
-      {"chain", sample_chain, 6},
-      {"deep_conv", sample_deep_conv, 6},
+      {"chain", sample_chain, 4},
+      {"deep_conv", sample_deep_conv, 4},
+      {"large_product", sample_large_product, 2},
       {"squeeze_excite", sample_squeeze_excite},
       {"fully_connected", sample_fully_connected},
       {"matmul", sample_matmul},

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <utility>
 
 namespace strop::cpu::native {
 namespace {
@@ -29,6 +30,41 @@ std::int64_t in_whole_tiles(const PanelLayout& layout, std::int64_t rows) {
   return std::min(round_up(rows, layout.tile_rows()), kMaxRowBlock);
 }
 
+// Threads start on their own part of the rows, or of the panels if those are the larger. A task is
+// only some panels for one block of rows, so that a thread that is ahead can take over from
+// another.
+struct ProductTasks {
+  ProductTasks(const PanelLayout& layout, std::int64_t rows, int threads)
+      : panels(layout.panels()) {
+    constexpr std::int64_t kMultiplyAddsPerPart = 1 << 16;
+    constexpr std::int64_t kMultiplyAddsPerTask = 1 << 20;
+    // Loading the weights for fewer rows than a tile takes as long as for a whole one.
+    const std::int64_t size = std::max(rows, layout.tile_rows()) * layout.floats();
+    parts = std::clamp<std::int64_t>(size / kMultiplyAddsPerPart, 1, threads);
+    if (parts == 1) return;
+    blocks = ceil_div(rows, row_block_for(layout));
+    if (layout.columns() > rows && panels >= 2 * parts) {
+      panel_parts = parts;
+    } else {
+      blocks = std::min(round_up(blocks, parts), rows);
+    }
+    pieces =
+        std::clamp<std::int64_t>(size / kMultiplyAddsPerTask / count(), 1, panels / panel_parts);
+  }
+
+  std::int64_t count() const { return panel_parts * blocks * pieces; }
+  std::int64_t block_of(std::int64_t task) const { return task / pieces % blocks; }
+  Range panels_of(std::int64_t task) const {
+    return Range{0, panels}.part(task / pieces / blocks, panel_parts).part(task % pieces, pieces);
+  }
+
+  std::int64_t panels;
+  std::int64_t parts;
+  std::int64_t panel_parts = 1;
+  std::int64_t blocks = 1;
+  std::int64_t pieces = 1;
+};
+
 }  // namespace
 
 RowBlock::RowBlock(const Product& product, Range rows, const PixelGrid& output,
@@ -50,8 +86,10 @@ RowBlock::RowBlock(const Product& product, Range rows, const PixelGrid& output,
   static constexpr std::int32_t kOneSegment = 0;
   const std::int64_t row_words = converted_row_words(layout_);
   const auto steps = static_cast<int>(layout_.steps());
-  layout_.microkernel().convert({call_.rows, call_.input, offsets, call_.segments, segment_count,
-                                 call_.depth, packed_, product.converted, steps, row_words});
+  if (!product.has_converted) {
+    layout_.microkernel().convert({call_.rows, call_.input, offsets, call_.segments, segment_count,
+                                   call_.depth, packed_, product.converted, steps, row_words});
+  }
   PixelGrid{.pixel_step = row_words}.list({0, rows.size()}, offsets);
   call_.input = product.converted;
   call_.segments = &kOneSegment;
@@ -130,25 +168,24 @@ void multiply(const Product& product, Range rows, Range panels, const Destinatio
 
 void multiply(const Product& product, std::int64_t rows, const Destination& destination,
               ThreadPool& threads) {
-  constexpr std::int64_t kMultiplyAddsPerTask = 1 << 16;
   const PanelLayout& layout = product.layout;
-  const Range all_rows = {0, rows};
-  const Range all_panels = {0, layout.panels()};
-  // Loading the weights for fewer rows than a tile takes as long as for a whole one.
-  const std::int64_t size = std::max(rows, layout.tile_rows()) * layout.floats();
-  const std::int64_t parts =
-      std::clamp<std::int64_t>(size / kMultiplyAddsPerTask, 1, threads.count());
-  const bool shares_panels = layout.columns() > rows && layout.panels() >= 2 * parts;
-  const std::int64_t row_tasks =
-      parts == 1 ? 1 : round_up(ceil_div(rows, row_block_for(layout)), parts);
-  threads.for_each(shares_panels ? parts : row_tasks, [&](std::int64_t task, int thread) {
+  const ProductTasks tasks(layout, rows, threads.count());
+  if (tasks.parts == 1) return multiply(product, {0, rows}, {0, layout.panels()}, destination);
+
+  // A thread that goes on with the same block has its rows converted already.
+  constexpr int kRememberedThreads = 64;
+  std::array<std::int64_t, kRememberedThreads> last_blocks;
+  last_blocks.fill(-1);
+  threads.for_each(tasks.count(), [&](std::int64_t task, int thread) {
+    const std::int64_t block = tasks.block_of(task);
     Product own = product;
     if (layout.is_converted()) own.converted += thread * conversion_scratch_floats(layout, rows);
-    if (shares_panels) {
-      multiply(own, all_rows, all_panels.part(task, parts), destination);
-    } else {
-      multiply(own, all_rows.part(task, row_tasks), all_panels, destination);
-    }
+    own.has_converted =
+        thread < kRememberedThreads && std::exchange(last_blocks[thread], block) == block;
+    const Range own_rows = Range{0, rows}.part(block, tasks.blocks);
+    const Range panels = tasks.panels_of(task);
+    std::int32_t offsets[2 * kMaxRowBlock];
+    RowBlock(own, own_rows, destination.grid, offsets).multiply(panels, destination);
   });
 }
 

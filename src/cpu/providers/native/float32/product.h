@@ -58,6 +58,7 @@ struct Product {
   const RowSource& source;
   const float* input;
   float* converted = nullptr;  ///< Scratch: see above.
+  bool has_converted = false;  ///< Whether that still holds the rows of the `RowBlock` to be made.
 };
 
 /// Some rows of a product, located and converted once for all the panels that they go through.

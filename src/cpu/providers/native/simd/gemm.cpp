@@ -22,6 +22,14 @@ struct Prefetcher {
     __builtin_prefetch(next, /*write=*/0, /*second-level cache=*/2);
     next += step;
   }
+
+  // Two fetches leave no gaps, unless there are so few tiles that the hardware sees a stream
+  // anyway.
+  HWY_INLINE void advance_thrice() {
+    __builtin_prefetch(next, /*write=*/0, /*second-level cache=*/2);
+    __builtin_prefetch(next + 64, /*write=*/0, /*second-level cache=*/2);
+    next += 3 * step;
+  }
 };
 
 // The rows go through a deep panel a slice at a time, so that its weights stay in the cache.
@@ -110,6 +118,11 @@ struct Bfloat16Pairs {
 struct PairedFloats {
   // Three steps of weights and inputs take their share of the registers.
   static constexpr TileRows kRows = {8, 8, 6, 0};
+  // The loop is bound by how many instructions it has, and the compiler would add moves.
+  static HWY_INLINE void add_in_place(Vector& sum, Vector a, Vector b) {
+    asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+  }
+
   template <int Vectors>
   static HWY_INLINE const float* trailer(const GemmCall& call, PairedTrailer row) {
     return call.panel + (std::int64_t{1} + call.depth + int{row}) * Vectors * kLanes;
@@ -138,8 +151,8 @@ struct PairedFloats {
       STROP_UNROLL for (int run = 0; run < 3; ++run) x[run] = splat(rows[r][k + run * kPairedRun]);
       STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
         Vector& sum = sums[r * Vectors + v];
-        sum = hn::MulAdd(x[0] + w[1][v], x[1] + w[0][v], hn::MulAdd(x[2], w[2][v], sum));
-        keep_in_register(sum);
+        add_in_place(sum, x[2], w[2][v]);
+        add_in_place(sum, x[0] + w[1][v], x[1] + w[0][v]);
       }
     }
   }
@@ -153,7 +166,7 @@ struct PairedFloats {
     const std::int64_t end = k + slice.depth;
     for (; k + kPairedBlock <= end; k += kPairedBlock - kPairedRun) {
       for (const std::int64_t run_end = k + kPairedRun; k != run_end; ++k, weights += 3 * kWidth) {
-        STROP_UNROLL for (int run = 0; run < 3; ++run) prefetcher.advance();
+        prefetcher.advance_thrice();
         add_three_steps<Rows, Vectors>(rows, k, weights, sums);
       }
     }
