@@ -102,6 +102,21 @@ TEST_F(PairedProducts, GiveZeroForZerosAndIgnoreAFeatureWithoutWeights) {
   expect_errors_below(1e-6);
 }
 
+// Such as a mel filter bank, whose quiet bands a logarithm magnifies.
+TEST_F(PairedProducts, AreNotTakenForColumnsThatPickSomeInputs) {
+  for (std::int64_t i = 0; i < kRows * kDepth; ++i) {
+    inputs[i] *= std::pow(10.0F, 12 * static_cast<float>(i % kDepth) / kDepth);
+  }
+  for (const float spread : {0.1F, 10.0F, 100.0F}) {
+    for (std::int64_t i = 0; i < kColumns * kDepth; ++i) {
+      const std::int64_t centre = i / kDepth * (kDepth / kColumns);
+      const float distance = static_cast<float>(i % kDepth - centre) / spread;
+      weights[i] = std::abs(distance) < 4 ? std::exp(-distance * distance) : 0;
+    }
+    expect_errors_below(spread < 1 ? 0 : 1e-6);
+  }
+}
+
 TEST_F(PairedProducts, KeepWhatIsNotFiniteToItsRowAndColumn) {
   for (const float odd : {INFINITY, NAN}) {
     inputs[5] = weights[70] = odd;

@@ -9,6 +9,7 @@ namespace {
 // The taps stay in registers, and each pixel is loaded once for all the sums that it feeds.
 template <int Taps, int Stride>
 struct UnrolledTaps {
+  static constexpr bool kHasInnerRows = Taps == 3 && kRegisters == 32;
   static HWY_INLINE std::int64_t stride(const DepthwiseCall& /*call*/) { return Stride; }
 
   template <int Pixels>
@@ -27,6 +28,7 @@ struct UnrolledTaps {
 };
 
 struct AnyTaps {
+  static constexpr bool kHasInnerRows = false;
   static HWY_INLINE std::int64_t stride(const DepthwiseCall& call) {
     return call.column_window.stride;
   }
@@ -64,6 +66,40 @@ HWY_INLINE void store_strip(const DepthwiseCall& call, const Vector (&sums)[Pixe
   store_ragged_strip(call, values, HWY_MIN(pixels_left, Pixels), output);
 }
 
+// A 3x3 filter fits in the registers whole. This does the whole strips of a row that has no taps in
+// the padding, and returns their pixels.
+template <typename Taps, int Pixels>
+HWY_INLINE std::int64_t convolve_inner_row(const DepthwiseCall& call, std::int64_t top,
+                                           float* output) {
+  constexpr int kSide = 3;
+  constexpr int kVectors = 1 + kSide * kSide;
+  const float* rows[kSide];
+  STROP_UNROLL for (int tap = 0; tap < kSide; ++tap) {
+    rows[tap] = call.plane + call.plane_rows[top + tap * call.row_window.dilation];
+  }
+  float weights[kVectors * kLanes];  // No store can change this copy, so it is loaded once.
+  STROP_UNROLL for (int i = 0; i < kVectors; ++i) {
+    store(load(call.weights + i * kLanes), weights + i * kLanes);
+  }
+  const Activation bounds = call.bounds;
+  const std::int64_t pixel_stride = call.pixel_stride;
+  const std::int64_t pixels = call.width / Pixels * Pixels;
+  for (std::int64_t x = 0; x < pixels; x += Pixels) {
+    Vector sums[Pixels];
+    STROP_UNROLL for (Vector& sum : sums) sum = load(weights);
+    STROP_UNROLL for (int tap = 0; tap < kSide; ++tap) {
+      Taps::add_row(call, rows[tap] + x * Taps::stride(call) * kLanes,
+                    weights + (1 + kSide * tap) * kLanes, sums);
+    }
+    clamp_all(sums, bounds);
+    STROP_UNROLL for (const Vector& sum : sums) {
+      store(sum, output);
+      output += pixel_stride;
+    }
+  }
+  return pixels;
+}
+
 template <typename Taps, int Pixels>
 HWY_NOINLINE void convolve_in_strips(const DepthwiseCall& call) {
   const WindowAxis window = call.row_window;
@@ -77,7 +113,14 @@ HWY_NOINLINE void convolve_in_strips(const DepthwiseCall& call) {
     while (first_tap < end_tap && top + first_tap * window.dilation < 0) ++first_tap;
     while (first_tap < end_tap && top + (end_tap - 1) * window.dilation >= call.height) --end_tap;
 
-    for (std::int64_t x = 0; x < width; x += Pixels) {
+    std::int64_t x = 0;
+    if constexpr (Taps::kHasInnerRows) {
+      if (call.row_taps == 3 && end_tap - first_tap == 3 && call.channels == kLanes) {
+        x = convolve_inner_row<Taps, Pixels>(call, top,
+                                             call.output + row * width * call.pixel_stride);
+      }
+    }
+    for (; x < width; x += Pixels) {
       Vector sums[Pixels];
       STROP_UNROLL for (Vector& sum : sums) sum = load(call.weights);
       const float* column = call.plane + x * Taps::stride(call) * kLanes;

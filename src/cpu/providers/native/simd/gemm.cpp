@@ -115,6 +115,8 @@ struct Bfloat16Pairs {
   }
 };
 
+// Without `Pairs`, it multiplies the same rows and panels plainly.
+template <bool Pairs>
 struct PairedFloats {
   // Three steps of weights and inputs take their share of the registers.
   static constexpr TileRows kRows = {8, 8, 6, 0};
@@ -131,6 +133,10 @@ struct PairedFloats {
   template <int Rows, int Vectors>
   static HWY_INLINE void begin(const GemmCall& call, const float* const (&rows)[Rows],
                                Vector (&sums)[Rows * Vectors]) {
+    if constexpr (!Pairs) {
+      STROP_UNROLL for (Vector& sum : sums) sum = splat(0);
+      return;
+    }
     const float* corrections = trailer<Vectors>(call, kPairedCorrection);
     STROP_UNROLL for (int i = 0; i < Rows * Vectors; ++i) {
       sums[i] = load(corrections + i % Vectors * kLanes) +
@@ -152,7 +158,12 @@ struct PairedFloats {
       STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
         Vector& sum = sums[r * Vectors + v];
         add_in_place(sum, x[2], w[2][v]);
-        add_in_place(sum, x[0] + w[1][v], x[1] + w[0][v]);
+        if constexpr (Pairs) {
+          add_in_place(sum, x[0] + w[1][v], x[1] + w[0][v]);
+        } else {
+          add_in_place(sum, x[0], w[0][v]);
+          add_in_place(sum, x[1], w[1][v]);
+        }
       }
     }
   }
@@ -354,6 +365,12 @@ constexpr GemmMicrokernel in_registers(std::string_view name, Features needs, Ge
 }
 
 #if HWY_TARGET == HWY_AVX3
+void multiply_in_pairs(const GemmCall& call) {
+  const std::int64_t row = std::int64_t{1} + call.depth + int{kPairedIsSelective};
+  const bool is_selective = call.panel[row * round_up(call.columns, kLanes)] != 0;
+  return is_selective ? multiply<PairedFloats<false>>(call) : multiply<PairedFloats<true>>(call);
+}
+
 void multiply_bfloat16_on_amx(const GemmCall& call) {
   Bfloat16TileMultiplier<AmxTiles, kLanes>(call, finish_products).run();
 }
@@ -363,8 +380,8 @@ void multiply_bfloat16_on_amx(const GemmCall& call) {
 constexpr GemmMicrokernel kGemmMicrokernels[] = {
     in_registers<WordByWord<Floats>>("floats", 0, GemmMethod::Plain, 1),
 #if HWY_TARGET == HWY_AVX3
-    in_registers<PairedFloats>("paired floats", kSeparateAdders, GemmMethod::Paired, 0.78,
-                               convert_for_pairing),
+    {"paired floats", kSeparateAdders, GemmMethod::Paired, PairedFloats<true>::kRows, 1, 1, 0.78, 1,
+     convert_for_pairing, multiply_in_pairs},
     in_registers<WordByWord<Bfloat16Pairs>>("slow bfloat16", kBfloat16Pairs, GemmMethod::Bfloat16,
                                             4, narrow_to_bfloat16),
     in_registers<WordByWord<Bfloat16Pairs>>("bfloat16", kBfloat16Pairs | kQuickBfloat16,

@@ -120,6 +120,15 @@ void convert_for_pairing(const ConvertCall& call) {
   }
 }
 
+int count_small(const float* numbers, int count, float bound) {
+  int large = 0;
+  for (int i = 0; i < count; i += kLanes) {
+    const auto is_large = hn::Abs(load_up_to(numbers + i, count - i)) > splat(bound);
+    large += static_cast<int>(hn::CountTrue(kFloats, is_large));
+  }
+  return count - large;
+}
+
 void add_shares(const ConvertCall& call) {
   const int depth = call.depth;
   for (int row = 0; row < call.rows; ++row) {

@@ -11,6 +11,9 @@
 // depth is scaled until its weights are as large as the others', and then each row and each column
 // to a length near 1. All scales are powers of two, and so exact. Their signs are scattered, so
 // that the terms which cancel do not pile up where all inputs are positive.
+//
+// A column that picks a few inputs, such as a filter bank's, would be disturbed by the large ones
+// that it ignores. A panel with such a column is marked, and multiplied without pairing.
 
 #include <cstdint>
 
@@ -23,8 +26,9 @@ constexpr int kPairedBlock = 3 * kPairedRun;
 
 /// The words behind the steps of a converted row, and the rows behind those of a panel.
 enum PairedTrailer : std::uint8_t {
-  kPairedCorrection,  ///< Minus the sum of its pairs' products.
-  kPairedLength,      ///< What undoes its scale.
+  kPairedCorrection,   ///< Minus the sum of its pairs' products.
+  kPairedLength,       ///< What undoes its scale.
+  kPairedIsSelective,  ///< In the first column of a panel: not zero if it must not be paired.
   kPairedTrailerWords,
 };
 
