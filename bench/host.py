@@ -6,19 +6,19 @@ exported before anything is timed, which takes minutes, once.
 """
 
 import argparse
-import json
 import statistics
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from host_models import SETS, Model
 from host_runtimes import Runner, bfloat16_runners, open_runner
-from places import NETWORKS, STROP
+from host_starts import print_gains, report_starts
+from host_strop import strop_json
+from places import NETWORKS
 
 FLOAT_SETS = ["vision", "1d"]
 BFLOAT16_TOLERANCE = 0.25  # Seeded weights magnify its rounding more than trained ones do.
@@ -103,14 +103,6 @@ def time_model(model: Model, threads: int, effort: Effort, bfloat16: bool) -> Ti
     return Timing(model, time_in_turns(runners, threads, effort))
 
 
-def strop_json(command: str, model: Model, *flags: str) -> dict[str, Any]:
-    arguments = [command, str(model.files["strop"]), *model.shape_flags(), *flags, "--json", "-"]
-    process = subprocess.run([STROP, *arguments], capture_output=True, text=True, check=False)
-    if process.returncode != 0:
-        sys.exit(f"strop {' '.join(arguments)} failed:\n{process.stderr}")
-    return json.loads(process.stdout)
-
-
 def print_timings(name: str, threads: int, timings: list[Timing], macs: dict[str, int]) -> None:
     # strop measures the peak for a model's element type, which a set has only one of.
     smallest = min(timings, key=lambda timing: timing.milliseconds["strop"]).model
@@ -140,40 +132,6 @@ def report_speed(
     for index, threads in enumerate(counts):
         print_timings(name, threads, timings[index :: len(counts)], macs)
     return timings
-
-
-def start_up(command: list[str], effort: Effort) -> tuple[float, float]:
-    """The fewest milliseconds that the whole process takes, and its peak MiB."""
-    # A direct child would inherit this process's peak, so a small program stands between.
-    measured = ["/usr/bin/time", "--format=%M", *command]
-    times = []
-    for _ in range(effort.starts):
-        start = time.perf_counter()
-        process = subprocess.run(measured, capture_output=True, text=True, check=True)
-        times.append((time.perf_counter() - start) * 1000)
-    return min(times), int(process.stderr.split()[-1]) / 1024
-
-
-def report_starts(name: str, models: list[Model], effort: Effort) -> None:
-    peer = list(models[0].files)[1]
-    print(f"\n{name}: a whole process for one result, beside {peer} from Python")
-    headings = ["ms", "peer", "gain", "MiB", "peer", "for RAM", "planned"]
-    print(f"  {'':<20}{''.join(f'{heading:>9}' for heading in headings)}")
-    gains = []
-    for model in models:
-        ours = [str(STROP), "run", str(model.files["strop"]), *model.shape_flags()]
-        ours += [f"--input={path}" for path in model.paths("input")]
-        theirs = [sys.executable, str(Path(__file__).with_name("host_runtimes.py")), peer]
-        our_ms, our_peak = start_up(ours, effort)
-        peer_ms, peer_peak = start_up([*theirs, model.name], effort)
-        _, sparing_peak = start_up([*ours, "--optimize=ram"], QUICK)
-        plan = strop_json("inspect", model, "--optimize=ram")
-        planned = (plan["weight_bytes"] + plan["arena_bytes"]) / 2**20
-        gains.append(peer_ms / our_ms)
-        cells = [our_ms, peer_ms, gains[-1], our_peak, peer_peak, sparing_peak, planned]
-        print(f"  {model.name:<20}{''.join(f'{cell:>9.1f}' for cell in cells)}")
-    print(f"  {'geometric mean':<38}{statistics.geometric_mean(gains):>9.1f}")
-    print("  for RAM: the peak with --optimize ram; planned: its weights and arena", flush=True)
 
 
 def prepare(models: list[Model]) -> None:
@@ -227,8 +185,10 @@ def main() -> None:
         else:
             print("\nThis CPU has no bfloat16.")
     if arguments.only in (None, "start"):
-        for name, models in sets.items():
-            report_starts(name, models, effort)
+        starts = {name: report_starts(name, models, effort.starts) for name, models in sets.items()}
+        if all(name in starts for name in FLOAT_SETS):
+            print(f"\n{' and '.join(FLOAT_SETS)} together, without and with --cache")
+            print_gains([start for name in FLOAT_SETS for start in starts[name]])
 
 
 if __name__ == "__main__":
