@@ -110,6 +110,8 @@ const Command* parse(std::span<const Command> commands, int argc, const char* co
   app.get_formatter()->column_width(32);
   for (const Command& command : commands) {
     CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+    // The options of all commands would take a millisecond to add.
+    if (argc > 1 && argv[1][0] != '-' && command.name != argv[1]) continue;
     subcommand->footer(examples_text(command.examples));
     for (const Option& option : command.options) add_option(*subcommand, option);
   }

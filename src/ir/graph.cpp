@@ -26,10 +26,17 @@ std::int64_t footprint_of(const Origin& origin, std::span<Value* const> inputs) 
 
 Graph Graph::clone() const {
   Graph copy;
-  for (const auto& value : values_) {
-    copy.add_value(value->name(), value->type()).constant_ = value->constant_;
-  }
-  const auto twin = [&](const Value* value) -> Value& { return *copy.values_[value->id()]; };
+  // After the passes, most values are out of use. Their places in the copy stay null.
+  copy.values_.resize(values_.size());
+  const auto twin = [&](const Value* value) -> Value& {
+    std::unique_ptr<Value>& place = copy.values_[value->id()];
+    if (place == nullptr) {
+      Allowance::spend(sizeof(Value) + value->name().size() + footprint_of(value->type()));
+      place = std::make_unique<Value>(value->id(), value->name(), value->type());
+      place->constant_ = value->constant_;
+    }
+    return *place;
+  };
 
   for (const Node& node : nodes_) {
     Node& added = copy.insert_node(node.op(), node.origin(), nullptr);
@@ -149,7 +156,7 @@ void Graph::remove_dead_nodes() {
     node = nodes_.erase(node);
   }
   for (const auto& value : values_) {
-    if (!is_used(value.get())) value->constant_.reset();
+    if (value != nullptr && !is_used(value.get())) value->constant_.reset();
   }
 }
 

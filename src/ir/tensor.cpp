@@ -7,13 +7,25 @@
 
 #include "ir/allowance.h"
 #include "support/error.h"
+#include "support/os/memory.h"
 
 namespace strop {
 namespace {
 
-// calloc gets large blocks as untouched zero pages, which cost nothing until they are written.
+// The sanitizer guards only the ends of heap blocks.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kUsesHugePages = false;
+#else
+constexpr bool kUsesHugePages = true;
+#endif
+
+// Either way a large block is untouched zero pages, which cost nothing until they are written. Then
+// the faults of small pages take longer than the writing.
 std::shared_ptr<const std::byte> allocate_zeros(size_t size) {
   Allowance::spend(static_cast<std::int64_t>(size));
+  if (kUsesHugePages && size >= os::kHugePageBytes / 2) {
+    return os::allocate_huge_pages(size + Tensor::kAlignment);
+  }
   size_t space = size + 2 * Tensor::kAlignment;
   void* start = std::calloc(space, 1);
   if (start == nullptr) throw std::bad_alloc();

@@ -5,8 +5,10 @@
 #include "ir/demands.h"
 #include "ir/ops/conversion.h"
 #include "ir/ops/fourier.h"
+#include "ir/ops/movement.h"
 #include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/transposed.h"
 #include "reference/reference.h"
 #include "support/error.h"
 #include "support/mapped_pages.h"
@@ -43,7 +45,12 @@ std::set<const Node*> nodes_that_make_weights(const Graph& graph) {
 Tensors evaluate_constants(const Node& node) {
   Tensors inputs;
   for (const Value* input : node.inputs()) inputs.push_back(*input->constant());
-  Tensors results = with_context(describe(node), [&] { return reference::evaluate(node, inputs); });
+  // Nearly all of a model's bytes go through a transposition.
+  const auto* transpose = node.get_if<Transpose>();
+  Tensors results =
+      transpose != nullptr
+          ? Tensors{transposed(inputs.front(), transpose->permutation)}
+          : with_context(describe(node), [&] { return reference::evaluate(node, inputs); });
   for (const Tensor& input : inputs) release_mapped_pages(input.bytes());
   return results;
 }

@@ -71,7 +71,9 @@ std::optional<ChannelMaps> after_next_step(ChannelMaps maps, const Value& value)
 
 // Axis 0 of every layer's weights is the output channel.
 Tensor scaled_weights(Tensor weights, const ChannelMaps& maps) {
+  const std::span<const std::byte> original = weights.bytes();
   const std::span<float> elements = weights.mutable_values<float>();
+  release_mapped_pages(original);
   for (size_t channel = 0; channel < maps.size(); ++channel) {
     const size_t filter_size = elements.size() / maps.size();
     const auto scale = static_cast<float>(maps[channel].scale);
@@ -80,18 +82,20 @@ Tensor scaled_weights(Tensor weights, const ChannelMaps& maps) {
   return weights;
 }
 
-void set_parameters(Graph& graph, Node& layer, const ChannelMaps& maps) {
-  if (std::ranges::any_of(maps, &ChannelMap::scales)) {
-    const Tensor& weights = *layer.input(1).constant();
-    layer.set_input(1, graph.add_constant(scaled_weights(weights, maps)));
-    release_mapped_pages(weights.bytes());
-  }
+// Weights that were taken from their layer, and will go back scaled.
+struct Scaling {
+  Node* layer;
+  Tensor weights;
+  ChannelMaps maps;
+};
+
+void set_bias(Graph& graph, Node& layer, const ChannelMaps& maps) {
   std::vector<float> bias;
   for (const ChannelMap& map : maps) bias.push_back(static_cast<float>(map.bias));
   layer.set_input(2, graph.add_constant(Tensor::of({std::ssize(bias)}, bias)));
 }
 
-void absorb_following_steps(Graph& graph, Node& layer) {
+std::optional<Scaling> absorb_following_steps(Graph& graph, Node& layer) {
   const bool has_constant_weights = layer.input(1).constant() != nullptr;
   ChannelMaps maps = initial_maps(layer);
   Node* last = &layer;
@@ -102,32 +106,34 @@ void absorb_following_steps(Graph& graph, Node& layer) {
     last = last->output().sole_consumer();
     layer.add_sources(*last);
   }
-  if (last == &layer) return;
+  if (last == &layer) return std::nullopt;
 
-  set_parameters(graph, layer, maps);
+  set_bias(graph, layer, maps);
   layer.set_op(with_activation(layer.op(), *activation_of(last->op())));
   graph.replace_uses(last->output(), layer.output());
+  if (std::ranges::none_of(maps, &ChannelMap::scales)) return std::nullopt;
+  return Scaling{&layer, *layer.input(1).constant(), std::move(maps)};
 }
 
 }  // namespace
 
 void fold_scale_and_shift(Graph& graph) {
-  // Old weights are freed along the way, so that the model is never in memory twice.
-  constexpr std::int64_t kBytesBetweenRemovals = 4 << 20;
-  graph.remove_dead_nodes();  // So that no later removal takes one of `layers`.
+  graph.remove_dead_nodes();  // So that the later removal takes no layer.
   std::vector<Node*> layers = graph.nodes();
   std::erase_if(layers, [](const Node* node) { return !can_take_scale_and_shift(*node); });
 
-  std::int64_t bytes = 0;
+  std::vector<Scaling> scalings;
   for (Node* layer : layers) {
-    const Value& old_weights = layer->input(1);
-    absorb_following_steps(graph, *layer);
-    if (&layer->input(1) != &old_weights) bytes += old_weights.type().bytes();
-    if (bytes < kBytesBetweenRemovals) continue;
-    graph.remove_dead_nodes();
-    bytes = 0;
+    if (auto scaling = absorb_following_steps(graph, *layer))
+      scalings.push_back(*std::move(scaling));
   }
+  // With the bias standing in for them, the graph lets go of the weights. Those that an earlier
+  // pass made then have one owner, and are scaled where they lie.
+  for (const Scaling& scaling : scalings) scaling.layer->set_input(1, scaling.layer->input(2));
   graph.remove_dead_nodes();
+  for (auto& [layer, weights, maps] : scalings) {
+    layer->set_input(1, graph.add_constant(scaled_weights(std::move(weights), maps)));
+  }
 }
 
 }  // namespace strop::passes

@@ -81,6 +81,7 @@ class ChannelGroups {
     ChannelSet& inputs = needed_of(layer.input(0));
     for (std::int64_t channel = 0; channel < std::ssize(outputs); ++channel) {
       if (!outputs[channel]) continue;
+      if (std::ranges::find(inputs, false) == inputs.end()) return;
       const std::span<const std::int8_t> filter = filter_of(layer, channel);
       for (size_t i = 0; i < filter.size(); ++i) {
         if (filter[i] != 0) inputs[i % inputs.size()] = true;

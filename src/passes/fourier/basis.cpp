@@ -74,6 +74,16 @@ bool fit_window_and_gains(const ComplexWeights& weights, FourierBasis& basis) {
   return true;
 }
 
+// In a transform, a weight's magnitude is its bin's gain times its tap's window. Four weights show
+// that most layers are none.
+bool may_be_a_transform(const ComplexWeights& weights) {
+  constexpr double kMargin = 1e-3;
+  const std::int64_t middle = weights.taps / 2;
+  const double one_way = std::abs(weights.at(0, middle - 1) * weights.at(1, middle));
+  const double other_way = std::abs(weights.at(0, middle) * weights.at(1, middle - 1));
+  return std::abs(one_way - other_way) <= kMargin * one_way;
+}
+
 std::optional<FourierBasis> match_in_order(const ComplexWeights& weights) {
   // What an FFT's nominal product costs, in those of a matrix.
   constexpr std::int64_t kRelativeCost = 4;
@@ -106,7 +116,7 @@ std::optional<FourierBasis> match_in_order(const ComplexWeights& weights) {
 
 std::optional<FourierBasis> match_fourier_basis(const PartWeights& first, const PartWeights& second,
                                                 std::int64_t bins, std::int64_t taps) {
-  if (bins < 2) return std::nullopt;
+  if (bins < 2 || taps < 2 || !may_be_a_transform({first, second, bins, taps})) return std::nullopt;
   if (auto basis = match_in_order({first, second, bins, taps})) return basis;
   std::optional<FourierBasis> basis = match_in_order({second, first, bins, taps});
   if (basis) basis->starts_with_imaginary = true;

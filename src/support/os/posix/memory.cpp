@@ -41,7 +41,9 @@ std::shared_ptr<std::byte> allocate_huge_pages(size_t bytes) {
   size_t space = mapped;
   std::align(kHugePageBytes, bytes, start, space);
 #ifdef MADV_HUGEPAGE
-  madvise(start, space, MADV_HUGEPAGE);
+  // A short tail is not worth a huge page of its own.
+  const size_t worthwhile = (bytes + kHugePageBytes * 3 / 4) / kHugePageBytes * kHugePageBytes;
+  madvise(start, worthwhile, MADV_HUGEPAGE);
 #endif
   return {static_cast<std::byte*>(start), [=](std::byte*) { munmap(mapping, mapped); }};
 }
