@@ -40,6 +40,9 @@ struct LoadOptions {
   std::optional<std::int64_t> time_axis;
   /// As `--outputs`: cuts the model at these tensors or layers.
   std::vector<std::string> outputs;
+  /// As `--cache`: a folder that keeps the optimized model and its sessions' packed weights for the
+  /// next start. What is stale or damaged there is made again.
+  std::filesystem::path cache;
 };
 
 /// How the runs of a streamed model stand to the source model. Steps are those of the inputs.

@@ -27,12 +27,14 @@ using Shapes = std::map<std::string, Shape>;
 driver::Model load(const std::filesystem::path& name, const std::optional<nb::bytes>& contents,
                    const Shapes& shapes, const nb::dict& constants, const std::string& signature,
                    const std::vector<std::string>& outputs, const driver::StatePairs& states,
-                   std::optional<std::int64_t> stream, std::optional<std::int64_t> time_axis) {
+                   std::optional<std::int64_t> stream, std::optional<std::int64_t> time_axis,
+                   const std::filesystem::path& cache) {
   driver::ModelOptions options = {.shapes = shapes,
                                   .signature = signature,
                                   .outputs = outputs,
                                   .states = states,
-                                  .stream = driver::stream_request(stream, time_axis)};
+                                  .stream = driver::stream_request(stream, time_axis),
+                                  .cache = cache};
   for (const auto [key, array] : constants) {
     const auto input = nb::cast<std::string>(key);
     options.constants.emplace(input, tensor_of("the constant '" + input + "'", array));
@@ -145,7 +147,7 @@ void bind_model(nb::module_& module) {
       .def("save_recipe", save_recipe);
   module.def("advice_to_transpose", data::advice_to_transpose);
   module.def("load", load, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-             nb::arg(), nb::arg().none(), nb::arg().none());
+             nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());
 }
 
 }  // namespace strop::python

@@ -68,9 +68,10 @@ class HostSession {
 
 std::unique_ptr<HostSession> make_session(const driver::Model& model,
                                           const driver::BuildSettings& settings) {
-  const driver::BuildOptions options =
-      settings.parse({std::string(driver::kHost)}, driver::Job::Run);
-  return without_gil([&] { return std::make_unique<HostSession>(model, options.host_options()); });
+  cpu::HostOptions options =
+      settings.parse({std::string(driver::kHost)}, driver::Job::Run).host_options();
+  options.cache = model.cache;
+  return without_gil([&] { return std::make_unique<HostSession>(model, options); });
 }
 
 nb::tuple run_session(HostSession& session, const nb::list& arrays) {

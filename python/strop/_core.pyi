@@ -80,6 +80,7 @@ def load(
     states: dict[str, str],
     stream: int | None,
     time_axis: int | None,
+    cache: _Path,
     /,
 ) -> Model: ...
 def advice_to_transpose(array: Sequence[int], wanted: Sequence[int], /) -> str | None: ...

@@ -28,6 +28,7 @@ def load(
     states: Mapping[str, str] | None = None,
     stream: int | None = None,
     time_axis: int | None = None,
+    cache: Path | None = None,
 ) -> Model:
     """Reads and optimizes a model, or raises `Error` with every operator that is unsupported.
 
@@ -44,6 +45,8 @@ def load(
             state that starts at zero, and leaves the model's inputs and outputs.
         stream: A call takes so many new steps of the time axis, and keeps the rest as state.
         time_axis: The inputs' axis for `stream`. By default, the one along which the layers slide.
+        cache: A folder that keeps the optimized model and its packed weights on the host, for the
+            next start. What is stale or damaged there is made again.
     """
     name, contents = _name_and_contents(source, example_inputs)
     sizes = {
@@ -63,7 +66,8 @@ def load(
     cut = [outputs] if isinstance(outputs, str) else outputs or []
     names = [as_text("one of outputs", output) for output in cut]
     streaming = optional_integer("stream", stream), optional_integer("time_axis", time_axis)
-    core = _core.load(name, contents, sizes, arrays, key, names, pairs, *streaming)
+    folder = "" if cache is None else os.fspath(cache)
+    core = _core.load(name, contents, sizes, arrays, key, names, pairs, *streaming, folder)
     return Model(core, source_file)
 
 

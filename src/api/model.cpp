@@ -29,12 +29,14 @@ StreamInfo info_of(const Stream& stream) {
 }  // namespace
 
 Model Model::load(const std::filesystem::path& path, const LoadOptions& options) {
-  driver::Model loaded = driver::load_model(
-      path, {.shapes = options.shapes,
-             .signature = options.signature,
-             .outputs = options.outputs,
-             .states = options.states,
-             .stream = driver::stream_request(options.stream, options.time_axis)});
+  driver::Model loaded =
+      driver::load_model(path, {.shapes = options.shapes,
+                                .signature = options.signature,
+                                .outputs = options.outputs,
+                                .states = options.states,
+                                .stream = driver::stream_request(options.stream, options.time_axis),
+                                .cache = options.cache,
+                                .only_runs = true});
   driver::refuse_unsupported(loaded, loaded.unsupported);
 
   auto contents = std::make_shared<Contents>(Contents{loaded.name, std::move(loaded.optimized)});
@@ -44,6 +46,7 @@ Model Model::load(const std::filesystem::path& path, const LoadOptions& options)
   for (const GraphOutput& output : contents->graph.outputs()) {
     contents->outputs.push_back(info_of(output.name, output.value->type()));
   }
+  contents->cache = loaded.cache;
   if (loaded.stream) contents->stream = info_of(*loaded.stream);
   return Model(std::move(contents));
 }

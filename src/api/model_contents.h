@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/options.h"
 #include "ir/graph.h"
 #include "strop/model.h"
 
@@ -11,6 +12,7 @@ struct Model::Contents {
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
   std::optional<StreamInfo> stream;
+  std::shared_ptr<const cache::ModelCache> cache;
 };
 
 }  // namespace strop

@@ -23,11 +23,13 @@ void take_addresses(std::span<const Buffer> buffers, std::span<const TensorInfo>
   }
 }
 
-cpu::HostOptions host_options_for(const SessionOptions& options) {
+cpu::HostOptions host_options_for(const SessionOptions& options,
+                                  std::shared_ptr<const cache::ModelCache> files) {
   return {.threads = options.threads,
           .prefer = options.prefer,
           .force = options.force,
-          .precision = options.bfloat16 ? cpu::Precision::Bfloat16 : cpu::Precision::Float32};
+          .precision = options.bfloat16 ? cpu::Precision::Bfloat16 : cpu::Precision::Float32,
+          .cache = std::move(files)};
 }
 
 }  // namespace
@@ -39,7 +41,7 @@ struct Session::Runtime final : Tracer {
         outputs(model.outputs),
         input_addresses(inputs.size()),
         output_addresses(outputs.size()),
-        plan(model.graph.clone(), host_options_for(options)),
+        plan(model.graph.clone(), host_options_for(options, model.cache)),
         profile(profile_if_requested(model.name)) {}
 
   void record(const TraceEvent& event) override {

@@ -49,7 +49,8 @@ struct BenchArguments {
     const driver::Sources sources = driver::sources_of(inputs);
     const driver::ModelOptions model_options = model.parse(
         reader, driver::io_type_for(targets, build_options.io),
-        driver::destination_for(targets, driver::aimed_at_share(build_options, model.stream)));
+        driver::destination_for(targets, driver::aimed_at_share(build_options, model.stream)),
+        build.cache);
     std::vector<driver::Model> models;
     models.reserve(paths.size());
     std::vector<driver::NamedArrays> given;
@@ -67,7 +68,7 @@ struct BenchArguments {
            !model.states.empty() || build.firmware != driver::FirmwareSettings() ||
            build.optimize != BuildFlags().optimize || !build.io.type.empty() ||
            build.io.channels_last || model.quantization != driver::QuantizationSettings() ||
-           !model.save_recipe.empty();
+           !model.save_recipe.empty() || !build.cache.empty();
   }
 
   int run() {

@@ -50,7 +50,8 @@ struct EvalArguments {
 
     const driver::IoType io = driver::io_type_for({&target, 1}, build_options.io);
     const driver::Model loaded = driver::load_model(
-        path, model.parse(reader, io, driver::destination_for({&target, 1}, build_options)));
+        path,
+        model.parse(reader, io, driver::destination_for({&target, 1}, build_options), build.cache));
     const driver::TestSet set = reader.test_set(loaded, sources, label_source);
     const Evaluation result =
         driver::evaluate({loaded, target, build_options}, set, reader.finish(), job);

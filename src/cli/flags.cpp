@@ -85,7 +85,8 @@ std::vector<std::string> ModelFlags::files(std::vector<std::string> others) cons
 }
 
 driver::ModelOptions ModelFlags::parse(driver::DataReader& reader, driver::IoType io,
-                                       std::optional<quantize::Destination> destination) const {
+                                       std::optional<quantize::Destination> destination,
+                                       const std::string& cache) const {
   require(
       !calibrate.empty() || (quantization == driver::QuantizationSettings() && save_recipe.empty()),
       "--min-snr, --activations, --weights, --layer, --recipe and --save-recipe apply to "
@@ -93,7 +94,8 @@ driver::ModelOptions ModelFlags::parse(driver::DataReader& reader, driver::IoTyp
       "--calibrate, or leave them out");
   driver::ModelOptions options = {.quantization = quantization.parse(io, std::move(destination)),
                                   .save_recipe = save_recipe,
-                                  .signature = signature};
+                                  .signature = signature,
+                                  .cache = cache};
   if (!calibrate.empty()) {
     options.calibration = [&reader,
                            sources = driver::sources_of(calibrate)](const driver::Model& model) {
@@ -144,6 +146,8 @@ void BuildFlags::add_host_options_to(Options& options) {
   options.push_back({"--precision", &precision, "TYPE",
                      "What the host may multiply floats in (default float32)",
                      driver::precision_names()});
+  options.push_back({"--cache", &cache, "DIR",
+                     "Keep the optimized and packed model there, for a quick next start"});
 }
 
 void BuildFlags::add_memory_budgets_to(Options& options) {

@@ -22,7 +22,8 @@ struct ModelFlags {
   /// Reads those that the flags name: the calibration data through `reader`, once a model is
   /// loaded. `io` is how a calibrated model will be called.
   driver::ModelOptions parse(driver::DataReader& reader, driver::IoType io,
-                             std::optional<quantize::Destination> destination = {}) const;
+                             std::optional<quantize::Destination> destination = {},
+                             const std::string& cache = {}) const;
 
   std::vector<std::string> calibrate;
   data::Settings data;

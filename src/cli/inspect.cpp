@@ -35,7 +35,8 @@ struct InspectArguments {
     const driver::IoType io = driver::io_type_for({&target, 1}, build_options.io);
     driver::DataReader reader(model.data);
     const driver::Model loaded = driver::load_model(
-        path, model.parse(reader, io, driver::destination_for({&target, 1}, build_options)));
+        path,
+        model.parse(reader, io, driver::destination_for({&target, 1}, build_options), build.cache));
     const DataReports data = loaded.unsupported.empty() ? reader.finish() : DataReports();
     const Inspection inspection = driver::inspect({loaded, target, build_options});
 

@@ -11,6 +11,7 @@
 #include "report/run.h"
 #include "report/traces.h"
 #include "support/error.h"
+#include "support/heap.h"
 #include "support/output.h"
 #include "support/output_paths.h"
 
@@ -78,6 +79,7 @@ struct RunArguments {
 
   int run() const {
     const driver::BuildOptions build_options = build.parse({target}, driver::Job::Run);
+    if (build_options.goal != Goal::Ram) put_heap_on_huge_pages();
     const std::optional<Tolerance> allowed = tolerance();
     if (!etdump.empty()) require_tracing();
     require(!is_standard_output(directory), "--output takes a folder, so it cannot be -");
@@ -86,11 +88,13 @@ struct RunArguments {
     driver::DataReader reader(model.data);
     const driver::Sources input_sources = driver::sources_of(inputs);
     const driver::Sources expected_sources = driver::sources_of(expected);
-    const driver::Model loaded =
-        driver::load_model(path, model.parse(reader, driver::IoType::AsInSource, destination));
+    driver::ModelOptions loading =
+        model.parse(reader, driver::IoType::AsInSource, destination, build.cache);
+    loading.only_runs = true;
+    const driver::Model loaded = driver::load_model(path, loading);
     const Outputs outputs(files_written(loaded.as_read.outputs().size()), files_read());
     const driver::RunOptions job = {reader.inputs(loaded, input_sources, frames), frames,
-                                    !etdump.empty(), reader.restarts()};
+                                    !etdump.empty(), reader.restarts(), !expected.empty()};
     driver::RunResult result = driver::run({loaded, target, build_options}, job);
     driver::restore_source_form(loaded, result.outputs, job.stacks_calls());
     const driver::NamedArrays wanted =

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "cpu/providers/precision.h"
 #include "results/goal.h"
+
+namespace strop::cache {
+class ModelCache;
+}
 
 namespace strop::cpu {
 
@@ -15,6 +20,7 @@ struct HostOptions {
   Goal goal = Goal::Balanced;
   bool tune = false;
   Precision precision = Precision::Float32;
+  std::shared_ptr<const cache::ModelCache> cache;  ///< For the packed weights; or null.
 };
 
 }  // namespace strop::cpu

@@ -4,6 +4,7 @@
 
 #include "cpu/explain.h"
 #include "cpu/machine.h"
+#include "cpu/packing.h"
 #include "cpu/tuning.h"
 #include "ir/logits.h"
 #include "support/error.h"
@@ -37,6 +38,7 @@ Plan::Plan(Graph graph, const HostOptions& options, Providers providers)
       choices_(select(graph_, candidates_, options)),
       resources_(options.threads),
       stages_(group_into_stages(choices_)) {
+  resources_.weights = WeightPool(packed_weights(graph_, candidates_, stages_, options));
   for (Stage& stage : stages_) stage.kernel = prepare_kernel(stage, resources_);
   arena_ = Arena(graph_, choices_, stages_);
   for (size_t i = 0; i < stages_.size(); ++i) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "driver/arrays.h"
+#include "driver/kept_model.h"
 #include "driver/streaming.h"
 #include "driver/unsupported.h"
 #include "formats/model_file.h"
@@ -13,8 +14,10 @@
 #include "ir/verify.h"
 #include "passes/pipeline.h"
 #include "support/error.h"
+#include "support/mapped_pages.h"
 #include "support/output.h"
 #include "support/progress.h"
+#include "support/warnings.h"
 
 namespace strop::driver {
 namespace {
@@ -57,7 +60,8 @@ Model float_copy_of(const Model& model) {
           .as_read = model.as_read.clone(),
           .macs = model.macs,
           .has_loops = model.has_loops,
-          .optimized = model.optimized.clone()};
+          .optimized = model.optimized.clone(),
+          .cache = model.cache};
 }
 
 void adopt(Model& model, quantize::Quantized quantized, std::vector<Tensors> samples) {
@@ -67,6 +71,7 @@ void adopt(Model& model, quantize::Quantized quantized, std::vector<Tensors> sam
       std::move(quantized.alternatives)};
   model.calibrated->input_ranges = ranges_of(model.calibrated->samples);
   model.optimized = std::move(quantized.graph);
+  model.cache = cache::variant_of(model.cache, std::string_view("calibrated"));
   for_model(model.name, [&] { passes::optimize(model.optimized); });
 }
 
@@ -104,6 +109,79 @@ void calibrate(Model& model, const NamedArrays& arrays, const quantize::Options&
   adopt(model, std::move(quantized), std::move(samples));
 }
 
+// Returns the other files that were read.
+std::map<std::string, MappedFile> read_source(Model& model, const MappedFile& file,
+                                              const formats::ReadOptions& reading,
+                                              const StatePairs& states) {
+  formats::SourceModel source = formats::read_model(file, reading);
+  model.as_read = std::move(source.graph);
+  model.signature = std::move(source.signature);
+  model.has_loops = source.has_loops;
+  model.macs = model.as_read.macs();
+  model.unsupported = unsupported_in(model.as_read);
+  if (!model.unsupported.empty()) {
+    model.supported_cut = cut_before(model.unsupported, file, reading, states);
+    return {};
+  }
+
+  verify(model.as_read);
+  require(!model.as_read.outputs().empty(), "the model has no outputs. Export it again");
+  make_states(model.as_read, states, model.signature);
+  // A float simulation of int8 stands for integer arithmetic, so that is what targets must give.
+  passes::fuse_quantization(model.as_read);
+  return std::move(source.data_files);
+}
+
+bool needs_source(const ModelOptions& options) { return !options.only_runs || options.calibration; }
+
+void optimize_source(Model& model, const ModelOptions& options) {
+  const bool keeps_source = needs_source(options) || !model.unsupported.empty();
+  model.optimized = keeps_source ? model.as_read.clone() : std::move(model.as_read);
+  if (model.unsupported.empty()) passes::optimize(model.optimized);
+  if (!keeps_source) model.as_read = model.optimized.clone();
+}
+
+void load_and_keep(Model& model, const MappedFile& mapped, const formats::ReadOptions& reading,
+                   const ModelOptions& options) {
+  // A copy is read, of the external data too. So what is kept belongs to the digests that it is
+  // kept under, even if somebody writes to the files meanwhile.
+  const MappedFile file =
+      mapped.access() == FileAccess::Copy ? mapped : MappedFile::copy_of(mapped.text());
+  release_mapped_pages(mapped.bytes());
+  const ModelKeeper keeper(options.cache, file, reading, options.states);
+  model.cache = std::make_shared<const cache::ModelCache>(keeper.files());
+
+  std::vector<std::string> warnings;
+  const auto data_files = [&] {
+    const CollectedWarnings collecting(warnings);
+    return read_source(model, file, reading, options.states);
+  }();
+  std::ranges::for_each(warnings, warn);
+  optimize_source(model, options);
+  if (!model.unsupported.empty()) return;
+  keeper.keep({model.signature, model.macs, model.has_loops, warnings, model.optimized.clone()},
+              data_files);
+}
+
+void load_through_cache(Model& model, const MappedFile& file, const formats::ReadOptions& reading,
+                        const ModelOptions& options) {
+  ModelKeeper keeper(options.cache, file, reading, options.states);
+  std::optional<KeptModel> kept = keeper.find();
+  if (!kept) return load_and_keep(model, file, reading, options);
+
+  model.cache = std::make_shared<const cache::ModelCache>(keeper.files());
+  model.optimized = std::move(kept->optimized);
+  if (needs_source(options)) {
+    read_source(model, file, reading, options.states);
+    return;
+  }
+  model.as_read = model.optimized.clone();
+  model.signature = std::move(kept->signature);
+  model.macs = kept->macs;
+  model.has_loops = kept->has_loops;
+  std::ranges::for_each(kept->warnings, warn);
+}
+
 }  // namespace
 
 Model load_model(const std::filesystem::path& path, const ModelOptions& options) {
@@ -117,25 +195,9 @@ Model load_model(std::string name, const MappedFile& file, const ModelOptions& o
     const formats::ReadOptions reading = {options.shapes, options.constants, model.name,
                                           options.signature,
                                           with_states(options.outputs, options.states)};
-    formats::SourceModel source = formats::read_model(file, reading);
-    model.as_read = std::move(source.graph);
-    model.signature = std::move(source.signature);
-    model.has_loops = source.has_loops;
-    model.macs = model.as_read.macs();
-    model.unsupported = unsupported_in(model.as_read);
-    if (!model.unsupported.empty()) {
-      model.supported_cut = cut_before(model.unsupported, file, reading, options.states);
-      model.optimized = model.as_read.clone();
-      return;
-    }
-
-    verify(model.as_read);
-    require(!model.as_read.outputs().empty(), "the model has no outputs. Export it again");
-    make_states(model.as_read, options.states, model.signature);
-    // A float simulation of int8 stands for integer arithmetic, so that is what targets must give.
-    passes::fuse_quantization(model.as_read);
-    model.optimized = model.as_read.clone();
-    passes::optimize(model.optimized);
+    if (!options.cache.empty()) return load_through_cache(model, file, reading, options);
+    read_source(model, file, reading, options.states);
+    optimize_source(model, options);
   });
   if (!model.unsupported.empty()) return model;
   std::optional<StreamRequest> stream;

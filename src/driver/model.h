@@ -24,6 +24,10 @@
 #include "support/error.h"
 #include "support/mapped_file.h"
 
+namespace strop::cache {
+class ModelCache;
+}
+
 namespace strop::driver {
 
 /// An array, and what to call it in a message: usually its file.
@@ -51,6 +55,10 @@ struct ModelOptions {
   std::vector<std::string> outputs;  ///< Where to cut the model, if anywhere.
   StatePairs states;
   std::optional<StreamRequest> stream;
+  std::filesystem::path cache;  ///< The folder of `--cache`, or empty.
+
+  /// Nothing will be verified against the model, so a cache may spare reading it.
+  bool only_runs = false;
 };
 
 /// The quantized model misses the accuracy that was asked for. That is a finding, like an exceeded
@@ -65,7 +73,7 @@ class TooInaccurate : public Error {
 struct Model {
   std::string name;  ///< The path, as given.
   formats::Signature signature;
-  Graph as_read;
+  Graph as_read;  ///< Under `only_runs`, a copy of `optimized`, unless it is calibrated.
   std::int64_t macs = 0;
   bool has_loops = false;  ///< In the file. `as_read` has them unrolled.
 
@@ -95,6 +103,8 @@ struct Model {
   /// and only `source` may be calibrated.
   std::optional<Stream> stream;
   std::shared_ptr<const Model> source;
+
+  std::shared_ptr<const cache::ModelCache> cache;  ///< For its plans on the host; or null.
 
   /// The model as it would be without `--stream`.
   const Model& whole() const { return source ? *source : *this; }

@@ -140,6 +140,9 @@ BuildOptions BuildSettings::parse(const std::vector<std::string>& targets, Job j
       "--threads, --tune, --precision, --force and --prefer apply to {}. Leave them out, or use "
       "--target {}",
       families_that_take(Takes::HostOptions), kHost);
+  require(cache.empty() || taken.contains(Takes::HostOptions),
+          "--cache applies to {}. Leave it out, or use --target {}",
+          families_that_take(Takes::HostOptions), kHost);
   require(!clock_mhz || taken.contains(Takes::Clock),
           "--clock-mhz applies to {}. Leave it out, or add, say, --target {}",
           families_that_take(Takes::Clock), kExampleCore);

@@ -41,6 +41,7 @@ struct BuildSettings {
   IoSettings io;
   cpu::HostOptions host;  ///< `parse` adds the precision, which is spelled below.
   std::string precision = "float32";
+  std::string cache;    ///< Only checked here. It takes effect as `ModelOptions::cache`.
   std::string max_ram;  ///< "65536", "64K", or empty.
   std::string max_flash;
   std::optional<double> max_ms;

@@ -1,5 +1,6 @@
 #include "driver/streaming.h"
 
+#include "cache/model_cache.h"
 #include "driver/destination.h"
 #include "driver/signals.h"
 #include "ir/recurrence.h"
@@ -18,13 +19,15 @@ Model model_of_call(std::shared_ptr<const Model> whole, const StreamRequest& req
                     std::optional<std::int64_t> signal_steps) {
   passes::Streamed call =
       for_model(whole->name, [&] { return stream_graph(whole->optimized, request, signal_steps); });
+  auto files = cache::variant_of(whole->cache, request);
   return {.name = whole->name,
           .signature = whole->signature,
           .as_read = call.graph.clone(),
           .macs = call.graph.macs(),
           .optimized = std::move(call.graph),
           .stream = std::move(call.stream),
-          .source = std::move(whole)};
+          .source = std::move(whole),
+          .cache = std::move(files)};
 }
 
 void warn_if_little_is_saved(const Model& model) {

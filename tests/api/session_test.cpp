@@ -1,6 +1,7 @@
 #include <array>
 
 #include "strop/strop.h"
+#include "support/temporary_directory.h"
 #include "testing/checks.h"
 
 namespace strop {
@@ -43,6 +44,16 @@ TEST(SessionTest, StreamsAWindow) {
   Session whole(gestures_model());
   const std::array<float, 4> expected = classify_rest(whole);
   for (size_t i = 0; i < scores.size(); ++i) EXPECT_NEAR(scores[i], expected[i], 1e-5);
+}
+
+TEST(SessionTest, StartsFromACache) {
+  const TemporaryDirectory folder;
+  Session plain(gestures_model());
+  for (int start = 0; start < 2; ++start) {
+    Session cached(Model::load(STROP_EXAMPLES "/gestures.pt2", {.cache = folder.path()}));
+    EXPECT_EQ(classify_rest(cached), classify_rest(plain));
+    EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(folder.path())), 2);
+  }
 }
 
 TEST(SessionTest, ExplainsMistakes) {

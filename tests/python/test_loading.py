@@ -46,6 +46,16 @@ def test_a_module(examples):
         model.run({"signal": SIGNAL})
 
 
+@pytest.mark.parametrize("source", [TORCH_MODEL, TORCH_MODEL.read_bytes()], ids=["path", "bytes"])
+def test_a_cache(source, gestures_in_torch, samples, tmp_path):
+    for _ in range(2):
+        model = strop.load(source, cache=tmp_path)
+        assert_agree(strop.Session(model).run(samples[0])[0], gestures_in_torch(samples[0])[0])
+        assert sorted(path.suffix for path in tmp_path.iterdir()) == [".graph", ".weights"]
+    with pytest.raises(strop.Error, match="this is not a folder"):
+        strop.load(source, cache=TORCH_MODEL)
+
+
 def test_outputs_take_a_dictionary_s_keys():
     module = Function(lambda _, x: (x + 1, {"logits": x * 2, "aux": [x * 3, None, {"x": x * 4}]}))
     model = strop.load(module, GAIN)

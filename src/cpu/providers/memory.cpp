@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "support/arithmetic.h"
+#include "support/error.h"
 #include "support/os/memory.h"
 
 namespace strop::cpu {
@@ -46,39 +47,55 @@ std::byte* WeightPool::allocate_bytes(std::int64_t bytes) {
   const std::int64_t padded = round_up(bytes, kAlignment);
   if (padded > room_ || next_ == nullptr) {
     // Growing eightfold keeps small models small; pages that are never written cost nothing.
-    const std::int64_t planned = std::clamp(8 * bytes_, kFirstBlockBytes, 64 * kHugePageBytes);
+    const std::int64_t planned =
+        std::clamp(8 * allocated_bytes_, kFirstBlockBytes, 64 * kHugePageBytes);
     room_ = kKeepBlocksApart ? padded : std::max(padded, planned);
     next_ = blocks_.emplace_back(room_).data();
   }
   std::byte* start = next_;
   next_ += padded;
   room_ -= padded;
-  bytes_ += bytes;
+  allocated_bytes_ += bytes;
   return start;
 }
 
-const std::byte* WeightPool::keep_once(std::span<std::byte> newest) {
+std::span<const std::byte> WeightPool::keep_once(std::span<std::byte> newest) {
   const size_t fingerprint = fingerprint_of(newest);
-  for (auto [entry, end] = packed_.equal_range(fingerprint); entry != end; ++entry) {
+  for (auto [entry, end] = by_fingerprint_.equal_range(fingerprint); entry != end; ++entry) {
     const std::span<const std::byte> kept = entry->second;
     if (kept.size() != newest.size() || std::memcmp(kept.data(), newest.data(), kept.size()) != 0) {
       continue;
     }
-    bytes_ -= std::ssize(newest);
+    allocated_bytes_ -= std::ssize(newest);
     if (!kKeepBlocksApart) {
       std::ranges::fill(newest, std::byte{0});
       room_ += next_ - newest.data();
       next_ = newest.data();
     }
-    return kept.data();
+    return kept;
   }
-  packed_.emplace(fingerprint, newest);
-  return newest.data();
+  by_fingerprint_.emplace(fingerprint, newest);
+  return newest;
 }
 
-void WeightPool::count_in_place(const Tensor& constant) {
-  if (counted_in_place_.insert(constant.bytes().data()).second) bytes_ += constant.type().bytes();
+PackedWeights WeightPool::packed() && {
+  return {std::move(packed_.pieces), std::make_shared<std::vector<Block>>(std::move(blocks_))};
 }
+
+const std::byte* WeightPool::next_piece(size_t bytes) {
+  if (pieces_loaded_ == packed_.pieces.size() || packed_.pieces[pieces_loaded_].size() != bytes) {
+    fail_internally("a kernel asks for other weights than it packed");
+  }
+  const std::span<const std::byte> piece = packed_.pieces[pieces_loaded_++];
+  count_once(piece);
+  return piece.data();
+}
+
+void WeightPool::count_once(std::span<const std::byte> bytes) {
+  if (!bytes.empty() && counted_.insert(bytes.data()).second) bytes_ += std::ssize(bytes);
+}
+
+void WeightPool::count_in_place(const Tensor& constant) { count_once(constant.bytes()); }
 
 const void* Memory::find(const Value& value) {
   const Tensor* constant = value.constant();

@@ -51,7 +51,8 @@ RunResult run_calls(const Build& build, std::vector<Tensors> calls, const RunOpt
   for (Tensors& call : calls) call = build.deployment().deployed_inputs(call);
 
   const std::unique_ptr<Executable> executable = build.executable();
-  const Schedule schedule = executable->schedule();
+  const Schedule schedule =
+      options.wants_notes || runs::is_comparing() ? executable->schedule() : Schedule();
   runs::record_if_comparing(model.name, build.target_name(), schedule, build.deployment().graph(),
                             model.quantization());
   return for_model(model.name, [&] {
@@ -136,7 +137,7 @@ std::vector<Difference> check_outputs(const Model& model, const Tensors& outputs
     const bool as_reals = wanted.type().is_float32() && output.type().is_quantized();
     differences.push_back(difference_between(
         as_reals ? Tensor::of(output.shape(), output.to_floats()) : output, wanted,
-        tolerance.value_or(tolerance_for(*model.as_read.outputs()[i].value, wanted))));
+        tolerance.value_or(tolerance_for(*model.optimized.outputs()[i].value, wanted))));
   }
   return differences;
 }

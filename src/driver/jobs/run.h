@@ -20,6 +20,7 @@ struct RunOptions {
   bool frames = false;  ///< Inputs and outputs are consecutive calls, stacked on a new first axis.
   bool traced = false;
   std::vector<size_t> restarts;  ///< The later calls that start from the initial state, in order.
+  bool wants_notes = true;       ///< Finding them takes a pass over the weights.
 };
 
 struct RunResult {

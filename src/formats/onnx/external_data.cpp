@@ -24,6 +24,7 @@ const MappedFile& ExternalData::open(const std::string& location) {
   const fs::path path = resolve(location);
   const auto [entry, is_new] = files_.try_emplace(path, path, access_);
   if (is_new) Allowance::raise(limits::kMaxGrowthFactor * std::ssize(entry->second.bytes()));
+  opened_.try_emplace(location, entry->second);
   return entry->second;
 }
 

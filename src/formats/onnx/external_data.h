@@ -18,12 +18,16 @@ class ExternalData {
   /// Fails unless `location` leads to a regular file in or below the model's folder.
   const MappedFile& open(const std::string& location);
 
+  /// By location.
+  const std::map<std::string, MappedFile>& opened() const { return opened_; }
+
  private:
   std::filesystem::path resolve(const std::string& location) const;
 
   std::filesystem::path model_;
   FileAccess access_;
   std::map<std::filesystem::path, MappedFile> files_;
+  std::map<std::string, MappedFile> opened_;
 };
 
 }  // namespace strop::formats::onnx

@@ -63,6 +63,7 @@ struct OnnxGraph {
 struct OnnxModel {
   OnnxGraph graph;
   std::int64_t opset = 0;  ///< Of the default domain; 0 if the model does not import it.
+  std::map<std::string, MappedFile> data_files;  ///< By location.
 };
 
 std::vector<const OnnxGraph*> subgraphs_of(const OnnxNode& node);

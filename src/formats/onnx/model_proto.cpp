@@ -121,6 +121,8 @@ class ProtoParser {
     return functions;
   }
 
+  const ExternalData& external() const { return external_; }
+
  private:
   std::vector<OnnxNode> parse_nodes(
       const google::protobuf::RepeatedPtrField<proto::NodeProto>& sources) {
@@ -232,6 +234,7 @@ OnnxModel parse_model(std::string_view bytes, ExternalData external) {
   ProtoParser parser(messages, std::move(external));
   OnnxModel model = {parser.parse_graph(source.graph()), default_opset(source.opset_import())};
   inline_functions(model.graph, parser.parse_functions());
+  model.data_files = parser.external().opened();
   // ONNX demands that each operator means the same in the model's opset and in its function's.
   for (const proto::FunctionProto& function : source.functions()) {
     if (model.opset == 0) model.opset = default_opset(function.opset_import());

@@ -97,7 +97,8 @@ SourceModel read(const MappedFile& file, ReadOptions options) {
   }
   signature.row_counts = translator.found_rows().add_counts(graph);
   if (graph.nodes<Unsupported>().empty()) graph.remove_dead_nodes();
-  return {std::move(graph), std::move(signature), translator.unrolling().has_loops()};
+  return {std::move(graph), std::move(signature), translator.unrolling().has_loops(),
+          std::move(model.data_files)};
 }
 
 Dataflow read_dataflow(const MappedFile& file, const ReadOptions& options) {

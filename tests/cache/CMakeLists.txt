@@ -1,0 +1,1 @@
+strop_test(cache USES strop_cache)
