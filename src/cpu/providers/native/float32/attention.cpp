@@ -113,14 +113,9 @@ class AttentionKernel final : public Kernel {
     float* scores = values + blocks_.values.floats();
     pack(blocks_.keys, keys_, attention_.keys.view, head, keys);
     pack(blocks_.values, values_, attention_.values.view, head, values);
-    if (attention_.scale != 1) {
-      routines_.binary({{Binary::Kind::Mul},
-                        {keys, false, 0},
-                        {&attention_.scale, true, 0},
-                        keys,
-                        blocks_.keys.floats(),
-                        1});
-    }
+    // The scale goes to whichever are fewer, the keys' numbers or the scores.
+    const bool scales_keys = attention_.depth < queries.size();
+    if (scales_keys) scale(keys, blocks_.keys.floats());
     const MatrixView& output = attention_.result.view;
     const float* head_queries = queries_ + attention_.queries.view.start_of(head);
     float* head_result = result_ + output.start_of(head);
@@ -130,6 +125,7 @@ class AttentionKernel final : public Kernel {
       float* result = head_result + first * output.row_stride;
       multiply({routines_, blocks_.keys, keys, query_rows_, input}, {0, block.size()},
                {0, blocks_.keys.panels()}, {scores, score_rows_.grid, no_epilogue_});
+      if (!scales_keys) scale(scores, block.size() * attention_.key_count);
       weigh({head, block, scores, attention_.key_count, attention_.key_count});
       multiply({routines_, blocks_.values, values, score_rows_, scores}, {0, block.size()},
                {0, blocks_.values.panels()}, {result, {output.row_stride}, no_epilogue_});
@@ -146,6 +142,16 @@ class AttentionKernel final : public Kernel {
     } else {
       pack_columns(routines_, layout, matrix, view.column_stride, {0, layout.depth()}, packed);
     }
+  }
+
+  void scale(float* numbers, std::int64_t count) const {
+    if (attention_.scale == 1) return;
+    routines_.binary({{Binary::Kind::Mul},
+                      {numbers, false, 0},
+                      {&attention_.scale, true, 0},
+                      numbers,
+                      count,
+                      1});
   }
 
   // Turns scores into weights.
