@@ -77,6 +77,12 @@ PanelLayout projection_layout(const Routines& routines, const ConvLayer& project
           project.output_channels, project.method};
 }
 
+// Whether the filter can write the very words that the projection multiplies.
+bool filters_to_bfloat16(const Routines& routines, const DepthwiseBlock& block) {
+  return block.project && !block.filter.epilogue.function &&
+         reads_bfloat16_in_place(routines, block.project->layer);
+}
+
 // For each vector of channels, the bias and then the taps.
 const float* pack_filter(const ConvLayer& layer, int lanes, WeightPool& pool) {
   const std::int64_t taps = layer.depth();
@@ -116,7 +122,8 @@ class DepthwiseKernel final : public Kernel {
       const ConvLayer& layer = block_.project->layer;
       projection_ = projection_layout(routines, layer, banding_);
       project_weights_ = pack_layer(routines, layer, *projection_, resources.weights);
-      band_source_.grid.pixel_step = filter_.groups;
+      band_source_.is_converted = filters_to_bfloat16(routines, block_);
+      band_source_.grid.pixel_step = words_of(filter_.groups);
       converted_floats_ = std::max(converted_floats_,
                                    conversion_scratch_floats(*projection_, layer.output_pixels()));
     }
@@ -156,6 +163,9 @@ class DepthwiseKernel final : public Kernel {
  private:
   std::int64_t plane_count() const {
     return banding_.is_one_band ? panels_.stride_of(0) / lanes_ : ceil_div(filter_.groups, lanes_);
+  }
+  std::int64_t words_of(std::int64_t channels) const {
+    return band_source_.is_converted ? channels / 2 : channels;
   }
   std::int64_t output_row_floats() const { return filter_.columns.output * filter_.groups; }
   std::int64_t thread_floats() const {
@@ -247,10 +257,11 @@ class DepthwiseKernel final : public Kernel {
                           .first_row = band.begin,
                           .rows = band.size(),
                           .width = filter_.columns.output,
-                          .pixel_stride = filter_.groups};
+                          .pixel_stride = words_of(filter_.groups),
+                          .stores_bfloat16 = band_source_.is_converted};
     for (std::int64_t channel = channels.begin; channel < channels.end; channel += lanes_) {
       call.weights = filter_weights_ + channel * (filter_.depth() + 1);
-      call.output = filtered + channel;
+      call.output = filtered + words_of(channel);
       call.channels = std::min(lanes_, channels.end - channel);
       routines_.depthwise(call);
       call.plane += banding_.plane_floats();
@@ -348,8 +359,9 @@ double block_cost_ns(const Request& request, const DepthwiseBlock& block) {
     work.multiply_adds += kCopyWork * static_cast<double>(inputs) * channels;
   }
   if (block.project) {
-    work.multiply_adds += projection_layout(routines, block.project->layer, banding).work(outputs) +
-                          block.project->epilogue.work();
+    const PanelLayout layout = projection_layout(routines, block.project->layer, banding);
+    work.multiply_adds += layout.work(outputs) + block.project->epilogue.work();
+    if (filters_to_bfloat16(routines, block)) work.multiply_adds -= layout.conversion_work(outputs);
     work.bytes -= block.project->layer.bytes_spared();
   }
   // A projection over one row, as in a 1-D model, cannot be shared out.

@@ -30,13 +30,11 @@ PanelLayout typical_layout(const Routines& routines, const ConvLayer& layer) {
           ceil_div(layer.window_segments(), phases)};
 }
 
-// Where windows overlap, rounding the input once is less work than rounding each window. Tiles
-// cannot read windows where they lie.
+// Where windows overlap, rounding the input once is less work than rounding each window.
 PaddedInput input_for(const Routines& routines, const ConvLayer& layer) {
   const bool rounds_once =
-      layer.method == GemmMethod::Bfloat16 && layer.input_channels % 2 == 0 &&
-      layer.depth() * layer.output_pixels() * layer.groups > layer.input().type().elements() &&
-      !has_all(routines.features, kBfloat16Tiles);
+      reads_bfloat16_in_place(routines, layer) &&
+      layer.depth() * layer.output_pixels() * layer.groups > layer.input().type().elements();
   return PaddedInput(as_read_by_products(layer),
                      rounds_once ? typical_layout(routines, layer).microkernel().convert : nullptr);
 }

@@ -80,6 +80,11 @@ void LayerProduct::pack(const Routines& routines, float* packed) const {
   pack_weights(routines, layout, weights, column_stride, packed);
 }
 
+bool reads_bfloat16_in_place(const Routines& routines, const ConvLayer& layer) {
+  return layer.method == GemmMethod::Bfloat16 && layer.input_channels % 2 == 0 &&
+         !has_all(routines.features, kBfloat16Tiles);
+}
+
 const float* pack_layer(const Routines& routines, const ConvLayer& layer, const PanelLayout& layout,
                         WeightPool& pool) {
   return pool.pack<float>(layout.floats(), [&](float* packed) {

@@ -20,6 +20,10 @@ struct LayerProduct {
   void pack(const Routines& routines, float* packed) const;
 };
 
+/// Whether the layer can take an input that is already in bfloat16. Tiles cannot, since their rows
+/// must be filled up and evenly spaced.
+bool reads_bfloat16_in_place(const Routines& routines, const ConvLayer& layer);
+
 /// The weights and the bias of a layer that is a single product.
 const float* pack_layer(const Routines& routines, const ConvLayer& layer, const PanelLayout& layout,
                         WeightPool& pool);

@@ -64,7 +64,7 @@ double PanelLayout::panel_slots(std::int64_t rows, std::int64_t panel) const {
 std::int64_t PanelLayout::conversion_slots() const {
   if (!is_converted()) return 0;
   const std::int64_t vectors = ceil_div(depth_, lanes_);
-  if (!is_paired()) return 8 + 4 * segments_ + 2 * vectors;
+  if (!is_paired()) return 8 + 14 * segments_ + 2 * vectors;
   const bool is_ragged = depth_ / segments_ % lanes_ != 0;
   return 50 + (is_ragged ? 40 : 4) * segments_ + 14 * vectors;
 }

@@ -46,10 +46,35 @@ struct AnyTaps {
   }
 };
 
+HWY_INLINE void store_bfloat16([[maybe_unused]] Vector value, [[maybe_unused]] float* to,
+                               [[maybe_unused]] std::int64_t count) {
+#if HWY_TARGET == HWY_AVX3
+  __m256i halves;
+  asm("vcvtneps2bf16 %1, %0" : "=v"(halves) : "v"(value.raw));
+  _mm256_mask_storeu_epi16(to, (1U << count) - 1, halves);
+#endif
+}
+
 HWY_NOINLINE void store_ragged_strip(const DepthwiseCall& call, const float* values,
                                      std::int64_t pixels, float* output) {
-  for (std::int64_t x = 0; x < pixels; ++x) {
-    store_up_to(load(values + x * kLanes), output + x * call.pixel_stride, call.channels);
+  for (std::int64_t x = 0; x < pixels; ++x, values += kLanes, output += call.pixel_stride) {
+    if (call.stores_bfloat16) {
+      store_bfloat16(load(values), output, call.channels);
+    } else {
+      store_up_to(load(values), output, call.channels);
+    }
+  }
+}
+
+template <int Pixels>
+HWY_INLINE void store_whole_strip(const Vector (&sums)[Pixels], float* output,
+                                  std::int64_t pixel_stride, bool stores_bfloat16) {
+  if (stores_bfloat16) {
+    STROP_UNROLL for (int x = 0; x < Pixels; ++x) {
+      store_bfloat16(sums[x], output + x * pixel_stride, kLanes);
+    }
+  } else {
+    STROP_UNROLL for (int x = 0; x < Pixels; ++x) store(sums[x], output + x * pixel_stride);
   }
 }
 
@@ -57,9 +82,7 @@ template <int Pixels>
 HWY_INLINE void store_strip(const DepthwiseCall& call, const Vector (&sums)[Pixels],
                             std::int64_t pixels_left, float* output) {
   if (HWY_LIKELY(pixels_left >= Pixels && call.channels == kLanes)) {
-    const std::int64_t pixel_stride = call.pixel_stride;
-    STROP_UNROLL for (int x = 0; x < Pixels; ++x) store(sums[x], output + x * pixel_stride);
-    return;
+    return store_whole_strip(sums, output, call.pixel_stride, call.stores_bfloat16);
   }
   float values[Pixels * kLanes];
   STROP_UNROLL for (int x = 0; x < Pixels; ++x) store(sums[x], values + x * kLanes);
@@ -82,6 +105,7 @@ HWY_INLINE std::int64_t convolve_inner_row(const DepthwiseCall& call, std::int64
     store(load(call.weights + i * kLanes), weights + i * kLanes);
   }
   const Activation bounds = call.bounds;
+  const bool stores_bfloat16 = call.stores_bfloat16;
   const std::int64_t pixel_stride = call.pixel_stride;
   const std::int64_t pixels = call.width / Pixels * Pixels;
   for (std::int64_t x = 0; x < pixels; x += Pixels) {
@@ -92,10 +116,7 @@ HWY_INLINE std::int64_t convolve_inner_row(const DepthwiseCall& call, std::int64
                     weights + (1 + kSide * tap) * kLanes, sums);
     }
     clamp_all(sums, bounds);
-    STROP_UNROLL for (const Vector& sum : sums) {
-      store(sum, output);
-      output += pixel_stride;
-    }
+    store_whole_strip(sums, output + x * pixel_stride, pixel_stride, stores_bfloat16);
   }
   return pixels;
 }

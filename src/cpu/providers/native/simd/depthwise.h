@@ -41,6 +41,8 @@ struct DepthwiseCall {
   float* output;  ///< Where `first_row` goes.
   std::int64_t pixel_stride;
   std::int64_t channels;  ///< How many lanes to store.
+  bool stores_bfloat16;   ///< Two to a float. Only with `kBfloat16Pairs`, and an even count of
+                          ///< channels.
 };
 
 }  // namespace strop::cpu::native
