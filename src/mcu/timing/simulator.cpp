@@ -29,17 +29,17 @@ Simulator::Simulator(const Timing& timing, const std::optional<FlashSystem>& fla
       steps_(std::move(steps)) {}
 
 void Simulator::read(std::string_view bytes) {
-  constexpr size_t kWordBytes = sizeof(std::uint32_t);
+  constexpr size_t kTraceWordBytes = sizeof(std::uint32_t);
   const size_t total = unused_bytes_ + bytes.size();
-  words_.resize(total / kWordBytes + 1);
+  words_.resize(total / kTraceWordBytes + 1);
   char* const start = reinterpret_cast<char*>(words_.data());
   std::ranges::copy(bytes, start + unused_bytes_);
 
-  const std::span<const std::uint32_t> whole = std::span(words_).first(total / kWordBytes);
+  const std::span<const std::uint32_t> whole = std::span(words_).first(total / kTraceWordBytes);
   size_t used = 0;
   while (const size_t taken = read_record(whole.subspan(used))) used += taken;
-  unused_bytes_ = total - used * kWordBytes;
-  std::memmove(start, start + used * kWordBytes, unused_bytes_);
+  unused_bytes_ = total - used * kTraceWordBytes;
+  std::memmove(start, start + used * kTraceWordBytes, unused_bytes_);
 }
 
 size_t Simulator::read_record(std::span<const std::uint32_t> words) {
