@@ -14,6 +14,7 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/strop
 VENV := $(CACHE)/venv-peers
 WHEEL_VENV := $(CACHE)/venv-wheel
 KERAS_VENV := $(CACHE)/venv-keras
+SDK_VENV := $(CACHE)/venv-sdks
 PYTHON := PATH="$(VENV)/bin:$$PATH" $(VENV)/bin/python
 STROP := build/release/strop
 JOBS ?= $(shell nproc)
@@ -61,6 +62,12 @@ test: test-build bare-build wheel check sanitize
 
 test-full: test-neon
 	@STROP_TEST_FULL=1 $(MAKE) --no-print-directory test
+
+.PHONY: sdk-tools
+test-full: sdk-tools
+sdk-tools: wheel-tools
+	@scripts/install-packages.sh sdks
+	@scripts/make-venv.sh $(SDK_VENV) tests/mcu/packages/requirements.txt
 
 test-neon: build-tools
 	@scripts/install-packages.sh neon

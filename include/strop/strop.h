@@ -2,6 +2,7 @@
 
 // The whole public API.
 
+#include "strop/compile.h"
 #include "strop/dtype.h"
 #include "strop/error.h"
 #include "strop/model.h"

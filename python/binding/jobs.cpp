@@ -165,17 +165,18 @@ Outcome eval_job(const driver::Model& model, const Path& source, const std::stri
 }
 
 Outcome compile_job(const driver::Model& model, const std::string& target, const Path& directory,
-                    const std::string& name, bool with_benchmark, bool verifies,
-                    const nb::list& arrays, const data::Settings& flags,
+                    const std::string& name, const std::string& package, bool with_benchmark,
+                    bool verifies, const nb::list& arrays, const data::Settings& flags,
                     const driver::BuildSettings& settings) {
   const driver::Sources sources = sources_of("input", arrays);
   return without_gil([&] {
     driver::DataReader reader(flags, calibration_data_of(model));
     const driver::NamedArrays inputs = reader.inputs_to_verify(model, sources);
     const DataReports data = reader.finish();
-    const Compiled compiled = driver::compile(
-        model, {target, output_path(directory), name, with_benchmark, verifies, inputs},
-        settings.parse({target}, driver::Job::Compile));
+    const driver::CompileOptions job = {
+        target, output_path(directory), name, with_benchmark, verifies, inputs, package};
+    const Compiled compiled =
+        driver::compile(model, job, settings.parse({job.leading_target()}, driver::Job::Compile));
     if (compiled.artifact.files.empty()) {
       fail("{}: not verified, so nothing was written: {}", model.name,
            compiled.verification->summary);

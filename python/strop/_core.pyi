@@ -121,6 +121,7 @@ def compile(
     target: str,
     directory: _Path,
     name: str,
+    package: str,
     with_benchmark: bool,
     verifies: bool,
     inputs: _Sources,

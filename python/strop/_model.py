@@ -15,6 +15,7 @@ from strop._options import (
     Names,
     Path,
     Precision,
+    Sdk,
     Size,
     as_names,
     as_path,
@@ -297,10 +298,11 @@ class Model:
 
     def compile(
         self,
-        target: str,
+        target: str | None,
         directory: Path,
         *,
         name: str = "model",
+        package: Sdk | None = None,
         optimize: Goal = "balanced",
         io: IoType | None = None,
         channels_last: bool = False,
@@ -319,6 +321,8 @@ class Model:
         """Writes dependency-free C for a core: `name`.h and `name`.c in `directory`.
 
         For an Ethos-U it writes what Vela makes of the model, as `name`_vela.tflite.
+        With `package`, `directory` becomes a library for that SDK, with code for every core, and
+        `target` may be None.
 
         Where the cross compiler and QEMU are found, it first runs the C as `bench` does, unless
         `verify` is false, and raises an error for a wrong result.
@@ -336,10 +340,12 @@ class Model:
             fast_ram=fast_ram,
             weights_sections=weights_sections,
         )
-        where = as_text("target", target), as_path("directory", directory), as_text("name", name)
+        core = "" if target is None and package else as_text("target", target)
+        where = core, as_path("directory", directory), as_text("name", name)
+        sdk = as_text("package", package or "")
         given = one_sample(inputs, self.inputs), data_flags(data)
         switches = bool(with_benchmark), bool(verify)
-        return report_of(_core.compile(self._core, *where, *switches, *given, settings))
+        return report_of(_core.compile(self._core, *where, sdk, *switches, *given, settings))
 
     def convert(
         self,

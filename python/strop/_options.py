@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 from strop import _core
 
 Path: TypeAlias = str | PathLike[str]
+Sdk: TypeAlias = Literal["arduino", "esp-idf", "zephyr"]
 Goal: TypeAlias = Literal["balanced", "speed", "ram", "flash"]
 IoType: TypeAlias = Literal["int8", "int16", "float"]
 Precision: TypeAlias = Literal["float32", "bf16"]

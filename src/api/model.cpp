@@ -28,15 +28,19 @@ StreamInfo info_of(const Stream& stream) {
 
 }  // namespace
 
+driver::ModelOptions model_options_of(const LoadOptions& options) {
+  return {.shapes = options.shapes,
+          .signature = options.signature,
+          .outputs = options.outputs,
+          .states = options.states,
+          .stream = driver::stream_request(options.stream, options.time_axis)};
+}
+
 Model Model::load(const std::filesystem::path& path, const LoadOptions& options) {
-  driver::Model loaded =
-      driver::load_model(path, {.shapes = options.shapes,
-                                .signature = options.signature,
-                                .outputs = options.outputs,
-                                .states = options.states,
-                                .stream = driver::stream_request(options.stream, options.time_axis),
-                                .cache = options.cache,
-                                .only_runs = true});
+  driver::ModelOptions loading = model_options_of(options);
+  loading.cache = options.cache;
+  loading.only_runs = true;
+  driver::Model loaded = driver::load_model(path, loading);
   driver::refuse_unsupported(loaded, loaded.unsupported);
 
   auto contents = std::make_shared<Contents>(Contents{loaded.name, std::move(loaded.optimized)});

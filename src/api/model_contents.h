@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cpu/options.h"
+#include "driver/model.h"
 #include "ir/graph.h"
 #include "strop/model.h"
 
@@ -14,5 +15,8 @@ struct Model::Contents {
   std::optional<StreamInfo> stream;
   std::shared_ptr<const cache::ModelCache> cache;
 };
+
+/// Without the cache, which only sessions use.
+driver::ModelOptions model_options_of(const LoadOptions& options);
 
 }  // namespace strop

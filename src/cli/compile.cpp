@@ -16,7 +16,10 @@ struct CompileArguments {
     Options list = {
         model_argument(path),
         {"--target", &target, "T", "The core, chip or NPU, or a chip's .json",
-         driver::target_names(driver::Job::Compile), true},
+         driver::target_names(driver::Job::Compile)},
+        {"--package", &package, "SDK",
+         "Make DIR a library with code for every core, which needs no --target",
+         driver::package_names()},
         {"-o,--output",
          &directory,
          "DIR",
@@ -41,29 +44,25 @@ struct CompileArguments {
   }
 
   int run() const {
-    const driver::BuildOptions build_options = build.parse({target}, driver::Job::Compile);
+    driver::CompileOptions job = {target, directory, name, with_benchmark, !skips_verification};
+    job.package = package;
+    const std::string leading = job.leading_target();
+    const driver::BuildOptions build_options = build.parse({leading}, driver::Job::Compile);
     require(!is_standard_output(directory), "-o takes a folder, so it cannot be -");
     std::vector<std::string> files_read = model.files(inputs);
     files_read.push_back(path);
-    const std::filesystem::path stem = std::filesystem::path(directory) / name;
-    std::vector<std::string> written;
-    for (const std::string& suffix :
-         driver::find_target(target, driver::Job::Compile).compiled_suffixes) {
-      written.push_back(stem.string() + suffix);
-    }
+    std::vector<std::string> written = job.files();
     written.insert(written.end(), {json, model.save_recipe});
     const Outputs outputs(written, files_read);
-    const driver::IoType io = driver::io_type_for({&target, 1}, build_options.io);
+    const driver::IoType io = driver::io_type_for({&leading, 1}, build_options.io);
     const auto destination =
-        driver::destination_for({&target, 1}, build_options, !skips_verification);
+        driver::destination_for({&leading, 1}, build_options, !skips_verification);
     driver::DataReader reader(model.data);
     const driver::Sources sources = driver::sources_of(inputs);
     const driver::Model loaded = driver::load_model(path, model.parse(reader, io, destination));
-    const driver::NamedArrays given = reader.inputs_to_verify(loaded, sources);
+    job.inputs = reader.inputs_to_verify(loaded, sources);
     const DataReports data = reader.finish();
-    const Compiled compiled = driver::compile(
-        loaded, {target, directory, name, with_benchmark, !skips_verification, given},
-        build_options);
+    const Compiled compiled = driver::compile(loaded, job, build_options);
 
     if (!json.empty()) write_file(json, report::compile_json(compiled, data));
     outputs.print(report::data_text(data));
@@ -76,6 +75,7 @@ struct CompileArguments {
 
   std::string path;
   std::string target;
+  std::string package;
   std::string directory;
   std::string name = "model";
   bool with_benchmark = false;
@@ -92,6 +92,7 @@ Command compile_command() {
   return make_command<CompileArguments>(
       "compile", "Write dependency-free C for a firmware project, or an NPU's file",
       {"strop compile kws.tflite --target cortex-m4 -o firmware/kws --name kws",
+       "strop compile kws.tflite --package arduino -o Arduino/libraries/kws --name kws",
        "strop compile net.pt2 --calibrate samples.npy --target cortex-m55 -o out --max-ram 64K"});
 }
 

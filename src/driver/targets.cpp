@@ -86,7 +86,8 @@ TargetRow core_row(const mcu::Core& core) {
           .takes = {Takes::Clock, Takes::MaxFlash, Takes::MaxMs, Takes::Firmware},
           .programs = programs_for(core),
           .compiled_suffixes = {".c", ".h"},
-          .has_trial_run = stands_for_its_compiler(core)};
+          .has_trial_run = stands_for_its_compiler(core),
+          .core = std::string(core.name)};
 }
 
 TargetRow chip_row(const mcu::Chip& chip) {

@@ -61,7 +61,8 @@ struct TargetRow {
   std::vector<OutsideProgram> programs;
   std::vector<std::string> compiled_suffixes;  ///< Of the files that `compile` writes: ".c".
   bool has_trial_run = false;  ///< `strop doctor` checks the programs by measuring a tiny model.
-  Budget capacity;  ///< A chip's memories, which are its budget where the user gives none.
+  Budget capacity;   ///< A chip's memories, which are its budget where the user gives none.
+  std::string core;  ///< Of a microcontroller, or of the chip.
 
   const std::string& name() const { return facts.name; }
 };

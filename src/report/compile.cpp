@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "report/bench.h"
 #include "report/common/terminal.h"
 #include "report/convert.h"
@@ -51,10 +53,85 @@ std::string npu_file_text(const Compiled& compiled, bool colour) {
          placements_text(artifact, "The NPU", colour);
 }
 
+std::string code_table(const CompiledPackage& package, bool colour) {
+  using enum Table::Align;
+  Table table({{"code for"},
+               {"planned for"},
+               {"arena", Right},
+               {"RAM", Right},
+               {"flash", Right},
+               {""},
+               {""}});
+  for (const auto& [target, serves, compiled] : package.code) {
+    const MemoryUse used = compiled.memory_use();
+    const char* about = compiled.artifact.measured ? "" : "~";
+    const char* verdict =
+        compiled.artifact.measured ? "verified under QEMU" : "verified on this machine";
+    const bool fits = std::ranges::all_of(compiled.budgets, &BudgetCheck::is_met);
+    table.add_row(
+        {serves,
+         target,
+         with_commas(compiled.schedule.arena_bytes),
+         about + with_commas(used.ram_bytes),
+         about + with_commas(used.flash_bytes),
+         compiled.verification ? Table::Cell(verdict, Style::Good) : Table::Cell("not run"),
+         {fits ? "" : "over budget", Style::Bad}});
+  }
+  return table.render(colour);
+}
+
+std::string paths_line(std::string_view lead, std::span<const std::filesystem::path> paths) {
+  std::vector<std::string> names;
+  for (const std::filesystem::path& path : paths) names.push_back(printable(path.string()));
+  return names.empty() ? "" : wrapped(lead, join(names, ", "));
+}
+
+std::string package_text(const Compiled& whole, const CompiledPackage& package, bool colour) {
+  std::string text =
+      fmt::format("Wrote {} into {}\n", package.kind, printable(package.folder.string()));
+  text += stream_text(whole.artifact.stream) + code_table(package, colour);
+  text +=
+      "  Sizes are in bytes, without the self-test. ~ marks a bound that no build has measured\n";
+  std::set<std::string> reasons;
+  for (const PackagedCode& code : package.code) {
+    const Compiled& part = code.compiled;
+    if (part.verification || !reasons.insert(part.why_not_run).second) continue;
+    text += fmt::format("  Not run, since {}\n", part.why_not_run);
+    if (!part.how_to_get_tools.empty())
+      text += fmt::format("  To have it verified: {}\n", part.how_to_get_tools);
+  }
+  return text + judged_budgets_text(whole, colour) +
+         paths_line("  Removed from the previous package: ", package.removed) +
+         paths_line("  Kept as you edited them: ", package.kept) +
+         wrapped("  ", package.how_to_use);
+}
+
+Json packaged_code_json(const PackagedCode& code) {
+  const Compiled& compiled = code.compiled;
+  Json json = {{"target", code.target},
+               {"serves", code.serves},
+               {"arena_bytes", compiled.schedule.arena_bytes},
+               {"ram_bytes", compiled.memory_use().ram_bytes},
+               {"flash_bytes", compiled.memory_use().flash_bytes},
+               {"budgets", json_array(compiled.budgets, budget_json)}};
+  add_verification(json, compiled.verification);
+  if (!compiled.verification) json["why_not_run"] = compiled.why_not_run;
+  return json;
+}
+
+Json package_json(const CompiledPackage& package) {
+  const auto text_of = [](const std::filesystem::path& path) { return path.string(); };
+  return {{"sdk", package.sdk},
+          {"code", json_array(package.code, packaged_code_json)},
+          {"removed", json_array(package.removed, text_of)},
+          {"kept", json_array(package.kept, text_of)}};
+}
+
 }  // namespace
 
 std::string compile_text(const Compiled& compiled, bool colour) {
   if (compiled.artifact.is_model_file()) return npu_file_text(compiled, colour);
+  if (compiled.package) return package_text(compiled, *compiled.package, colour);
   const std::optional<Verification>& verification = compiled.verification;
   if (verification && !verification->passed) {
     return styled(wrapped("Not verified, so nothing was written: ", verification->summary),
@@ -98,6 +175,7 @@ std::string compile_json(const Compiled& compiled, const DataReports& data) {
   add_verification(json, compiled.verification);
   if (!compiled.artifact.compiler.empty()) json["compiler"] = compiled.artifact.compiler;
   if (!compiled.verification) json["why_not_run"] = compiled.why_not_run;
+  if (compiled.package) json["package"] = package_json(*compiled.package);
   if (compiled.artifact.is_model_file()) {
     json.erase("arena_bytes");
     json.erase("weight_bytes");

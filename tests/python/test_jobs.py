@@ -173,6 +173,14 @@ def test_firmware_options_and_pace(command, shapes, tmp_path):
     )
 
 
+def test_a_package(command, shapes, tmp_path):
+    report = shapes.compile(None, tmp_path / "ours", package="esp-idf", verify=False)
+    command("compile", INT8_MODEL, "--package=esp-idf", "--no-verify", "-o", tmp_path)
+    inventory = "strop-package.json"
+    assert (tmp_path / "ours" / inventory).read_text() == (tmp_path / inventory).read_text()
+    assert report.data["package"]["sdk"] == "esp-idf"
+
+
 def test_a_budget_that_cannot_be_met_is_loud(shapes, tmp_path):
     with pytest.warns(UserWarning, match="--max-ram is exceeded"):
         assert not shapes.compile("cortex-m4", tmp_path, max_ram=100).ok

@@ -1,115 +1,47 @@
 #include "driver/jobs/compile.h"
 
-#include "driver/arrays.h"
-#include "driver/budgets.h"
-#include "driver/quantization.h"
-#include "driver/remedies.h"
-#include "driver/verification.h"
-#include "runs/record.h"
+#include "driver/jobs/compile_code.h"
+#include "driver/jobs/compile_package.h"
+#include "mcu/package/sdk.h"
 #include "support/error.h"
-#include "support/process.h"
-#include "support/progress.h"
+#include "support/text.h"
 
 namespace strop::driver {
-namespace {
 
-std::string how_to_get_missing_program(const TargetRow& target) {
-  for (const OutsideProgram& program : target.programs) {
-    if (!program.is_optional && !find_program(program.name)) return program.how_to_get;
-  }
-  return {};
+std::vector<std::string> package_names() { return mcu::sdk_names(); }
+
+std::string CompileOptions::leading_target() const {
+  require(!target.empty() || !package.empty(),
+          "--target is required, unless --package is given. Choose from {}",
+          join(target_names(Job::Compile), ", "));
+  if (target.empty()) return std::string(kExampleCore);
+  require(package.empty() || !find_target(target, Job::Compile).core.empty(),
+          "--package holds C, and {} takes none. Name a core or a chip, or leave out --target",
+          target);
+  return target;
 }
 
-// Fills in the verification, or else why there is none. `calls` is empty if they are yet to be
-// made.
-Compiled verify_if_possible(const Build& build, Executable& executable,
-                            std::vector<Tensors> calls) {
-  if (auto obstacle = executable.why_cannot_run()) {
-    return {.why_not_run = std::move(*obstacle),
-            .how_to_get_tools = how_to_get_missing_program(build.row())};
-  }
-  try {
-    if (calls.empty()) calls = usual_calls(build.model());
-  } catch (const Error& error) {
-    return {.why_not_run = error.what()};
-  }
-
-  constexpr std::string_view kWayOut = "--no-verify writes the C without running it";
-  try {
-    Verification verification = verify_build(build, executable, calls);
-    if (verification.is_inconclusive) verification.summary += fmt::format(". Or {}", kWayOut);
-    return {.verification = std::move(verification)};
-  } catch (const Error& error) {
-    fail("{}. Nothing was written; {}", error.what(), kWayOut);
-  }
+std::vector<std::string> CompileOptions::files() const {
+  if (!package.empty()) return files_of_package(*this);
+  std::vector<std::string> paths = find_target(leading_target(), Job::Compile).compiled_suffixes;
+  for (std::string& path : paths) path.insert(0, (directory / name).string());
+  return paths;
 }
-
-std::vector<BudgetCheck> judge_budgets(const Compiled& compiled, const Build& build) {
-  const Budget budget = build.options().budget.or_else(build.row().capacity);
-  const MemoryUse used = compiled.memory_use();
-  const Method method = compiled.artifact.measured ? Method::Counted : Method::Estimated;
-  Measurement figures = {.target = build.target_name(), .schedule = compiled.schedule};
-  if (compiled.artifact.is_model_file()) figures.offload.emplace();
-  figures.add_count(kRam, used.ram_bytes, method);
-  figures.add_count(kFlash, used.flash_bytes, method);
-  if (budget.flash_bytes && used.flash_bytes > *budget.flash_bytes) {
-    try_remedies(figures, build, seeded_calls(build.model().as_read, 1));
-  }
-  std::vector<BudgetCheck> checks =
-      check_budgets(figures, build.options().budget, build.row().capacity);
-  for (BudgetCheck& check : checks) {
-    if (compiled.artifact.may_fit_after_all && !check.is_met()) {
-      check.advice =
-          "Only a build can tell whether this plan fits, or a smaller one has to take its place.";
-    }
-  }
-  return checks;
-}
-
-}  // namespace
 
 Compiled compile(const Model& model, const CompileOptions& options,
                  const BuildOptions& build_options) {
-  const Build build(model, find_target(options.target, Job::Compile), build_options);
-  require_figures_for(build_options.budget, build.row());
-  build.require_supported();
-  require_unchanged_interface(model, build_options.io);
-
-  // The user's arrays must suit the model even where nothing will be run, and a self-test cannot do
-  // without inputs. Otherwise a lack of inputs only leaves the code unverified.
-  std::vector<Tensors> calls;
-  if (!options.inputs.empty() || options.with_benchmark)
-    calls = calls_or_usual(model, options.inputs);
-  ArtifactOptions wanted = {.name = options.name,
-                            .is_for_device = true,
-                            .stream = model.stream,
-                            .classes = model.signature.classes};
-  if (options.with_benchmark) {
-    wanted.self_test = {build.deployment().deployed_inputs(calls.front()),
-                        std::filesystem::path(model.name).filename().string(), model.macs};
-  }
-
-  const std::unique_ptr<Executable> executable = build.executable(wanted);
-  Compiled compiled = for_model(model.name, [&] {
-    return options.verifies ? verify_if_possible(build, *executable, std::move(calls))
-                            : Compiled{.why_not_run = "--no-verify was given"};
-  });
-  compiled.artifact = for_model(model.name, [&] { return executable->artifact(); });
-  compiled.artifact.stream = model.stream;
-  compiled.schedule = executable->schedule();
-  compiled.budgets = judge_budgets(compiled, build);
-  clear_progress();
-
+  if (!options.package.empty()) return compile_package(model, options, build_options);
+  CheckedCode code = checked_code(model, options.leading_target(), options, build_options);
+  Compiled& compiled = code.compiled;
   std::vector<OutputFile>& files = compiled.artifact.files;
   if (compiled.verification && !compiled.verification->passed) {
     files.clear();
-    return compiled;
+  } else {
+    for (OutputFile& file : files) file.path = options.directory / file.path;
+    write_files(files);
+    code.record(options.target);
   }
-  for (OutputFile& file : files) file.path = options.directory / file.path;
-  write_files(files);
-  runs::record_if_comparing(model.name, options.target, compiled.schedule,
-                            build.deployment().graph(), model.quantization());
-  return compiled;
+  return std::move(compiled);
 }
 
 }  // namespace strop::driver

@@ -1,3 +1,5 @@
+#include "mcu/measure/firmware.h"
+
 #include <algorithm>
 #include <numeric>
 #include <utility>
@@ -147,11 +149,14 @@ struct OnBoard {
   std::int64_t stack_bytes = 0;
 };
 
-class EmulatedFirmware final : public Executable {
+class EmulatedFirmware final : public Firmware {
  public:
   EmulatedFirmware(const Graph& graph, const Options& options)
       : options_(options), graph_(graph.clone()), on_board_(generate(graph, options), options) {}
 
+  const Core& core() const override { return *options_.core; }
+  std::string optimization() const override { return on_board_.subject.optimization; }
+  const Program& program() const override { return on_board_.program; }
   Schedule schedule() const override { return on_board_.program.schedule; }
 
   Artifact artifact() const override {

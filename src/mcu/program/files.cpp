@@ -65,23 +65,34 @@ std::string macro_prefix_of(std::string_view name) {
 
 // The source goes first. It holds the check, so a kill between the two is noticed even where the
 // previous source had none.
-std::vector<OutputFile> c_files(const Program& program, const std::string& name, const CUnit& unit,
-                                std::string_view reset) {
+void add_c_files(Program& program, const std::string& name, const CUnit& unit,
+                 std::string_view reset) {
   const Core& core = unit.core();
   const Needs needs(unit);
+  program.has_state = !reset.empty();
+  program.needs = describe_needs(needs, unit);
+  for (const Requirement& requirement : core.dialect.requirements) {
+    if (needs.has(requirement)) program.needed_words.insert(requirement.if_code_has);
+  }
+  const auto header = [&] {
+    return header_text(program, name,
+                       {.made_for = std::string(core.name),
+                        .remark = chip_comment(core),
+                        .needs = program.needs,
+                        .alignment = core.arena_alignment,
+                        .sizes = size_macros(program, name, core.arena_alignment),
+                        .step_count = step_count_macro(program, name)});
+  };
+  program.header_digest = digest_literal(header());
   const Fields fields = {{"name", name},
                          {"NAME", unit.macro_prefix()},
                          {"target", core.name},
                          {"chip", chip_comment(core)},
-                         {"needs", describe_needs(needs, unit)}};
-  const auto header = [&](std::string_view digest) {
-    return header_text(program, name, core, !reset.empty(), fields + Fields{{"digest", digest}});
-  };
-  const std::string digest = digest_literal(header(""));
-  const std::string source = fill(kOpening, fields + Fields{{"digest", digest}}) + "\n" +
-                             preamble(needs, unit) + definitions_text(program, unit) +
+                         {"digest", program.header_digest}};
+  const std::string source = fill(kOpening, fields) + "\n" + preamble(needs, unit) +
+                             definitions_text(program, unit) +
                              entry_points(program, name, core.dialect, reset);
-  return {{name + ".c", source}, {name + ".h", header(digest)}};
+  program.files = {{name + ".c", source}, {name + ".h", header()}};
 }
 
 }  // namespace strop::mcu

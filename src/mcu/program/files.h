@@ -4,7 +4,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "mcu/c/unit.h"
 #include "mcu/core.h"
@@ -15,9 +14,9 @@ namespace strop::mcu {
 /// The name in capitals. Fails unless it can start the identifiers and name the files.
 std::string macro_prefix_of(std::string_view name);
 
-/// NAME.c and NAME.h for `program`, whose schedule and placements are complete. `unit` holds the
-/// steps, and `reset` is the statements that give the state its initial values.
-std::vector<OutputFile> c_files(const Program& program, const std::string& name, const CUnit& unit,
-                                std::string_view reset);
+/// Gives NAME.c and NAME.h to `program`, whose schedule and placements are complete. `unit` holds
+/// the steps, and `reset` is the statements that give the state its initial values.
+void add_c_files(Program& program, const std::string& name, const CUnit& unit,
+                 std::string_view reset);
 
 }  // namespace strop::mcu

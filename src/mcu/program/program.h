@@ -7,6 +7,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "mcu/mcu.h"
@@ -48,7 +49,7 @@ struct BandRange {
 /// Steps share the functions and arrays that they have in common. With several memories, all these
 /// functions take a struct in place of the arena: see handle.h.
 struct Program {
-  std::vector<OutputFile> files;  ///< The header, then the source.
+  std::vector<OutputFile> files;  ///< The source, then the header.
   Schedule schedule;              ///< With each step's estimated cycles and flash.
 
   /// Per step: the functions and arrays that it is the first to use, its own function included.
@@ -70,7 +71,12 @@ struct Program {
   /// libm reduces a large angle with hundreds of bytes of stack, which most runs never touch.
   bool stack_depends_on_data = false;
 
-  std::string self_test_declaration;  ///< For the header, if there is a self-test.
+  // For a header.
+  std::string self_test_declaration;        ///< If there is a self-test.
+  std::string header_digest;                ///< What the source expects of `NAME_HEADER_DIGEST`.
+  std::string needs;                        ///< Lines of a comment that lists what the code needs.
+  std::set<std::string_view> needed_words;  ///< The `if_code_has` of each requirement that holds.
+  bool has_state = false;
   std::optional<Stream> stream;
   ClassNames classes;
 

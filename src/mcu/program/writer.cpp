@@ -246,7 +246,7 @@ Program write_program(const Network& network, const Plan& plan, const Options& o
   }
   program.stream = options.stream;
   program.classes = options.classes;
-  program.files = c_files(program, name, unit, reset);
+  add_c_files(program, name, unit, reset);
   return program;
 }
 

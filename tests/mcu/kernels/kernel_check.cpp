@@ -206,11 +206,12 @@ class KernelTrials {
     const ArenaTensor everything = {"arena", {DType::Int8, {bytes}}};
     unit_.define("trials_step_0", "$noinline void $name(int8_t *arena) {\n$calls\n}",
                  {{"calls", calls_}});
-    const Program program = {.schedule = {.steps = {Step{}}, .arena_bytes = bytes},
-                             .memories = {{.name = "arena", .bytes = bytes}},
-                             .inputs = {everything},
-                             .outputs = {everything}};
-    std::vector<OutputFile> files = c_files(program, "trials", unit_, "");
+    Program program = {.schedule = {.steps = {Step{}}, .arena_bytes = bytes},
+                       .memories = {{.name = "arena", .bytes = bytes}},
+                       .inputs = {everything},
+                       .outputs = {everything}};
+    add_c_files(program, "trials", unit_, "");
+    std::vector<OutputFile> files = std::move(program.files);
     // A kernel's warnings are errors here.
     files.front().bytes.insert(
         0, "#pragma GCC diagnostic error \"-Wall\"\n#pragma GCC diagnostic error \"-Wextra\"\n");

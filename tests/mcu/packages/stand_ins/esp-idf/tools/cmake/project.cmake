@@ -1,0 +1,27 @@
+include("$ENV{IDF_PATH}/../board/board.cmake")
+
+macro(idf_component_register)
+  cmake_parse_arguments(component "" "" "SRCS;INCLUDE_DIRS" ${ARGN})
+  get_filename_component(component_name "${CMAKE_CURRENT_LIST_DIR}" NAME)
+  set(COMPONENT_LIB __idf_${component_name})
+  add_library(${COMPONENT_LIB} OBJECT ${component_SRCS})
+  target_include_directories(${COMPONENT_LIB} PUBLIC ${component_INCLUDE_DIRS})
+  target_link_libraries(image PRIVATE ${COMPONENT_LIB})
+  set_property(GLOBAL APPEND PROPERTY components ${COMPONENT_LIB})
+endmacro()
+
+# As in ESP-IDF, main depends on every other component. The flags are those of its debug build.
+macro(project name)
+  _project(${name} C)
+  add_compile_options(-std=gnu17 -Og -ggdb -ffunction-sections -fdata-sections -Wall -Wextra -Werror
+                      -Wno-unused-parameter -Wno-sign-compare -fstrict-volatile-bitfields)
+  include_directories("$ENV{IDF_PATH}/include")
+  add_image(image "$ENV{IDF_PATH}/start.c")
+  foreach(folder IN LISTS EXTRA_COMPONENT_DIRS)
+    get_filename_component(folder_name "${folder}" NAME)
+    add_subdirectory("${folder}" "components/${folder_name}")
+  endforeach()
+  get_property(others GLOBAL PROPERTY components)
+  add_subdirectory(main)
+  target_link_libraries(__idf_main PRIVATE ${others})
+endmacro()
