@@ -75,6 +75,6 @@ std::vector<std::string_view> names_defined_in(const OnnxGraph& graph);
 std::vector<std::string_view> names_read_by(const OnnxNode& node);
 
 /// The nodes come in an order in which they can run, with the model's functions inlined.
-OnnxModel parse_model(std::string_view bytes, ExternalData external);
+OnnxModel parse_model(const MappedFile& file, ExternalData external);
 
 }  // namespace strop::formats::onnx

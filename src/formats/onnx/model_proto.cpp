@@ -6,9 +6,11 @@
 #include "formats/common/inputs.h"
 #include "formats/lowering/refusal.h"
 #include "formats/onnx/inliner.h"
+#include "formats/onnx/lean_parsing.h"
 #include "formats/onnx/model.h"
 #include "formats/onnx/node_order.h"
 #include "formats/onnx/outline.h"
+#include "support/mapped_pages.h"
 
 namespace strop::formats::onnx {
 namespace {
@@ -74,9 +76,13 @@ struct Messages {
 
 class ProtoParser {
  public:
-  /// Tensors keep `messages` alive.
-  ProtoParser(std::shared_ptr<Messages> messages, ExternalData external)
-      : owner_(std::move(messages)), external_(std::move(external)) {}
+  /// Tensors keep `messages` alive, or `file`, in which `raw` lies.
+  ProtoParser(std::shared_ptr<Messages> messages, MappedFile file, RawData raw,
+              ExternalData external)
+      : owner_(std::move(messages)),
+        file_(std::move(file)),
+        raw_(std::move(raw)),
+        external_(std::move(external)) {}
 
   OnnxGraph parse_graph(const proto::GraphProto& source) {
     OnnxGraph graph;
@@ -183,6 +189,11 @@ class ProtoParser {
     if (source.data_location() == proto::TensorProto::EXTERNAL) {
       return parse_external(source, type, shape);
     }
+    if (const auto raw = raw_.find(&source); raw != raw_.end()) {
+      StoredTensor tensor = decode(type, shape, bytes_of(raw->second), file_.owner());
+      release_mapped_pages(bytes_of(raw->second));  // What lies misaligned has been copied.
+      return tensor;
+    }
     if (source.has_raw_data()) return decode(type, shape, bytes_of(source.raw_data()), owner_);
 
     switch (source.data_type()) {
@@ -218,20 +229,23 @@ class ProtoParser {
   }
 
   std::shared_ptr<Messages> owner_;
+  MappedFile file_;
+  RawData raw_;
   ExternalData external_;
 };
 
 }  // namespace
 
-OnnxModel parse_model(std::string_view bytes, ExternalData external) {
-  check_outline(bytes);
+OnnxModel parse_model(const MappedFile& file, ExternalData external) {
+  check_outline(file.text());
   const auto messages = std::make_shared<Messages>();
   proto::ModelProto& source = messages->model;
-  const bool is_whole = source.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
-                        source.has_graph() && source.opset_import_size() > 0;
+  RawData raw;
+  const bool is_whole = parse_without_raw_data(file.text(), source, raw) && source.has_graph() &&
+                        source.opset_import_size() > 0;
   require(is_whole, "the ONNX model is damaged or cut short. Export or download it again");
 
-  ProtoParser parser(messages, std::move(external));
+  ProtoParser parser(messages, file, std::move(raw), std::move(external));
   OnnxModel model = {parser.parse_graph(source.graph()), default_opset(source.opset_import())};
   inline_functions(model.graph, parser.parse_functions());
   model.data_files = parser.external().opened();

@@ -75,7 +75,7 @@ bool is_onnx(std::string_view bytes) {
 }
 
 SourceModel read(const MappedFile& file, ReadOptions options) {
-  OnnxModel model = parse_model(file.text(), {options.path, file.access()});
+  OnnxModel model = parse_model(file, {options.path, file.access()});
   check_opset(model.opset);
   if (!options.outputs.empty()) cut_graph(model.graph, options);
   Signature signature = {.classes = number_labels(model.graph)};
@@ -102,7 +102,7 @@ SourceModel read(const MappedFile& file, ReadOptions options) {
 }
 
 Dataflow read_dataflow(const MappedFile& file, const ReadOptions& options) {
-  return dataflow_of(parse_model(file.text(), {options.path, file.access()}).graph);
+  return dataflow_of(parse_model(file, {options.path, file.access()}).graph);
 }
 
 std::vector<std::string> operator_names() {
