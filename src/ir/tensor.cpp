@@ -23,7 +23,7 @@ constexpr bool kUsesHugePages = true;
 // the faults of small pages take longer than the writing.
 std::shared_ptr<const std::byte> allocate_zeros(size_t size) {
   Allowance::spend(static_cast<std::int64_t>(size));
-  if (kUsesHugePages && size >= os::kHugePageBytes / 2) {
+  if (kUsesHugePages && size >= os::kHugePageBytes) {
     return os::allocate_huge_pages(size + Tensor::kAlignment);
   }
   size_t space = size + 2 * Tensor::kAlignment;

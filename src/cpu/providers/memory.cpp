@@ -39,7 +39,8 @@ size_t fingerprint_of(std::span<const std::byte> bytes) {
 Block::Block(std::int64_t bytes) {
   const std::int64_t padded = round_up(bytes, kAlignment) + kAlignment;
   const bool is_large = padded >= kHugePageBytes / 4 && !kKeepBlocksApart;
-  data_ = is_large ? os::allocate_huge_pages(padded) : os::allocate_aligned(padded, kAlignment);
+  data_ = is_large ? os::allocate_huge_pages(round_up(padded, kHugePageBytes))
+                   : os::allocate_aligned(padded, kAlignment);
 }
 
 std::byte* WeightPool::allocate_bytes(std::int64_t bytes) {

@@ -34,18 +34,20 @@ std::shared_ptr<std::byte> allocate_aligned(size_t bytes, size_t alignment) {
 }
 
 std::shared_ptr<std::byte> allocate_huge_pages(size_t bytes) {
-  const size_t mapped = round_up(bytes, kHugePageBytes) + kHugePageBytes;
-  void* mapping = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const size_t kept = round_up(bytes, page_bytes());
+  size_t space = kept + kHugePageBytes;
+  void* mapping = mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) throw std::bad_alloc();
-  void* start = mapping;
-  size_t space = mapped;
-  std::align(kHugePageBytes, bytes, start, space);
+  void* aligned = mapping;
+  auto* start = static_cast<std::byte*>(std::align(kHugePageBytes, kept, aligned, space));
+
+  // The slack on both sides would count against a limit on the address space.
+  if (aligned != mapping) munmap(mapping, start - static_cast<std::byte*>(mapping));
+  munmap(start + kept, space - kept);
 #ifdef MADV_HUGEPAGE
-  // A short tail is not worth a huge page of its own.
-  const size_t worthwhile = (bytes + kHugePageBytes * 3 / 4) / kHugePageBytes * kHugePageBytes;
-  madvise(start, worthwhile, MADV_HUGEPAGE);
+  madvise(start, kept, MADV_HUGEPAGE);
 #endif
-  return {static_cast<std::byte*>(start), [=](std::byte*) { munmap(mapping, mapped); }};
+  return {start, [=](std::byte*) { munmap(start, kept); }};
 }
 
 }  // namespace strop::os
