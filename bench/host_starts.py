@@ -58,20 +58,20 @@ def measure_start(model: Model, peer: str, rounds: int, cache: str) -> Start:
     if not outputs_of(ours) == outputs_of(cached) == outputs_of(cached):
         sys.exit(f"--cache changes the outputs of {model.name}")
 
-    peaks = [peak_mebibytes_of(command) for command in (ours, theirs, [*ours, "--optimize=ram"])]
+    peak, peer_peak, sparing = map(peak_mebibytes_of, (ours, theirs, [*ours, "--optimize=ram"]))
     turns = [list(map(milliseconds_of, (ours, cached, theirs))) for _ in range(rounds)]
     our_ms, cached_ms, peer_ms = map(min, zip(*turns, strict=True))
     plan = strop_json("inspect", model, "--optimize=ram")
     planned = (plan["weight_bytes"] + plan["arena_bytes"]) / 2**20
-    return Start(our_ms, cached_ms, peer_ms, peer_ms / our_ms, peer_ms / cached_ms, *peaks, planned)
+    gains = peer_ms / our_ms, peer_ms / cached_ms
+    return Start(our_ms, cached_ms, peer_ms, *gains, peak, peer_peak, sparing, planned)
 
 
 def print_gains(starts: list[Start]) -> None:
     columns = [[start.gain for start in starts], [start.cached_gain for start in starts]]
-    for name, summary in [("geometric mean", statistics.geometric_mean), ("least", min)]:
-        print(
-            f"  {name:<47}{''.join(f'{summary(column):>9.1f}' for column in columns)}", flush=True
-        )
+    means = [statistics.geometric_mean(column) for column in columns]
+    for name, gains in [("geometric mean", means), ("least", [min(column) for column in columns])]:
+        print(f"  {name:<47}{''.join(f'{gain:>9.1f}' for gain in gains)}", flush=True)
 
 
 def report_starts(name: str, models: list[Model], rounds: int) -> list[Start]:
