@@ -6,6 +6,7 @@
 #include "cpu/providers/native/implementations.h"
 #include "cpu/providers/native/int8/block.h"
 #include "cpu/providers/native/int8/pass.h"
+#include "cpu/providers/native/int8/tiled_kernel.h"
 
 namespace strop::cpu::native {
 namespace {
@@ -53,13 +54,11 @@ std::vector<Int8Band> bands_of(const Int8Block& block, Range share, std::int64_t
   return bands;
 }
 
-class Int8BlockKernel final : public Kernel {
+class Int8BlockKernel final : public TiledKernel {
  public:
   Int8BlockKernel(const Routines& routines, Resources& resources, const Int8Block& block)
-      : threads_(resources.threads),
-        input_value_(block.first().layer.input()),
-        output_value_(block.nodes().back()->output()),
-        maps_(block.maps.prepare(routines, resources.weights)) {
+      : TiledKernel(routines, resources, block.first().layer.input(), *block.last().layer.node,
+                    block.maps) {
     const std::int64_t rows = block.band_rows(threads_.count());
     for (const Range share : block.shares(threads_.count())) {
       shares_.push_back(bands_of(block, share, rows));
@@ -91,18 +90,9 @@ class Int8BlockKernel final : public Kernel {
     add_pass(*project, band, filtered, output);
   }
 
-  std::int64_t scratch_bytes() const override { return thread_bytes_ * threads_.count(); }
-
-  void bind(Memory& memory, std::byte* scratch) override {
-    input_ = memory.read<std::byte>(input_value_);
-    output_ = memory.write<std::byte>(output_value_);
-    for (ElementMap& map : maps_) map.bind(memory);
-    scratch_ = scratch;
-  }
-
   void run() override {
     threads_.for_each(std::ssize(shares_), [&](std::int64_t share, int thread) {
-      std::byte* own = scratch_ + thread * thread_bytes_;
+      std::byte* own = scratch_of(thread);
       if (filter_ > 0) passes_[filter_].pad_patch(patch_rows_, own + starts_[filter_]);
       for (const Int8Band& band : shares_[share]) run_band(band, own);
     });
@@ -140,19 +130,11 @@ class Int8BlockKernel final : public Kernel {
                     patch + band.computed.begin * row_bytes);
   }
 
-  ThreadPool& threads_;
-  const Value& input_value_;
-  const Value& output_value_;
-  std::vector<ElementMap> maps_;
   std::vector<LayerPass> passes_;
   std::vector<std::int64_t> starts_;  ///< Of each pass's part of a thread's scratch.
   size_t filter_ = 0;                 ///< Which pass is the depthwise one.
   Range patch_rows_;
   std::vector<std::vector<Int8Band>> shares_;
-  std::int64_t thread_bytes_ = 0;
-  const std::byte* input_ = nullptr;
-  std::byte* output_ = nullptr;
-  std::byte* scratch_ = nullptr;
 };
 
 }  // namespace

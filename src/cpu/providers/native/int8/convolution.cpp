@@ -3,18 +3,16 @@
 #include "cpu/providers/cost.h"
 #include "cpu/providers/native/implementations.h"
 #include "cpu/providers/native/int8/pass.h"
+#include "cpu/providers/native/int8/tiled_kernel.h"
 
 namespace strop::cpu::native {
 namespace {
 
-class Int8LayerKernel final : public Kernel {
+class Int8LayerKernel final : public TiledKernel {
  public:
   Int8LayerKernel(const Routines& routines, Resources& resources, const ConvLayer& layer,
                   const Int8Method& method, const MapChain& maps)
-      : threads_(resources.threads),
-        input_value_(layer.input()),
-        output_value_(maps.steps.empty() ? layer.node->output() : maps.steps.back().result()),
-        maps_(maps.prepare(routines, resources.weights)) {
+      : TiledKernel(routines, resources, layer.input(), *layer.node, maps) {
     const PanelPacker packer(layer, method, routines.lanes, resources.weights);
     const std::vector<Sweep> sweeps = sweeps_of(layer);
     passes_.reserve(sweeps.size());
@@ -28,19 +26,10 @@ class Int8LayerKernel final : public Kernel {
     layer.release_weights();
   }
 
-  std::int64_t scratch_bytes() const override { return thread_bytes_ * threads_.count(); }
-
-  void bind(Memory& memory, std::byte* scratch) override {
-    input_ = memory.read<std::byte>(input_value_);
-    output_ = memory.write<std::byte>(output_value_);
-    for (ElementMap& map : maps_) map.bind(memory);
-    scratch_ = scratch;
-  }
-
   void run() override {
     threads_.for_each(std::ssize(tasks_), [&](std::int64_t task, int thread) {
       const auto& [pass, tile, panels] = tasks_[task];
-      std::byte* own = scratch_ + thread * thread_bytes_;
+      std::byte* own = scratch_of(thread);
       pass.fill_patch(input_, tile, own);
       pass.finish(own, tile, panels, output_, maps_);
     });
@@ -66,16 +55,8 @@ class Int8LayerKernel final : public Kernel {
     }
   }
 
-  ThreadPool& threads_;
-  const Value& input_value_;
-  const Value& output_value_;
-  std::vector<ElementMap> maps_;
   std::vector<LayerPass> passes_;
   std::vector<Task> tasks_;
-  std::int64_t thread_bytes_ = 0;
-  const std::byte* input_ = nullptr;
-  std::byte* output_ = nullptr;
-  std::byte* scratch_ = nullptr;
 };
 
 }  // namespace
