@@ -12,7 +12,7 @@ namespace {
 
 // Preference comes first; time only breaks its ties.
 struct Score {
-  size_t ranks = 0;
+  std::int64_t ranks = 0;
   double cost_ns = 0;
 
   auto operator<=>(const Score&) const = default;
@@ -31,7 +31,15 @@ bool feeds_one_node(const Node& node) {
 
 // The score of `candidate` together with the best covers of the subtrees that feed it.
 Score score_with_subtrees(const Candidate& candidate, const Covers& covers) {
-  Score score = {candidate.rank * candidate.offer.nodes.size(), candidate.offer.cost_ns};
+  const Nodes& nodes = candidate.offer.nodes;
+  Score score = {static_cast<std::int64_t>(candidate.rank * nodes.size()), candidate.offer.cost_ns};
+  // A node whose result has several uses is the root of a tree of its own, and so is paid for
+  // elsewhere. An offer that includes it earns that back.
+  for (const Node* node : std::span(nodes).first(nodes.size() - 1)) {
+    if (feeds_one_node(*node)) continue;
+    score.ranks -= covers.at(node).score.ranks;
+    score.cost_ns -= covers.at(node).score.cost_ns;
+  }
   for (const Value* input : outside_inputs(candidate.offer.nodes)) {
     const Node* producer = input->producer();
     if (producer == nullptr || !feeds_one_node(*producer)) continue;
@@ -50,8 +58,8 @@ std::string reasons_for_declining(const Node& node, const Candidates& candidates
   return reasons.empty() ? "" : " (" + join(reasons, "; ") + ")";
 }
 
-// An offer can swallow only results that have one use, and those edges make a forest. So the best
-// cover of each subtree follows from those of the subtrees below it.
+// The results that have one use are the edges of a forest, and an offer swallows any other result
+// only together with all its uses. So the best cover of each subtree follows from those before it.
 Covers cover_subtrees(const Graph& graph, const Candidates& candidates) {
   std::unordered_map<const Node*, Choices> ending_at;
   for (const Candidate& candidate : candidates.offered) {

@@ -77,6 +77,17 @@ TEST_F(NativeChoices, EveryFormOfAttentionIsOfferedAsOneStep) {
   }
 }
 
+// A guard uses the scores or the weights twice, so the offer spans several of selection's trees.
+TEST_F(NativeChoices, EveryFormOfAttentionIsChosen) {
+  for (int i = 0; i < case_count(100); ++i) {
+    Graph graph = sample_attention(random);
+    const std::string text = to_string(graph);
+    const Schedule schedule = cpu::Plan(std::move(graph), {}).schedule();
+    EXPECT_EQ(std::ranges::count(schedule.steps, "native/attention", &Step::implementation), 1)
+        << text;
+  }
+}
+
 TEST_F(NativeChoices, OptimizingForRamKeepsWeightsOnlyOnce) {
   Value& output = model.conv(model.input({1, 14, 14, 128}), 256, 3);
   const std::int64_t weight_bytes = output.producer()->input(1).type().bytes();

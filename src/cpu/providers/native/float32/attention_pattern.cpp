@@ -24,7 +24,7 @@ std::optional<float> uniform_number(const Value& value) {
   return is_uniform ? std::optional(numbers.front()) : std::nullopt;
 }
 
-// What `node` multiplies its first input by, if that is all it does.
+// What `node` multiplies its `data_input` by, if that is all it does.
 std::optional<float> factor_of(const Node& node, size_t data_input) {
   const bool divides = node.op() == Binary{Binary::Kind::Div} && data_input == 0;
   if (!divides && node.op() != Binary{Binary::Kind::Mul}) return std::nullopt;
@@ -157,6 +157,7 @@ class AttentionMatcher {
     const Links scores = trace_scores(softmax_.input(0), kMostLinks);
     if (scores.empty()) return std::nullopt;
     const Node& first = *scores.front().node;
+    if (first.input(0).type().elements() == 0) return std::nullopt;
     found_.queries = take_operand(first, 0, Role::Queries);
     found_.keys = take_operand(first, 1, Role::Keys);
     found_.nodes.push_back(&first);
@@ -171,7 +172,7 @@ class AttentionMatcher {
     found_.width = second->output().shape().back();
     found_.heads = first.output().type().elements() / (found_.query_count * found_.key_count);
     const std::int64_t results = found_.heads * found_.query_count * found_.width;
-    if (found_.depth == 0 || results == 0 || second->output().type().elements() != results) {
+    if (results == 0 || second->output().type().elements() != results) {
       return std::nullopt;
     }
     found_.values = take_operand(*second, 1, Role::Values);
