@@ -35,7 +35,7 @@ class GatedKernel final : public Kernel {
         weights_(pack_layer(routines, gated.layer, layout_, resources.weights)) {}
 
   std::int64_t scratch_bytes() const override {
-    return layout_.floats() * std::int64_t{sizeof(float)};
+    return threads_.count() * thread_floats() * std::int64_t{sizeof(float)};
   }
 
   void bind(Memory& memory, std::byte* scratch) override {
@@ -43,31 +43,38 @@ class GatedKernel final : public Kernel {
     gates_ = memory.read<float>(*gated_.gates);
     output_ = memory.write<float>(epilogue_.result());
     if (epilogue_.addend != nullptr) addend_ = memory.read<float>(*epilogue_.addend);
-    gated_weights_ = reinterpret_cast<float*>(scratch);
+    scratch_ = reinterpret_cast<float*>(scratch);
   }
 
+  // Each part of an image gates the weights again, which is quicker than fetching them from the
+  // cache of another core.
   void run() override {
-    const std::int64_t depth = layout_.depth();
-    const std::int64_t columns = layout_.columns();
+    constexpr std::int64_t kFewestPixels = 24;
+    constexpr std::int64_t kMostPixels = 1024;
     const std::int64_t pixels = gated_.image_pixels();
-    for (std::int64_t image = 0; image < gated_.image_count(); ++image) {
-      gate_weights(gates_ + image * depth);
-      multiply({routines_, layout_, gated_weights_, pixels_, images_ + image * pixels * depth},
-               pixels,
-               {output_,
-                {.pixel_step = columns, .origin = image * pixels * columns},
-                epilogue_,
-                addend_},
-               threads_);
-    }
+    const std::int64_t parts = std::min(round_up(ceil_div(pixels, kMostPixels), threads_.count()),
+                                        ceil_div(pixels, kFewestPixels));
+    threads_.for_each(gated_.image_count() * parts, [&](std::int64_t task, int thread) {
+      const std::int64_t image = task / parts;
+      float* weights = scratch_ + thread * thread_floats();
+      gate_weights(gates_ + image * layout_.depth(), weights);
+      multiply({routines_, layout_, weights, pixels_, images_},
+               Range{image * pixels, (image + 1) * pixels}.part(task % parts, parts),
+               {0, layout_.panels()},
+               {output_, {.pixel_step = layout_.columns()}, epilogue_, addend_});
+    });
   }
 
  private:
-  void gate_weights(const float* gate) const {
+  std::int64_t thread_floats() const {
+    return round_up(layout_.floats(), kAlignment / sizeof(float));
+  }
+
+  void gate_weights(const float* gate, float* gated) const {
     for (std::int64_t panel = 0; panel < layout_.panels(); ++panel) {
       const std::int64_t width = layout_.stride_of(panel);
       const float* bias = weights_ + layout_.offset_of(panel);
-      float* rows = std::copy_n(bias, width, gated_weights_ + layout_.offset_of(panel));
+      float* rows = std::copy_n(bias, width, gated + layout_.offset_of(panel));
       routines_.binary({{Binary::Kind::Mul},
                         {bias + width, false, width},
                         {gate, true, 1},
@@ -88,7 +95,7 @@ class GatedKernel final : public Kernel {
   const float* gates_ = nullptr;
   const float* addend_ = nullptr;
   float* output_ = nullptr;
-  float* gated_weights_ = nullptr;
+  float* scratch_ = nullptr;
 };
 
 std::optional<GatedLayer> as_gated(const ConvLayer& layer) {
