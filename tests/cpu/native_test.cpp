@@ -6,7 +6,6 @@
 #include "cpu/providers/native/implementations.h"
 #include "cpu/providers/native/native_provider.h"
 #include "cpu/trial.h"
-#include "eager_pairing.h"
 #include "ir/print.h"
 #include "reference/reference.h"
 #include "samples.h"
@@ -65,9 +64,6 @@ TEST(Native, EveryKernelMatchesTheReferenceOnEveryInstructionSet) {
   if (sets.empty()) GTEST_SKIP() << "this CPU has no native kernels";
   sets.push_back(with_modelled_tiles(sets.front()));
 
-  const std::optional<cpu::native::InstructionSet> pairing = with_eager_pairing();
-  if (pairing) sets.push_back(*pairing);
-
   std::set<std::string> tested;
   cpu::Resources alone(1);
   cpu::Resources together(2);
@@ -85,9 +81,7 @@ TEST(Native, EveryKernelMatchesTheReferenceOnEveryInstructionSet) {
     }
   }
   for (const auto& [name, consider, results, precision] : cpu::native::kImplementations) {
-    const bool can_run =
-        precision == cpu::Precision::Float32 && (pairing || !name.ends_with("paired"));
-    EXPECT_EQ(tested.contains(std::string(name)), can_run) << name;
+    EXPECT_EQ(tested.contains(std::string(name)), precision == cpu::Precision::Float32) << name;
   }
 }
 

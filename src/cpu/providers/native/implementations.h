@@ -56,8 +56,6 @@ inline constexpr Implementation kImplementations[] = {
     {"gated", consider_gated},
     {"winograd", consider_winograd},
     {"depthwise", consider_depthwise<GemmMethod::Plain>},
-    {"gemm_paired", consider_gemm<GemmMethod::Paired>},
-    {"depthwise_paired", consider_depthwise<GemmMethod::Paired>},
     {"gemm_bf16", consider_gemm<GemmMethod::Bfloat16>, Results::Close, Precision::Bfloat16},
     {"depthwise_bf16", consider_depthwise<GemmMethod::Bfloat16>, Results::Close,
      Precision::Bfloat16},

@@ -41,17 +41,6 @@ bool may_use_amx() {
 
 bool has_bfloat16_tiles() { return (Leaf(0).edx >> 22U & 1U) != 0; }
 
-// What makes a micro-kernel faster on some cores than on others with the same instructions.
-Features quick_units() {
-  constexpr unsigned kZen5Family = 0x1A;
-  if (!__builtin_cpu_is("amd")) return 0;
-  unsigned signature = 0;
-  unsigned unused = 0;
-  __get_cpuid(1, &signature, &unused, &unused, &unused);
-  const unsigned family = (signature >> 8U & 0xFU) + (signature >> 20U & 0xFFU);
-  return kQuickBfloat16 | if_present(family >= kZen5Family, kSeparateAdders);
-}
-
 std::vector<InstructionSet> detect_instruction_sets() {
   const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                         __builtin_cpu_supports("bmi2");
@@ -60,7 +49,7 @@ std::vector<InstructionSet> detect_instruction_sets() {
                           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
   std::vector<InstructionSet> sets;
   if (has_avx512 && __builtin_cpu_supports("avx512vnni")) {
-    const Features features = kByteProducts | quick_units() |
+    const Features features = kByteProducts | if_present(__builtin_cpu_is("amd"), kQuickBfloat16) |
                               if_present(__builtin_cpu_supports("avx512vbmi"), kBytePermutes) |
                               if_present(__builtin_cpu_supports("avx512bf16"), kBfloat16Pairs);
     const Features tiles = kByteTiles | if_present(has_bfloat16_tiles(), kBfloat16Tiles);

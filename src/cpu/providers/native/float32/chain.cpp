@@ -125,8 +125,6 @@ bool is_one_product(const ConvLayer& layer) {
 
 void offer_chain(const Request& request, const FinishedLayer& first, const ConvLayer& second) {
   const ChainBlocks blocks(request.routines(), first.layer, second, request.settings().threads);
-  const bool is_converted = blocks.first.is_converted() || blocks.second.is_converted();
-  if (second.method != GemmMethod::Plain && !is_converted) return;
   const double per_block = blocks.first.work(blocks.rows) + blocks.second.work(blocks.rows);
   const auto padded = static_cast<double>(PaddedInput(first.layer).scratch_bytes());
   const Work work = {.multiply_adds = per_block * static_cast<double>(blocks.pixels) /

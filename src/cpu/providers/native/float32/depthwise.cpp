@@ -322,14 +322,6 @@ bool has_large_weights(const DepthwiseBlock& block) {
   return is_large(block.expand) || is_large(block.project);
 }
 
-bool converts_rows(const Request& request, const DepthwiseBlock& block) {
-  const Routines& routines = request.routines();
-  const Banding banding(routines, block, request.settings().threads);
-  return expansion_layout(routines, block, banding).is_converted() ||
-         (block.project &&
-          projection_layout(routines, block.project->layer, banding).is_converted());
-}
-
 double block_cost_ns(const Request& request, const DepthwiseBlock& block) {
   constexpr double kCopyWork = 4;
   constexpr double kFilterWorkPerOutput = 4;
@@ -378,7 +370,7 @@ void consider_depthwise(const Request& request) {
   if (!filter || !filter->is_depthwise() || !request.allows(How)) return;
   if (!request.need(filter->obstacle().empty(), filter->obstacle())) return;
   for (const DepthwiseBlock& block : blocks_around(*filter)) {
-    if (How != GemmMethod::Plain && !converts_rows(request, block)) continue;
+    if (How != GemmMethod::Plain && !block.expand && !block.project) continue;
     // With one row there is one band, so each thread's scratch holds whole tensors.
     const bool is_bulky = has_large_weights(block) || (block.project && filter->rows.output == 1);
     if (request.settings().spares_memory() && is_bulky) continue;
@@ -387,7 +379,6 @@ void consider_depthwise(const Request& request) {
 }
 
 template void consider_depthwise<GemmMethod::Plain>(const Request&);
-template void consider_depthwise<GemmMethod::Paired>(const Request&);
 template void consider_depthwise<GemmMethod::Bfloat16>(const Request&);
 
 }  // namespace strop::cpu::native

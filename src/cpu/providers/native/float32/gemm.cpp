@@ -2,6 +2,7 @@
 // transposed, for each phase.
 
 #include <algorithm>
+
 #include "cpu/providers/cost.h"
 #include "cpu/providers/native/float32/chain.h"
 #include "cpu/providers/native/float32/layer_products.h"
@@ -137,8 +138,6 @@ void consider_gemm(const Request& request) {
   if (!request.need(!has_gaps, "some outputs are reached by no tap")) return;
 
   offer_chains(request, *found);
-  if (typical_layout(request.routines(), *found).microkernel().method != How) return;
-
   for (const ConvLayer& layer : with_and_without_pad(*found)) {
     const Work work = gemm_work(request.routines(), layer);
     for (const Epilogue& epilogue : epilogues_of(*layer.node, layer.bounds)) {
@@ -150,7 +149,6 @@ void consider_gemm(const Request& request) {
 }
 
 template void consider_gemm<GemmMethod::Plain>(const Request&);
-template void consider_gemm<GemmMethod::Paired>(const Request&);
 template void consider_gemm<GemmMethod::Bfloat16>(const Request&);
 
 }  // namespace strop::cpu::native

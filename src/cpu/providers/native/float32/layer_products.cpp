@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "ir/geometry/phases.h"
 
 namespace strop::cpu::native {

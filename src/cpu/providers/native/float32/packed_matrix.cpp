@@ -1,9 +1,43 @@
 #include "cpu/providers/native/float32/packed_matrix.h"
 
-#include "cpu/providers/native/float32/converted_weights.h"
+#include <vector>
+
 #include "cpu/providers/native/simd/transpose.h"
 
 namespace strop::cpu::native {
+namespace {
+
+// The columns of each panel are converted as if they were rows, and then turned.
+void pack_converted(const Routines& routines, const PanelLayout& layout,
+                    std::span<const float* const> pieces, std::int64_t stride, float* packed) {
+  std::vector<std::int32_t> segments;
+  for (const float* piece : pieces) {
+    segments.push_back(static_cast<std::int32_t>(piece - pieces[0]));
+  }
+  std::vector<std::int32_t> starts;
+  for (std::int64_t column = 0; column < layout.columns_of(0).size(); ++column) {
+    starts.push_back(static_cast<std::int32_t>(column * stride));
+  }
+  const std::int64_t steps = layout.steps();
+  std::vector<float> words(starts.size() * steps);
+  for (std::int64_t panel = 0; panel < layout.panels(); ++panel) {
+    const Range columns = layout.columns_of(panel);
+    const std::int64_t width = layout.stride_of(panel);
+    layout.microkernel().convert({.rows = static_cast<int>(columns.size()),
+                                  .input = pieces[0] + columns.begin * stride,
+                                  .input_rows = starts.data(),
+                                  .segments = segments.data(),
+                                  .segment_count = static_cast<int>(segments.size()),
+                                  .depth = static_cast<int>(layout.depth() / std::ssize(segments)),
+                                  .words = words.data(),
+                                  .steps = static_cast<int>(steps),
+                                  .row_words = steps});
+    routines.transpose({words.data(), steps, packed + layout.offset_of(panel) + width, width,
+                        columns.size(), steps});
+  }
+}
+
+}  // namespace
 
 void pack_weights(const Routines& routines, const PanelLayout& layout,
                   std::span<const float* const> pieces, std::int64_t stride, float* packed) {

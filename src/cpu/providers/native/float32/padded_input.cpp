@@ -62,8 +62,8 @@ void PaddedInput::copy_pixels(const float* from, std::int64_t pixels, float* to)
     return;
   }
   constexpr std::int32_t kStart = 0;
-  narrow_({1, from, &kStart, &kStart, 1, static_cast<int>(floats), nullptr, to,
-           static_cast<int>(floats / 2), 0});
+  narrow_({1, from, &kStart, &kStart, 1, static_cast<int>(floats), to, static_cast<int>(floats / 2),
+           0});
 }
 
 RowSource PaddedInput::windows(std::int64_t group) const {

@@ -2,8 +2,6 @@
 
 #include <limits>
 
-#include "cpu/providers/native/simd/paired.h"
-
 namespace strop::cpu::native {
 
 PanelLayout::PanelLayout(const Routines& routines, std::int64_t rows, std::int64_t depth,
@@ -12,9 +10,7 @@ PanelLayout::PanelLayout(const Routines& routines, std::int64_t rows, std::int64
   PanelLayout trial = *this;
   double least = std::numeric_limits<double>::infinity();
   for (const GemmMicrokernel& row : routines.gemm_microkernels) {
-    const bool is_allowed =
-        row.method == method || (row.method == GemmMethod::Plain && method == GemmMethod::Paired);
-    if (!is_allowed || !has_all(routines.features, row.needs)) continue;
+    if (row.method != method || !has_all(routines.features, row.needs)) continue;
     for (int vectors = 1; vectors <= kMaxPanelVectors && row.tile_rows[vectors - 1] > 0;
          ++vectors) {
       trial.choose(row, vectors);
@@ -34,8 +30,6 @@ void PanelLayout::choose(const GemmMicrokernel& microkernel, int vectors) {
   last_width_ = round_up(columns_of(panels_ - 1).size(), lanes_);
   const std::int64_t per_word = microkernel.method == GemmMethod::Bfloat16 ? 2 : 1;
   steps_ = round_up(ceil_div(depth_, per_word), microkernel.step_multiple);
-  words_ = steps_ + (is_paired() ? kPairedTrailerWords : 0);
-  scales_ = is_paired() ? round_up(depth_, lanes_) : 0;
 }
 
 // In issue slots, of which a core has two a cycle for multiplying and two for loading.
@@ -43,30 +37,28 @@ double PanelLayout::panel_slots(std::int64_t rows, std::int64_t panel) const {
   constexpr double kLatencySlots = 8.5;
   constexpr double kLoadPressure = 0.1;
   constexpr double kSlotsPerTile = 20;
-  const double slots_per_result = is_paired() ? 5 : 2;
+  constexpr double kSlotsPerResult = 2;
   const std::int64_t count = stride_of(panel) / lanes_;
   const auto vectors = static_cast<double>(count);
   const auto tiles = static_cast<double>(ceil_div(rows, microkernel_->tile_rows[count - 1]));
   const double height = static_cast<double>(round_up(rows, microkernel_->row_multiple)) / tiles;
 
   const double loads = microkernel_->load_slots * (height + vectors + 1);
-  const auto step_slots = [&](double product_slots) {
-    const double latency = kLatencySlots * microkernel_->load_slots;
-    return std::max({product_slots * height * vectors, loads, latency}) + kLoadPressure * loads;
-  };
-  const std::int64_t unpaired = is_paired() ? steps_ % kPairedBlock : 0;
-  return tiles * (static_cast<double>(steps_ - unpaired) * step_slots(microkernel_->product_slots) +
-                  static_cast<double>(unpaired) * step_slots(1) +
-                  slots_per_result * height * vectors + kSlotsPerTile);
+  const double latency = kLatencySlots * microkernel_->load_slots;
+  const double step_slots =
+      std::max({microkernel_->product_slots * height * vectors, loads, latency}) +
+      kLoadPressure * loads;
+  return tiles * (static_cast<double>(steps_) * step_slots + kSlotsPerResult * height * vectors +
+                  kSlotsPerTile);
 }
 
-// For one row. Pairing reads it a second time, which is slow where segments end inside a vector.
+// The issue slots that it takes to convert one row.
 std::int64_t PanelLayout::conversion_slots() const {
+  constexpr std::int64_t kSlotsPerRow = 8;
+  constexpr std::int64_t kSlotsPerSegment = 14;
+  constexpr std::int64_t kSlotsPerVector = 2;
   if (!is_converted()) return 0;
-  const std::int64_t vectors = ceil_div(depth_, lanes_);
-  if (!is_paired()) return 8 + 14 * segments_ + 2 * vectors;
-  const bool is_ragged = depth_ / segments_ % lanes_ != 0;
-  return 50 + (is_ragged ? 40 : 4) * segments_ + 14 * vectors;
+  return kSlotsPerRow + kSlotsPerSegment * segments_ + kSlotsPerVector * ceil_div(depth_, lanes_);
 }
 
 double PanelLayout::work(std::int64_t rows) const {

@@ -9,38 +9,31 @@
 namespace strop::cpu::native {
 
 /// How a matrix of `depth` by `columns`, with a bias, is cut into the panels that a micro-kernel
-/// takes. The panels lie one after another, and only the last may be narrower. For
-/// `GemmMethod::Paired`, the scales of the steps come before them.
+/// takes. The panels lie one after another, and only the last may be narrower.
 class PanelLayout {
  public:
   /// Picks the micro-kernel and the width that are fastest when `rows` are multiplied at a time,
-  /// each of so many `segments`. `GemmMethod::Paired` is only a permission: plain products are
-  /// taken where they are faster.
+  /// each of so many `segments`.
   PanelLayout(const Routines& routines, std::int64_t rows, std::int64_t depth, std::int64_t columns,
               GemmMethod method = GemmMethod::Plain, std::int64_t segments = 1);
 
   const GemmMicrokernel& microkernel() const { return *microkernel_; }
   bool is_converted() const { return microkernel_->convert != nullptr; }
-  bool is_paired() const { return microkernel_->method == GemmMethod::Paired; }
   std::int64_t depth() const { return depth_; }
 
-  /// The rows of a panel that are multiplied. In bfloat16 each holds two of the matrix.
+  /// The rows of a panel that are multiplied. In bfloat16 each holds two of the matrix. A
+  /// converted row of the left side has as many words.
   std::int64_t steps() const { return steps_; }
-
-  /// Those and the rows behind them. A converted row of the left side has as many words.
-  std::int64_t words() const { return words_; }
 
   std::int64_t columns() const { return columns_; }
   std::int64_t panels() const { return panels_; }
-  std::int64_t floats() const { return scales_ + (words_ + 1) * round_up(columns_, lanes_); }
+  std::int64_t floats() const { return (steps_ + 1) * round_up(columns_, lanes_); }
 
   Range columns_of(Range panels) const {
     return {panels.begin * width_, std::min(panels.end * width_, columns_)};
   }
   Range columns_of(std::int64_t panel) const { return columns_of({panel, panel + 1}); }
-  std::int64_t offset_of(std::int64_t panel) const {
-    return scales_ + panel * width_ * (words_ + 1);
-  }
+  std::int64_t offset_of(std::int64_t panel) const { return panel * width_ * (steps_ + 1); }
 
   /// The floats in one row of a panel.
   std::int64_t stride_of(std::int64_t panel) const {
@@ -74,8 +67,6 @@ class PanelLayout {
   std::int64_t last_width_ = 0;
   std::int64_t panels_ = 0;
   std::int64_t steps_ = 0;
-  std::int64_t words_ = 0;
-  std::int64_t scales_ = 0;
 };
 
 }  // namespace strop::cpu::native

@@ -10,7 +10,7 @@ namespace {
 // An odd number of cache lines keeps the rows in different sets of the cache.
 std::int64_t converted_row_words(const PanelLayout& layout) {
   constexpr std::int64_t kCacheLineWords = 16;
-  return (ceil_div(layout.words(), kCacheLineWords) | 1) * kCacheLineWords;
+  return (ceil_div(layout.steps(), kCacheLineWords) | 1) * kCacheLineWords;
 }
 
 // In groups that the compiler turns into vectors. Unsigned numbers may wrap behind the last.
@@ -88,7 +88,7 @@ RowBlock::RowBlock(const Product& product, Range rows, const PixelGrid& output,
   const auto steps = static_cast<int>(layout_.steps());
   if (!product.has_converted) {
     layout_.microkernel().convert({call_.rows, call_.input, offsets, call_.segments, segment_count,
-                                   call_.depth, packed_, product.converted, steps, row_words});
+                                   call_.depth, product.converted, steps, row_words});
   }
   PixelGrid{.pixel_step = row_words}.list({0, rows.size()}, offsets);
   call_.input = product.converted;

@@ -113,10 +113,16 @@ constexpr GemmMicrokernel bfloat16_tile_microkernel(int lanes, void (*convert)(c
                                                     void (*run)(const GemmCall&)) {
   TileRows rows = {};
   std::fill_n(rows.begin(), 2 * kTileColumns / lanes, 2 * kTileRows);
-  return {"amx", kBfloat16Tiles, GemmMethod::Bfloat16,
-          rows,  kTileRows,      kTileColumns,
-          0.25,  0.125,          convert,
-          run};
+  return {.name = "amx",
+          .needs = kBfloat16Tiles,
+          .method = GemmMethod::Bfloat16,
+          .tile_rows = rows,
+          .row_multiple = kTileRows,
+          .step_multiple = kTileColumns,
+          .product_slots = 0.25,
+          .load_slots = 0.125,
+          .convert = convert,
+          .run = run};
 }
 
 }  // namespace strop::cpu::native

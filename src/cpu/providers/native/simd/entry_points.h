@@ -49,9 +49,6 @@ void run_depthwise_rows(const Int8TileCall& call);
 #if HWY_TARGET == HWY_AVX3
 void look_up_by_permuting(const LookupCall& call);
 void narrow_to_bfloat16(const ConvertCall& call);
-void convert_for_pairing(const ConvertCall& call);
-void add_shares(const ConvertCall& call);
-int count_small(const float* numbers, int count, float bound);
 #endif
 
 }  // namespace strop::cpu::native::HWY_NAMESPACE

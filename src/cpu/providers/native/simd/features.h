@@ -13,9 +13,8 @@ enum Feature : std::uint8_t {
   kByteTiles = 1U << 2U,     ///< AMX for int8.
   kBytePermutes = 1U << 3U,  ///< AVX-512 VBMI.
   kBfloat16Pairs = 1U << 4U,
-  kQuickBfloat16 = 1U << 5U,   ///< Those pairs take no longer than a float32 product, as on Zen.
-  kBfloat16Tiles = 1U << 6U,   ///< AMX for bfloat16.
-  kSeparateAdders = 1U << 7U,  ///< Two additions can start beside two multiply-adds, as on Zen 5.
+  kQuickBfloat16 = 1U << 5U,  ///< Those pairs take no longer than a float32 product, as on Zen.
+  kBfloat16Tiles = 1U << 6U,  ///< AMX for bfloat16.
 };
 
 using Features = unsigned;

@@ -2,7 +2,6 @@
 
 #include "cpu/providers/native/simd/elementwise.h"
 #include "cpu/providers/native/simd/entry_points.h"
-#include "cpu/providers/native/simd/paired.h"
 
 #if HWY_TARGET == HWY_AVX3
 #include "cpu/providers/native/simd/amx.h"
@@ -21,14 +20,6 @@ struct Prefetcher {
   HWY_INLINE void advance() {
     __builtin_prefetch(next, /*write=*/0, /*second-level cache=*/2);
     next += step;
-  }
-
-  // Two fetches leave no gaps, unless there are so few tiles that the hardware sees a stream
-  // anyway.
-  HWY_INLINE void advance_thrice() {
-    __builtin_prefetch(next, /*write=*/0, /*second-level cache=*/2);
-    __builtin_prefetch(next + 64, /*write=*/0, /*second-level cache=*/2);
-    next += 3 * step;
   }
 };
 
@@ -52,60 +43,6 @@ struct Floats {
   }
 };
 
-// Adds the products of the rows' word `k` and one row of a panel.
-template <typename Words, int Rows, int Vectors>
-HWY_INLINE void add_step(const float* const (&rows)[Rows], std::int64_t k, const float* weights,
-                         Vector (&sums)[Rows * Vectors]) {
-  Vector columns[Vectors];
-  STROP_UNROLL for (int v = 0; v < Vectors; ++v) columns[v] = load(weights + v * kLanes);
-  STROP_UNROLL for (int r = 0; r < Rows; ++r) {
-    const Vector factor = splat(rows[r][k]);
-    STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
-      sums[r * Vectors + v] = Words::add_products(sums[r * Vectors + v], factor, columns[v]);
-    }
-  }
-}
-
-// A tile's sums fill the registers that its weights and one input leave. Past 8 rows, their
-// addresses would not fit in registers.
-constexpr int rows_that_fit(int vectors) {
-  return std::min(8, (kRegisters - vectors - 1) / vectors);
-}
-
-template <typename Words>
-struct WordByWord {
-  static constexpr TileRows kRows = {rows_that_fit(1), rows_that_fit(2), rows_that_fit(3),
-                                     rows_that_fit(4)};
-
-  template <int Rows, int Vectors>
-  static HWY_INLINE void begin(const GemmCall& call, const float* const (& /*rows*/)[Rows],
-                               Vector (&sums)[Rows * Vectors]) {
-    STROP_UNROLL for (int i = 0; i < Rows * Vectors; ++i) {
-      sums[i] = load(call.panel + i % Vectors * kLanes);
-    }
-  }
-
-  template <int Rows, int Vectors>
-  static HWY_INLINE void accumulate(const DepthSlice& slice, const float* const (&rows)[Rows],
-                                    Prefetcher& prefetcher, Vector (&sums)[Rows * Vectors]) {
-    const float* weights = slice.weights;
-    const std::int32_t* segment = slice.segments;
-    do {
-      std::int64_t k = *segment + slice.first;
-      const std::int64_t end = k + slice.depth;
-      do {
-        prefetcher.advance();
-        add_step<Words, Rows, Vectors>(rows, k, weights, sums);
-        weights += Vectors * kLanes;
-      } while (++k != end);
-    } while (++segment != slice.segments + slice.segment_count);
-  }
-
-  template <int Rows, int Vectors>
-  static HWY_INLINE void end(const GemmCall& /*call*/, const float* const (& /*rows*/)[Rows],
-                             Vector (& /*sums*/)[Rows * Vectors]) {}
-};
-
 #if HWY_TARGET == HWY_AVX3
 // Highway has no name for the instruction, and in this form it needs no instruction set of its own.
 struct Bfloat16Pairs {
@@ -114,92 +51,39 @@ struct Bfloat16Pairs {
     return sums;
   }
 };
+#endif
 
-// Without `Pairs`, it multiplies the same rows and panels plainly.
-template <bool Pairs>
-struct PairedFloats {
-  // Three steps of weights and inputs take their share of the registers.
-  static constexpr TileRows kRows = {8, 8, 6, 0};
-  // The loop is bound by how many instructions it has, and the compiler would add moves.
-  static HWY_INLINE void add_in_place(Vector& sum, Vector a, Vector b) {
-    asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
-  }
+// A tile's sums fill the registers that its weights and one input leave. Past 8 rows, their
+// addresses would not fit in registers.
+constexpr int rows_that_fit(int vectors) {
+  return std::min(8, (kRegisters - vectors - 1) / vectors);
+}
 
-  template <int Vectors>
-  static HWY_INLINE const float* trailer(const GemmCall& call, PairedTrailer row) {
-    return call.panel + (std::int64_t{1} + call.depth + int{row}) * Vectors * kLanes;
-  }
+constexpr TileRows kRowsThatFit = {rows_that_fit(1), rows_that_fit(2), rows_that_fit(3),
+                                   rows_that_fit(4)};
 
-  template <int Rows, int Vectors>
-  static HWY_INLINE void begin(const GemmCall& call, const float* const (&rows)[Rows],
-                               Vector (&sums)[Rows * Vectors]) {
-    if constexpr (!Pairs) {
-      STROP_UNROLL for (Vector& sum : sums) sum = splat(0);
-      return;
-    }
-    const float* corrections = trailer<Vectors>(call, kPairedCorrection);
-    STROP_UNROLL for (int i = 0; i < Rows * Vectors; ++i) {
-      sums[i] = load(corrections + i % Vectors * kLanes) +
-                splat(rows[i / Vectors][call.depth + kPairedCorrection]);
-    }
-  }
-
-  template <int Rows, int Vectors>
-  static HWY_INLINE void add_three_steps(const float* const (&rows)[Rows], std::int64_t k,
-                                         const float* weights, Vector (&sums)[Rows * Vectors]) {
-    Vector w[3][Vectors];
-    STROP_UNROLL for (int i = 0; i < 3 * Vectors; ++i) {
-      w[i / Vectors][i % Vectors] = load(weights + i * kLanes);
-      keep_in_register(w[i / Vectors][i % Vectors]);
-    }
-    STROP_UNROLL for (int r = 0; r < Rows; ++r) {
-      Vector x[3];
-      STROP_UNROLL for (int run = 0; run < 3; ++run) x[run] = splat(rows[r][k + run * kPairedRun]);
-      STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
-        Vector& sum = sums[r * Vectors + v];
-        add_in_place(sum, x[2], w[2][v]);
-        if constexpr (Pairs) {
-          add_in_place(sum, x[0] + w[1][v], x[1] + w[0][v]);
-        } else {
-          add_in_place(sum, x[0], w[0][v]);
-          add_in_place(sum, x[1], w[1][v]);
+template <typename Factors, int Rows, int Vectors>
+HWY_INLINE void accumulate(const DepthSlice& slice, const float* const (&rows)[Rows],
+                           Prefetcher& prefetcher, Vector (&sums)[Rows * Vectors]) {
+  const float* weights = slice.weights;
+  const std::int32_t* segment = slice.segments;
+  do {
+    std::int64_t k = *segment + slice.first;
+    const std::int64_t end = k + slice.depth;
+    do {
+      prefetcher.advance();
+      Vector columns[Vectors];
+      STROP_UNROLL for (int v = 0; v < Vectors; ++v) columns[v] = load(weights + v * kLanes);
+      STROP_UNROLL for (int r = 0; r < Rows; ++r) {
+        const Vector factor = splat(rows[r][k]);
+        STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
+          sums[r * Vectors + v] = Factors::add_products(sums[r * Vectors + v], factor, columns[v]);
         }
       }
-    }
-  }
-
-  template <int Rows, int Vectors>
-  static HWY_INLINE void accumulate(const DepthSlice& slice, const float* const (&rows)[Rows],
-                                    Prefetcher& prefetcher, Vector (&sums)[Rows * Vectors]) {
-    constexpr std::int64_t kWidth = Vectors * kLanes;
-    const float* weights = slice.weights;
-    std::int64_t k = slice.first;
-    const std::int64_t end = k + slice.depth;
-    for (; k + kPairedBlock <= end; k += kPairedBlock - kPairedRun) {
-      for (const std::int64_t run_end = k + kPairedRun; k != run_end; ++k, weights += 3 * kWidth) {
-        prefetcher.advance_thrice();
-        add_three_steps<Rows, Vectors>(rows, k, weights, sums);
-      }
-    }
-    for (; k != end; ++k, weights += kWidth) {
-      prefetcher.advance();
-      add_step<Floats, Rows, Vectors>(rows, k, weights, sums);
-    }
-  }
-
-  template <int Rows, int Vectors>
-  static HWY_INLINE void end(const GemmCall& call, const float* const (&rows)[Rows],
-                             Vector (&sums)[Rows * Vectors]) {
-    const float* lengths = trailer<Vectors>(call, kPairedLength);
-    STROP_UNROLL for (int i = 0; i < Rows * Vectors; ++i) {
-      const std::int64_t column = i % Vectors * kLanes;
-      sums[i] = hn::MulAdd(sums[i] * load(lengths + column),
-                           splat(rows[i / Vectors][call.depth + kPairedLength]),
-                           load(call.panel + column));
-    }
-  }
-};
-#endif
+      weights += Vectors * kLanes;
+    } while (++k != end);
+  } while (++segment != slice.segments + slice.segment_count);
+}
 
 // Out of line, since few tiles need it and each would need many copies.
 HWY_NOINLINE void store_ragged_column(const GemmCall& call, const std::int32_t* offsets, int rows,
@@ -266,14 +150,15 @@ HWY_NOINLINE void multiply_tiles(const GemmCall& call, DepthSlice& slice, int ro
     STROP_UNROLL for (int r = 0; r < Rows; ++r) rows[r] = call.input + call.input_rows[row + r];
     Vector sums[Rows * Vectors];
     if (slice.is_first) {
-      Factors::template begin<Rows, Vectors>(call, rows, sums);
+      STROP_UNROLL for (int i = 0; i < Rows * Vectors; ++i) {
+        sums[i] = load(call.panel + i % Vectors * kLanes);
+      }
     } else {
       const float* kept = slice.sums + row * Vectors * kLanes;
       STROP_UNROLL for (int i = 0; i < Rows * Vectors; ++i) sums[i] = load(kept + i * kLanes);
     }
-    Factors::template accumulate<Rows, Vectors>(slice, rows, prefetcher, sums);
+    accumulate<Factors, Rows, Vectors>(slice, rows, prefetcher, sums);
     if (slice.is_last) {
-      Factors::template end<Rows, Vectors>(call, rows, sums);
       finish_tile<Rows, Vectors>(call, row, sums);
     } else {
       float* kept = slice.sums + row * Vectors * kLanes;
@@ -294,7 +179,7 @@ HWY_INLINE void multiply_short_tile(const GemmCall& call, DepthSlice& slice, int
 
 template <typename Factors, int Vectors>
 HWY_NOINLINE void multiply_slice(const GemmCall& call, DepthSlice& slice) {
-  constexpr int kRows = Factors::kRows[Vectors - 1];
+  constexpr int kRows = rows_that_fit(Vectors);
   constexpr int kPanelRowBytes = Vectors * sizeof(Vector);
   const int tiles = (call.rows + kRows - 1) / kRows;
   const float* next =
@@ -313,12 +198,11 @@ HWY_NOINLINE void multiply_slice(const GemmCall& call, DepthSlice& slice) {
 
 template <typename Factors, int Vectors>
 void multiply_panel(const GemmCall& call) {
-  // Whole blocks of paired products.
-  constexpr int kSliceSteps = 12 * kPairedBlock;
+  constexpr int kSliceSteps = 576;
   DepthSlice slice = {
       call.panel + Vectors * kLanes, call.segments, call.segment_count, 0, call.depth, true, true};
   const bool is_deep = call.segment_count * call.depth >= 2 * kSliceSteps;
-  if (!is_deep || call.rows <= Factors::kRows[Vectors - 1] || call.rows > kMaxRowBlock) {
+  if (!is_deep || call.rows <= rows_that_fit(Vectors) || call.rows > kMaxRowBlock) {
     return multiply_slice<Factors, Vectors>(call, slice);
   }
   HWY_ALIGN float sums[kMaxRowBlock * Vectors * kLanes];
@@ -337,12 +221,11 @@ void multiply_panel(const GemmCall& call) {
   }
 }
 
-template <typename Factors, int Vectors = kMaxPanelVectors>
+template <typename Factors>
 void multiply(const GemmCall& call) {
-  if constexpr (Factors::kRows[Vectors - 1] > 0) {
-    if (call.columns > (Vectors - 1) * kLanes) return multiply_panel<Factors, Vectors>(call);
-  }
-  if constexpr (Vectors > 1) multiply<Factors, Vectors - 1>(call);
+  constexpr std::array kByWidth = {multiply_panel<Factors, 1>, multiply_panel<Factors, 2>,
+                                   multiply_panel<Factors, 3>, multiply_panel<Factors, 4>};
+  kByWidth[(call.columns - 1) / kLanes](call);
 }
 
 template <int Rows, int Vectors>
@@ -361,16 +244,10 @@ template <typename Factors>
 constexpr GemmMicrokernel in_registers(std::string_view name, Features needs, GemmMethod method,
                                        double product_slots,
                                        void (*convert)(const ConvertCall&) = nullptr) {
-  return {name, needs, method, Factors::kRows, 1, 1, product_slots, 1, convert, multiply<Factors>};
+  return {name, needs, method, kRowsThatFit, 1, 1, product_slots, 1, convert, multiply<Factors>};
 }
 
 #if HWY_TARGET == HWY_AVX3
-void multiply_in_pairs(const GemmCall& call) {
-  const std::int64_t row = std::int64_t{1} + call.depth + int{kPairedIsSelective};
-  const bool is_selective = call.panel[row * round_up(call.columns, kLanes)] != 0;
-  return is_selective ? multiply<PairedFloats<false>>(call) : multiply<PairedFloats<true>>(call);
-}
-
 void multiply_bfloat16_on_amx(const GemmCall& call) {
   Bfloat16TileMultiplier<AmxTiles, kLanes>(call, finish_products).run();
 }
@@ -378,14 +255,12 @@ void multiply_bfloat16_on_amx(const GemmCall& call) {
 
 // The times are as measured on Zen 5, and for the slow pairs on Sapphire Rapids.
 constexpr GemmMicrokernel kGemmMicrokernels[] = {
-    in_registers<WordByWord<Floats>>("floats", 0, GemmMethod::Plain, 1),
+    in_registers<Floats>("floats", 0, GemmMethod::Plain, 1),
 #if HWY_TARGET == HWY_AVX3
-    {"paired floats", kSeparateAdders, GemmMethod::Paired, PairedFloats<true>::kRows, 1, 1, 0.78, 1,
-     convert_for_pairing, multiply_in_pairs},
-    in_registers<WordByWord<Bfloat16Pairs>>("slow bfloat16", kBfloat16Pairs, GemmMethod::Bfloat16,
-                                            4, narrow_to_bfloat16),
-    in_registers<WordByWord<Bfloat16Pairs>>("bfloat16", kBfloat16Pairs | kQuickBfloat16,
-                                            GemmMethod::Bfloat16, 1, narrow_to_bfloat16),
+    in_registers<Bfloat16Pairs>("slow bfloat16", kBfloat16Pairs, GemmMethod::Bfloat16, 4,
+                                narrow_to_bfloat16),
+    in_registers<Bfloat16Pairs>("bfloat16", kBfloat16Pairs | kQuickBfloat16, GemmMethod::Bfloat16,
+                                1, narrow_to_bfloat16),
     bfloat16_tile_microkernel(kLanes, narrow_to_bfloat16, multiply_bfloat16_on_amx),
 #endif
 };

@@ -63,7 +63,6 @@ struct ConvertCall {
   const std::int32_t* segments;
   int segment_count;
   int depth;
-  const float* scales;  ///< For `GemmMethod::Paired`: a factor for each float of a row.
 
   float* words;
   int steps;               ///< The words of a row, with the zeros that fill it up.
@@ -72,7 +71,6 @@ struct ConvertCall {
 
 enum class GemmMethod : std::uint8_t {
   Plain,
-  Paired,    ///< Two additions stand in for every third multiplication. See simd/paired.h.
   Bfloat16,  ///< Rounded factors, two to a word.
 };
 

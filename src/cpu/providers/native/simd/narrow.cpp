@@ -27,8 +27,8 @@ HWY_INLINE void narrow_segment(const float* from, int count, std::uint16_t* to) 
 }  // namespace
 
 void narrow_to_bfloat16(const ConvertCall& call) {
-  const auto [rows, input, input_rows, segments, segment_count, depth, scales, words, steps,
-              row_words] = call;
+  const auto [rows, input, input_rows, segments, segment_count, depth, words, steps, row_words] =
+      call;
   // A row is filled up by less than a vector.
   const std::uint32_t zeros = (1U << (2 * steps - segment_count * depth)) - 1;
   for (int row = 0; row < rows; ++row) {

@@ -45,8 +45,6 @@ Routines routines_with(Features features) {
 #endif
 #if HWY_TARGET == HWY_AVX3
   if (has_all(features, kBytePermutes)) routines.look_up = look_up_by_permuting;
-  routines.add_shares = add_shares;
-  routines.count_small = count_small;
 #endif
   return routines;
 }

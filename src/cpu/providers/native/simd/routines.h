@@ -66,11 +66,6 @@ struct Routines {
   void (*fft_pass)(const FftPassCall&);
   void (*banded_row)(const BandedCall&);
 
-  /// Only for `GemmMethod::Paired`. The first adds to `words` the magnitudes of each row, as shares
-  /// of their sum.
-  void (*add_shares)(const ConvertCall&);
-  int (*count_small)(const float* numbers, int count, float bound);
-
   void (*fill_patch)(const PatchCall&);
   std::span<const Int8Microkernel> int8_microkernels;  ///< Also those that need other features.
   FinishSums finish_sums;
