@@ -56,7 +56,6 @@ std::string Candidate::name() const {
 
 Candidates collect_candidates(const Graph& graph, const Providers& providers,
                               const HostOptions& options) {
-  const Settings settings = {options.threads, options.goal, options.precision};
   const std::unordered_set<const Value*> kept = values_to_keep(graph);
   const std::unordered_set<const Node*> exact_nodes = nodes_that_must_be_exact(graph);
   Candidates candidates;
@@ -65,6 +64,11 @@ Candidates collect_candidates(const Graph& graph, const Providers& providers,
       candidates.offered.push_back({.offer = {.nodes = {node}}});
       continue;
     }
+    const Settings settings = {
+        .threads = options.threads,
+        .goal = options.goal,
+        .precision = options.precision,
+        .takes_only_exact = options.prefer.empty() && exact_nodes.contains(node)};
     for (const auto& provider : providers) {
       Response response = provider->consider(*node, settings);
       for (Offer& offer : response.offers) {

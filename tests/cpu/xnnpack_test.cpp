@@ -2,6 +2,7 @@
 
 #include "cpu/deviations.h"
 #include "cpu/plan.h"
+#include "cpu/registry.h"
 #include "ir/ops/conv.h"
 #include "ir/print.h"
 #include "reference/reference.h"
@@ -51,6 +52,23 @@ TEST(Xnnpack, DeclaresItsInt8RoundingAndKeepsToIt) {
   const auto verification = cpu::verify_deviations(plan, random.inputs_for(plan.graph()));
   ASSERT_TRUE(verification.has_value());
   EXPECT_TRUE(verification->passed) << verification->summary;
+}
+
+// Only packing the weights shows that the scales are out of XNNPACK's range.
+TEST(Xnnpack, PacksInt8WeightsOnTrialOnlyWhereItMayBeChosen) {
+  Random random;
+  Model model(random);
+  const Quantization whole = Quantization::per_tensor(1, 0);
+  Value& weights = model.graph().add_constant(Tensor::of<std::int8_t>({1, 1, 1, 1}, {1}, whole));
+  const Graph graph =
+      model.finish(model.add(Conv{{WindowAxis(), WindowAxis()}},
+                             {&model.input({DType::Int8, {1, 2, 2, 1}, whole}), &weights},
+                             Quantization::per_tensor(1e-3F, 0)));
+  const cpu::Providers providers = cpu::built_in_providers();
+  EXPECT_EQ(cpu::collect_candidates(graph, providers, {}).withheld.size(), 1);
+  EXPECT_TRUE(fails_with("does not accept its types, scales", [&] {
+    const cpu::Plan plan(graph.clone(), {.prefer = {"xnnpack"}, .force = true});
+  }));
 }
 
 }  // namespace

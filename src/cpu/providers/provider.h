@@ -23,6 +23,10 @@ struct Settings {
   Goal goal = Goal::Balanced;
   Precision precision = Precision::Float32;  ///< The narrowest that an offer may use.
 
+  /// An offer for this node that is not exact will be listed but never chosen, so it is not worth
+  /// a costly check.
+  bool takes_only_exact = false;
+
   bool spares_memory() const { return goal == Goal::Ram || goal == Goal::Flash; }
 };
 

@@ -27,8 +27,8 @@ bool needs_huge_table(const Node& node) {
 }
 
 // XNNPACK checks attributes when a node is defined, but scales only when it packs the weights.
-void try_out(const Node& node) {
-  if (node.output().type().is_float32()) {
+void try_out(const Node& node, const Settings& settings) {
+  if (node.output().type().is_float32() || settings.takes_only_exact) {
     const xnnpack::Subgraph defined({&node});
   } else {
     const xnnpack::Runtime packed({&node}, nullptr);
@@ -93,12 +93,12 @@ class XnnpackProvider final : public Provider {
   std::string_view name() const override { return "xnnpack"; }
   std::vector<std::string> implementations() const override { return {kImplementation}; }
 
-  Response consider(const Node& node, const Settings& /*settings*/) const override {
+  Response consider(const Node& node, const Settings& settings) const override {
     if (needs_huge_table(node)) {
       return {.refusals = {{kImplementation, "its table of windows would take over 1 GiB"}}};
     }
     try {
-      try_out(node);
+      try_out(node, settings);
     } catch (const xnnpack::Unfit& unfit) {
       return {.refusals = {{kImplementation, unfit.reason}}};
     }
