@@ -147,7 +147,9 @@ void write_record_file(const fs::path& path, Digest key, const Writer& record) {
   try {
     fs::remove(unfinished);
     write_parts(unfinished, key, record);
-    check_call(os::rename(unfinished, path));
+    // Whoever clears the folder may take the unfinished file too. Then the next start makes it
+    // again.
+    check_call(os::rename(unfinished, path) || errno == ENOENT);
   } catch (const std::system_error&) {
     std::error_code ignored;
     fs::remove(unfinished, ignored);

@@ -8,7 +8,8 @@
 namespace strop::cache {
 
 /// Replaces `path` in one step, so that whoever has the old file mapped keeps it. Writers to one
-/// folder take turns. Throws `std::system_error`.
+/// folder take turns. If the file is deleted while it is written, nothing is kept. Throws
+/// `std::system_error`.
 void write_record_file(const std::filesystem::path& path, Digest key, const Writer& record);
 
 /// Maps the file. Null unless it was written with `key`, and every byte is as it was then.

@@ -5,6 +5,7 @@
 #include <array>
 #include <fstream>
 #include <set>
+#include <thread>
 
 #include "cache/graph_record.h"
 #include "support/mapped_file.h"
@@ -69,6 +70,19 @@ TEST_F(RecordFile, StaysReadableWhileItIsReplaced) {
   const auto record = read_record_file(path_, kKey);
   write_record_file(path_, kKey, Writer().write(0));
   EXPECT_TRUE(Reader(*record).read<Contents>() == contents_);
+}
+
+TEST_F(RecordFile, MayBeDeletedWhileItIsWritten) {
+  const std::jthread cleaner([&](const std::stop_token& token) {
+    std::error_code ignored;
+    while (!token.stop_requested()) {
+      std::filesystem::remove(folder_.path() / "strop-unfinished.tmp", ignored);
+    }
+  });
+  const Tensor large = random_.floats({1 << 20});
+  for (int i = 0; i < 10; ++i) {
+    EXPECT_NO_THROW(write_record_file(path_, kKey, Writer().write(large)));
+  }
 }
 
 }  // namespace
