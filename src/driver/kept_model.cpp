@@ -1,7 +1,6 @@
 #include "driver/kept_model.h"
 
 #include "cache/graph_record.h"
-#include "support/error.h"
 #include "support/mapped_pages.h"
 
 namespace strop::driver {
@@ -29,8 +28,8 @@ ModelKeeper::ModelKeeper(const fs::path& folder, const MappedFile& file,
   const auto options = std::tie(shapes, constants, signature, outputs, states);
   key_ = cache::Writer().write(options, digest_of_file(file)).digest();
 
-  // A file that changes replaces its records. A pipe or a program's bytes have no such lasting
-  // name.
+  // Records are named after the file's path, so that a new version of it replaces them. A pipe or
+  // bytes in memory have no lasting path, and theirs are named after their contents.
   std::error_code ignored;
   files_ = fs::is_regular_file(path, ignored)
                ? files_.variant(fs::absolute(path, ignored).lexically_normal().string(), options)
@@ -45,6 +44,8 @@ std::optional<KeptModel> ModelKeeper::find() {
     if (!is_unchanged(location, digest)) return std::nullopt;
   }
   files_.remember(record);
+  // The check read every weight, but a plan from the cache reads few of them again.
+  for (const cache::Blob& blob : record->blobs) release_mapped_pages(blob.bytes);
   return reader.read<KeptModel>();
 }
 
