@@ -11,7 +11,7 @@
 #include "report/run.h"
 #include "report/traces.h"
 #include "support/error.h"
-#include "support/heap.h"
+#include "support/os/memory.h"
 #include "support/output.h"
 #include "support/output_paths.h"
 
@@ -79,7 +79,7 @@ struct RunArguments {
 
   int run() const {
     const driver::BuildOptions build_options = build.parse({target}, driver::Job::Run);
-    if (build_options.goal != Goal::Ram) put_heap_on_huge_pages();
+    if (build_options.goal != Goal::Ram) os::put_heap_on_huge_pages();
     const std::optional<Tolerance> allowed = tolerance();
     if (!etdump.empty()) require_tracing();
     require(!is_standard_output(directory), "--output takes a folder, so it cannot be -");

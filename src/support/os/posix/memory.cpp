@@ -3,11 +3,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <new>
 
 #include "support/arithmetic.h"
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 namespace strop::os {
 
@@ -48,6 +53,21 @@ std::shared_ptr<std::byte> allocate_huge_pages(size_t bytes) {
   madvise(start, kept, MADV_HUGEPAGE);
 #endif
   return {start, [=](std::byte*) { munmap(start, kept); }};
+}
+
+void put_heap_on_huge_pages() {
+#ifdef __GLIBC__
+  constexpr int kBytes = 30 << 20;
+  // The allocator reaches these two limits by itself, once it has freed a block of this size. Under
+  // them, the block below lies in the heap, and stays there for later allocations when it is freed.
+  mallopt(M_MMAP_THRESHOLD, kBytes + (1 << 20));
+  mallopt(M_TRIM_THRESHOLD, 2 * kBytes);
+  auto* block = static_cast<std::byte*>(std::malloc(kBytes));
+  if (block == nullptr) return;
+  const size_t into_page = reinterpret_cast<std::uintptr_t>(block) % page_bytes();
+  madvise(block - into_page, kBytes, MADV_HUGEPAGE);
+  std::free(block);
+#endif
 }
 
 }  // namespace strop::os
