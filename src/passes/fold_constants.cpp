@@ -45,12 +45,12 @@ std::set<const Node*> nodes_that_make_weights(const Graph& graph) {
 Tensors evaluate_constants(const Node& node) {
   Tensors inputs;
   for (const Value* input : node.inputs()) inputs.push_back(*input->constant());
-  // Nearly all of a model's bytes go through a transposition.
-  const auto* transpose = node.get_if<Transpose>();
-  Tensors results =
-      transpose != nullptr
-          ? Tensors{transposed(inputs.front(), transpose->permutation)}
-          : with_context(describe(node), [&] { return reference::evaluate(node, inputs); });
+  Tensors results = with_context(describe(node), [&]() -> Tensors {
+    const auto* transpose = node.get_if<Transpose>();
+    if (transpose == nullptr) return reference::evaluate(node, inputs);
+    // Nearly all of a model's bytes come this way, for which the reference is too slow.
+    return {transposed(inputs.front(), transpose->permutation).with_type(node.output().type())};
+  });
   for (const Tensor& input : inputs) release_mapped_pages(input.bytes());
   return results;
 }
