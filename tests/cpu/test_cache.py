@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx
+import onnx.parser
 import onnxruntime
 import pytest
 from onnx import helper, numpy_helper
@@ -93,6 +94,24 @@ def test_a_cut_model_is_another_model(strop, model, cache):
     check_run(strop, model, cache)
     assert strop.infer(model, [IMAGE], "--outputs=a", "--cache", cache)[0].shape == (1, 24, 10, 10)
     check_run(strop, model, cache)
+
+
+def test_each_way_to_read_a_file_is_another_model(strop, tmp_path, cache):
+    model = tmp_path / "sum.onnx"
+    text = "sum (float[n] x, float[1] s) => (float[n] y, float[1] t) { y = Add(x, s) t = Cos(s) }"
+    onnx.save(onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {text}'), model)
+    constant = tmp_path / "s.npy"
+    for value, flags in [
+        (0, ["--shape=x=2"]),
+        (0, ["--shape=x=3"]),
+        (0, ["--shape=x=3", "--state=s=t"]),
+        (1, ["--shape=x=3", f"--const=s={constant}"]),
+        (2, ["--shape=x=3", f"--const=s={constant}"]),
+    ]:
+        np.save(constant, np.float32([value]))
+        expected = strop("run", model, *flags).stdout
+        for _ in range(2):
+            assert strop("run", model, *flags, "--cache", cache).stdout == expected
 
 
 def test_reports_are_those_without_a_cache(strop, cache):

@@ -225,3 +225,26 @@ def test_nearest_neighbours_are_onnxruntime_s(strop, tmp_path, coordinates, roun
     lines += [f"y = Concat<axis=1>({', '.join('f' + name for name in sizes)})"]
     text = "(float[42,26] x) => (float[?,?] y) {" + "\n".join(lines) + "}"
     check_against_onnxruntime(strop, saved(model_of(text, 19, **sizes), tmp_path), random(42, 26))
+
+
+def record(field, payload):
+    """One length-delimited field, of fewer than 128 bytes."""
+    assert len(payload) < 128
+    return bytes([field << 3 | 2, len(payload)]) + payload
+
+
+@pytest.mark.parametrize("padding", range(4))
+def test_weights_at_any_offset_in_a_graph_that_comes_in_pieces(strop, tmp_path, padding):
+    """Protobuf merges the records of a message, and keeps the last of a scalar field."""
+    model = model_of("(float[4] x) => (float[4] y) { a = Mul(x, v) y = Add(a, w) }", v=random(4))
+    model.doc_string = "." * padding
+    weights = numpy_helper.from_array(np.zeros(4, np.float32), "w").SerializeToString()
+    weights += record(onnx.TensorProto.RAW_DATA_FIELD_NUMBER, random(1, 4).tobytes())
+    piece = record(onnx.GraphProto.INITIALIZER_FIELD_NUMBER, weights)
+    whole = model.SerializeToString() + record(onnx.ModelProto.GRAPH_FIELD_NUMBER, piece)
+    path = tmp_path / "model.onnx"
+    path.write_bytes(whole)
+    check_against_onnxruntime(strop, path, random(4))
+
+    path.write_bytes(whole[: -1 - padding])
+    assert "damaged or cut short" in strop.error("run", path)
