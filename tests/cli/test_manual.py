@@ -4,14 +4,15 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from testing.command import ROOT, output_of
 
 PAGES = [
-    "README.md",
-    "examples/README.md",
-    *sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("docs/*.md")),
+    str(path.relative_to(ROOT))
+    for pattern in ("*.md", "examples/*.md", "docs/**/*.md")
+    for path in sorted(ROOT.glob(pattern))
 ]
 
 # Lines that run elsewhere, by how they start.
@@ -25,16 +26,23 @@ NOT_RUN_HERE = (
 
 GESTURES = "examples/gestures.pt2 --calibrate examples/gestures_calibration.npy"
 
-C_OPTIONS = {"docs/firmware.md": "--stepwise --separate-io --separate-state --fast-ram 2K"}
+SHAPES = "examples/shapes.tflite --name shapes"
+
+# What a page's C snippets call, where that is not `SHAPES` as it is.
+C_MODELS = {
+    "README.md": f"{GESTURES} --name gestures",
+    "docs/board.md": f"{SHAPES} --with-benchmark",
+    "docs/firmware.md": f"{SHAPES} --stepwise --separate-io --separate-state --fast-ram 2K",
+}
 
 C_SURROUNDINGS = """
 #include <stdio.h>
 void uart_write(const char *text, size_t size) {{ fwrite(text, 1, size, stdout); }}
 {definitions}
 int main(void) {{
-  static _Alignas(SHAPES_ARENA_ALIGN) const int8_t image[SHAPES_INPUT_0_BYTES];
+  static _Alignas(8) const int8_t input[4096];
 {statements}
-  return scores[0] > INT8_MAX || failed;
+  return failed;
 }}
 """
 
@@ -83,16 +91,17 @@ def check_transcript(text):
     assert re.findall("[a-z]+", run_line(command))[: len(words)] == words
 
 
-def check_c(snippets, options):
-    """They use the model `shapes`, here in its portable form."""
-    run_line(f"strop compile examples/shapes.tflite --target portable --name shapes -o c {options}")
+def check_c(snippets, model):
+    """They run here on the model's portable form."""
+    run_line(f"strop compile {model} --target portable -o c")
     lines = "".join(snippets).splitlines()
     definitions = [line for line in lines if line.startswith(("#", "static"))]
     statements = [line for line in lines if line not in definitions]
     source = C_SURROUNDINGS.format(
         definitions="\n".join(definitions), statements="\n".join(statements)
     )
-    output_of("cc", "-Wall", "-Werror", "-Ic", "c/shapes.c", "-xc", "-", "-lm", input=source)
+    warnings = ["-Wall", "-Werror", "-Wno-unused-variable"]
+    output_of("cc", *warnings, "-Ic", *Path("c").glob("*.c"), "-xc", "-", "-lm", input=source)
     output_of("./a.out")
 
 
@@ -122,7 +131,7 @@ def test_examples(checkout, page):
         else:
             assert language in ("", "c"), f"nothing here runs {language}"
     if snippets := [text for language, text in blocks_of(page) if language == "c"]:
-        check_c(snippets, C_OPTIONS.get(page, "--with-benchmark"))
+        check_c(snippets, C_MODELS.get(page, SHAPES))
 
 
 @pytest.mark.parametrize("page", PAGES)
