@@ -149,6 +149,17 @@ def test_links_and_paths(page):
         assert first not in folders or first == "build" or (folders[first] / path).exists(), path
 
 
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {index.parent / link for link in re.findall(r"\]\(([^)#]+)", index.read_text())}
+    assert set(ROOT.glob("docs/**/*.md")) - listed == {index}
+
+
+def test_pages_that_the_source_names_exist():
+    named = output_of("git", "-C", ROOT, "grep", "-Eoh", r"docs/[a-z/-]+\.md").split()
+    assert named and [page for page in set(named) if not (ROOT / page).exists()] == []
+
+
 def test_the_demo(strop, checkout):
     printed = output_of(ROOT / "scripts/demo.sh", strop.program)
     assert "counted under QEMU" in printed and "signal to noise" in printed
