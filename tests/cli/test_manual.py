@@ -156,7 +156,8 @@ def test_the_index_lists_every_page():
 
 
 def test_pages_that_the_source_names_exist():
-    named = output_of("git", "-C", ROOT, "grep", "-Eoh", r"docs/[a-z/-]+\.md").split()
+    folders = ["bench", "cmake", "examples", "include", "python", "scripts", "src"]
+    named = output_of("grep", "-rIEoh", r"docs/[a-z/-]+\.md", *folders, cwd=ROOT).split()
     assert named and [page for page in set(named) if not (ROOT / page).exists()] == []
 
 
