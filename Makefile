@@ -21,19 +21,21 @@ JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 600
 
 ifdef XNNPACK_SOURCE_DIR
-XNNPACK_FLAG := -DSTROP_XNNPACK_SOURCE_DIR=$(abspath $(XNNPACK_SOURCE_DIR))
+XNNPACK_FLAGS := -DSTROP_XNNPACK=ON -DSTROP_XNNPACK_SOURCE_DIR=$(abspath $(XNNPACK_SOURCE_DIR))
 else
 XNNPACK_PREFIX := $(CACHE)/xnnpack-20241108
-XNNPACK_FLAG := -DSTROP_XNNPACK_PREFIX=$(XNNPACK_PREFIX)
+XNNPACK_FLAGS := -DSTROP_XNNPACK_PREFIX=$(XNNPACK_PREFIX) \
+                -DSTROP_XNNPACK=$$(test -e $(XNNPACK_PREFIX)/complete && echo ON || echo OFF)
 endif
 
+export JOBS
 export STROP_CACHE := $(CACHE)
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 export CCACHE_SLOPPINESS := pch_defines,time_macros
 
-CONFIGURE = cmake --log-level=WARNING $(XNNPACK_FLAG) \
-            -DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) --preset
+CMAKE = cmake --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache)
+CONFIGURE = $(CMAKE) $(XNNPACK_FLAGS) --preset
 C_SOURCES = $(shell find bench examples include python src tests -name '*.cpp' -o -name '*.[ch]')
 PYTHON_SOURCES = $(shell find bench examples python scripts -name '*.py' -o -name '*.pyi')
 PYTEST = $(PYTHON) -m pytest --quiet --numprocesses=$(JOBS)
@@ -52,7 +54,7 @@ demo: cortex-m-tools all
 
 wheel: wheel-tools
 	@PATH="$(WHEEL_VENV)/bin:$$PATH" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
-	  scripts/build-wheel.sh build/dist $(XNNPACK_FLAG) $(WARNINGS)
+	  scripts/build-wheel.sh build/dist $(XNNPACK_FLAGS) $(WARNINGS)
 
 # With the flags of the tested build, the wheel's objects come from ccache.
 test: WARNINGS := -DSTROP_WERROR=ON
@@ -145,7 +147,7 @@ test-build: test-tools
 	cmake --build build/release --parallel $(JOBS)
 
 bare-build: test-tools
-	@$(CONFIGURE) bare >/dev/null
+	@$(CMAKE) --preset bare >/dev/null
 	CCACHE_DEPEND=1 cmake --build build/bare --parallel $(JOBS) --target strop
 
 sanitize-build: test-tools

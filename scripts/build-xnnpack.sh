@@ -1,31 +1,26 @@
 #!/usr/bin/env bash
-# Builds XNNPACK, pthreadpool and cpuinfo into PREFIX, from Debian 13's packages.
+# Builds XNNPACK, pthreadpool and cpuinfo into PREFIX, from Debian 13's packages. Where those cannot
+# be had, it says so and leaves PREFIX without the file `complete`. That is no failure, since strop
+# also builds without XNNPACK.
 # Debian 12's XNNPACK is too old and Debian 13's binary does not load on Debian 12,
 # but its source builds there. apt keeps its state in a scratch folder and installs nothing.
 set -euo pipefail
 . "$(dirname "$0")/debian-13.sh"
+. "$(dirname "$0")/cmake-install.sh"
 
 prefix=$(realpath -m "${1:?usage: build-xnnpack.sh PREFIX}")
 [[ -e $prefix/complete && -d $prefix/licenses ]] && exit 0
 
-if ! mirror=$(find_mirror); then
-  echo "There is no Debian mirror to get XNNPACK from. Name its source folder:" \
-    "make XNNPACK_SOURCE_DIR=/path/to/XNNPACK" >&2
-  exit 2
-fi
-
-echo "Building XNNPACK into $prefix (once; about six CPU-minutes)."
-mkdir -p "$(dirname "$prefix")"
-work=$(mktemp -d "$prefix.work-XXXXXX")
-trap 'rm -rf "$work"' EXIT
-chmod 755 "$work"
-cd "$work"
+do_without() {
+  echo "Building without XNNPACK, since $1: on this CPU, layers that strop has no kernel for" \
+    "will be slow. To add it, set XNNPACK_SOURCE_DIR to a checkout of its commit 4ea82e5."
+  exit 0
+}
 
 fetch() {
-  prepare_trixie "$mirror"
-  # Mirrors may lack the packaging files and cpuinfo's source, so take tarballs and a binary.
-  "${trixie[@]}" source --download-only --tar-only xnnpack pthreadpool fxdiv
-  "${trixie[@]}" download libcpuinfo-dev libcpuinfo0
+  # Mirrors may lack cpuinfo's source, so that comes as a binary.
+  prepare_trixie "$mirror" && fetch_sources xnnpack pthreadpool fxdiv &&
+    "${trixie[@]}" download libcpuinfo-dev libcpuinfo0 || return
   # The profiler reads XNNPACK's internal structures, so the version is pinned.
   sha256sum --check --quiet <<'SUMS'
 90bde2caef0f880f627bab0dc805a86c4b8070cd98e3243db3046ab3f3be1a99  xnnpack_0.0~git20241108.4ea82e5.orig.tar.xz
@@ -35,37 +30,33 @@ SUMS
 }
 
 unpack() {
-  mkdir xnnpack pthreadpool fxdiv cpuinfo
+  mkdir xnnpack
   tar -xf xnnpack_*.orig.tar.xz -C xnnpack
-  tar -xf pthreadpool_*.orig.tar.xz -C pthreadpool --strip-components=1
-  tar -xf fxdiv_*.orig.tar.xz -C fxdiv --strip-components=1
-  for package in libcpuinfo*.deb; do dpkg-deb -x "$package" cpuinfo; done
+  unpack_sources pthreadpool fxdiv
   rm -rf "$prefix"
   mkdir -p "$prefix/lib" "$prefix/internal" "$prefix/licenses"
-  cp -a cpuinfo/usr/include "$prefix/"
-  cp -a cpuinfo/usr/lib/*/libcpuinfo.so* "$prefix/lib/"
   cp -a xnnpack/src/xnnpack "$prefix/internal/"
   for name in xnnpack pthreadpool fxdiv; do cp "$name/LICENSE" "$prefix/licenses/$name"; done
+}
+
+copy_cpuinfo() {
+  for package in libcpuinfo*.deb; do dpkg-deb -x "$package" cpuinfo; done
+  cp -a cpuinfo/usr/include "$prefix/"
+  cp -a cpuinfo/usr/lib/*/libcpuinfo.so* "$prefix/lib/"
   cp cpuinfo/usr/share/doc/libcpuinfo0/copyright "$prefix/licenses/cpuinfo"
 }
 
-build() {
-  local name=$1
-  shift
-  if ! { cmake -S "$name" -B "build-$name" -G Ninja -DCMAKE_BUILD_TYPE=Release \
-    -DCMAKE_POSITION_INDEPENDENT_CODE=ON -DCMAKE_INSTALL_LIBDIR=lib \
-    -DCMAKE_INSTALL_PREFIX="$prefix" "$@" &&
-    cmake --build "build-$name" --parallel "$(nproc)" --target install; } >"$name.log" 2>&1; then
-    tail -n 40 "$name.log" >&2
-    exit 1
-  fi
-}
+mirror=$(find_mirror) || do_without "there is no Debian mirror to get it from"
+work_beside "$prefix"
+fetch >fetch.log 2>&1 ||
+  do_without "Debian's mirror did not give the pinned source ($(tail -n 1 fetch.log))"
 
-fetch
+echo "Building XNNPACK into $prefix (once; about six CPU-minutes)."
 unpack
-build pthreadpool -DFXDIV_SOURCE_DIR="$work/fxdiv" -DPTHREADPOOL_LIBRARY_TYPE=static \
+copy_cpuinfo
+cmake_install pthreadpool -DFXDIV_SOURCE_DIR="$work/fxdiv" -DPTHREADPOOL_LIBRARY_TYPE=static \
   -DPTHREADPOOL_BUILD_TESTS=OFF -DPTHREADPOOL_BUILD_BENCHMARKS=OFF
-build xnnpack -DXNNPACK_USE_SYSTEM_LIBS=ON -DCPUINFO_SOURCE_DIR="$prefix" \
+cmake_install xnnpack -DXNNPACK_USE_SYSTEM_LIBS=ON -DCPUINFO_SOURCE_DIR="$prefix" \
   -DPTHREADPOOL_SOURCE_DIR="$prefix" -DFXDIV_SOURCE_DIR="$prefix" -DXNNPACK_LIBRARY_TYPE=static \
   -DXNNPACK_BUILD_TESTS=OFF -DXNNPACK_BUILD_BENCHMARKS=OFF -DXNNPACK_BUILD_ALL_MICROKERNELS=OFF \
   -DXNNPACK_ENABLE_KLEIDIAI=OFF -DXNNPACK_ENABLE_DWCONV_MULTIPASS=ON

@@ -12,11 +12,7 @@ if ! mirror=$(find_mirror); then
   exit 2
 fi
 
-mkdir -p "$(dirname "$prefix")"
-work=$(mktemp -d "$prefix.work-XXXXXX")
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-
+work_beside "$prefix"
 prepare_trixie "$mirror"
 "${trixie[@]}" install --download-only --no-install-recommends qemu-system-arm
 for package in apt/cache/archives/*.deb; do dpkg-deb -x "$package" root; done

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Installs whatever is missing of the named lists in scripts/packages/.
-# With --check before the names, it only says what is missing, and fails if anything is.
+# Installs whatever is missing of the named lists in scripts/packages/, on Debian, Ubuntu and their
+# kin. Other systems only get the names. A line such as `a|b` is one package that releases name
+# differently. With --check before the lists, it only says what is missing, and fails if anything is.
 set -euo pipefail
 
 only_check=false
@@ -13,32 +14,66 @@ lists=()
 for name in "$@"; do lists+=("$(dirname "$0")/packages/$name.txt"); done
 mapfile -t wanted < <(grep -hv '^#' "${lists[@]}")
 
-if ! command -v apt-get >/dev/null; then
-  echo "This is not Debian, so nothing is installed. strop needs the likes of: ${wanted[*]}"
+if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+  echo "This system has no apt-get, so nothing is installed. strop needs the likes of Debian's:" \
+    "${wanted[*]%%|*}"
   exit 0
 fi
 
+is_installed() {
+  local statuses
+  statuses=$(dpkg-query --show --showformat ' ${db:Status-Status}' "$@" 2>/dev/null || true)
+  [[ $statuses == *" installed"* ]]
+}
+
+# The first of the names that apt can install.
+offered() {
+  local name
+  for name in "$@"; do
+    if LC_ALL=C apt-cache policy "$name" | grep 'Candidate: [^(]' >/dev/null; then
+      echo "$name"
+      return
+    fi
+  done
+  return 1
+}
+
 missing=()
-for package in "${wanted[@]}"; do
-  status=$(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null || true)
-  [[ $status == installed* ]] || missing+=("$package")
+for line in "${wanted[@]}"; do
+  IFS='|' read -ra names <<<"$line"
+  is_installed "${names[@]}" || missing+=("$line")
 done
 ((${#missing[@]} > 0)) || exit 0
 
+# Sets `packages` to this release's names for what is missing, and `unknown` to those that it lacks.
+choose_names() {
+  packages=() unknown=()
+  for line in "${missing[@]}"; do
+    IFS='|' read -ra names <<<"$line"
+    name=$(offered "${names[@]}") || { name=${names[0]} && unknown+=("$name"); }
+    packages+=("$name")
+  done
+}
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
 if $only_check; then
-  echo "Building strop needs more packages. Run: sudo apt-get install ${missing[*]}" >&2
+  choose_names
+  echo "Building strop needs more packages. Run: sudo apt-get install ${packages[*]}" >&2
+  exit 2
+elif ((EUID != 0)) && ! command -v sudo >/dev/null; then
+  choose_names
+  echo "There is no sudo. As root, run: apt-get install ${packages[*]}" >&2
   exit 2
 fi
 
-as_root=()
-if ((EUID != 0)); then
-  as_root=(sudo)
-  if ! command -v sudo >/dev/null; then
-    echo "There is no sudo. As root, run: apt-get install ${missing[*]}" >&2
-    exit 2
-  fi
-fi
-echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]%%|*}"
 "${as_root[@]}" apt-get -qq update
+choose_names
+if ((${#unknown[@]} > 0)); then
+  echo "This system's apt does not offer: ${unknown[*]}. strop needs Debian 12, Ubuntu 24.04 with" \
+    "its universe component, or a later release." >&2
+  exit 2
+fi
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-  apt-get -qq install --yes --no-install-recommends "${missing[@]}" >/dev/null
+  apt-get -qq install --yes --no-install-recommends "${packages[@]}" >/dev/null
