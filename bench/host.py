@@ -9,13 +9,14 @@ import argparse
 import statistics
 import subprocess
 import sys
+import textwrap
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from host_models import SETS, Model
-from host_runtimes import Runner, bfloat16_runners, open_runner
+from host_runtimes import Runner, open_runner, runtimes_of
 from host_starts import print_gains, report_starts
 from host_strop import strop_json
 from places import NETWORKS
@@ -25,6 +26,7 @@ BFLOAT16_TOLERANCE = 0.25  # Seeded weights magnify its rounding more than train
 MOST_NOISE = 1.5  # Of an int8 network, over that which it has in onnxruntime.
 FLOAT_TOLERANCE = 1e-3  # Of the output's largest magnitude.
 PEER_INT8_TOLERANCE = 32  # XNNPACK rounds in its own way, and a softmax magnifies the differences.
+REFUSAL_LETTERS = 240
 SETTLING_SECONDS = 0.08  # Idle threads spin for a while, on the cores that the next runtime needs.
 
 
@@ -43,17 +45,26 @@ QUICK = Effort(rounds=3, burst_seconds=0.03, starts=1)
 class Timing:
     model: Model
     milliseconds: dict[str, float]
+    refusals: dict[str, str]
+    """Why each of the other peers cannot load the model."""
 
     @property
     def gain(self) -> float:
         ours, *peers = self.milliseconds.values()
         return min(peers) / ours
 
+    def cell(self, runtime: str) -> str:
+        return "cannot load" if runtime in self.refusals else f"{self.milliseconds[runtime]:.4g}"
+
 
 def check_outputs(model: Model, runtime: str, runner: Runner, share: float) -> None:
     """Floats may be off by `share` of the largest expected one."""
     for actual, expected in zip(runner.outputs(runner.run()), model.load("output"), strict=True):
         actual = np.asarray(actual, dtype=np.float64)
+        if actual.shape != expected.shape:
+            sys.exit(
+                f"{runtime} gives the shape {actual.shape} on {model.name}, not {expected.shape}"
+            )
         error = np.abs(actual - expected).max()
         if model.source:
             # Each runtime rounds in its own way, so none gives the bytes of another.
@@ -94,13 +105,21 @@ def time_in_turns(runners: dict[str, Runner], threads: int, effort: Effort) -> d
 
 
 def time_model(model: Model, threads: int, effort: Effort, bfloat16: bool) -> Timing:
-    if bfloat16:
-        runners = bfloat16_runners(model, threads)
-    else:
-        runners = {runtime: open_runner(runtime, model, threads) for runtime in model.files}
+    ours, *peers = runtimes_of(model, bfloat16)
+    runners = {ours: open_runner(ours, model, threads, bfloat16)}
+    refusals = {}
+    for peer in peers:
+        try:
+            runners[peer] = open_runner(peer, model, threads, bfloat16)
+        except ImportError:
+            raise  # A peer that is not installed has not refused anything.
+        except Exception as error:  # Each peer has its own kinds.
+            refusals[peer] = textwrap.shorten(str(error), REFUSAL_LETTERS)
+    if len(refusals) == len(peers):
+        sys.exit(f"No peer can load {model.name}: {refusals}")
     for runtime, runner in runners.items():
         check_outputs(model, runtime, runner, BFLOAT16_TOLERANCE if bfloat16 else FLOAT_TOLERANCE)
-    return Timing(model, time_in_turns(runners, threads, effort))
+    return Timing(model, time_in_turns(runners, threads, effort), refusals)
 
 
 def print_timings(name: str, threads: int, timings: list[Timing], macs: dict[str, int]) -> None:
@@ -110,15 +129,19 @@ def print_timings(name: str, threads: int, timings: list[Timing], macs: dict[str
     print(
         f"\n{name}, --threads {threads}: {machine['cpu']}, peak {machine['peak_gmacs']:.0f} GMAC/s"
     )
-    headings = "".join(f"{runtime:>13}" for runtime in timings[0].milliseconds)
+    runtimes = [*timings[0].milliseconds, *timings[0].refusals]
+    headings = "".join(f"{runtime:>13}" for runtime in runtimes)
     print(f"  {'milliseconds':<20}{headings}{'gain':>8}{'of peak':>9}")
     for timing in timings:
-        cells = "".join(f"{value:>13.4g}" for value in timing.milliseconds.values())
+        cells = "".join(f"{timing.cell(runtime):>13}" for runtime in runtimes)
         gmacs = macs[timing.model.name] / timing.milliseconds["strop"] / 1e6
         share = gmacs / machine["peak_gmacs"]
         print(f"  {timing.model.name:<20}{cells}{timing.gain:>7.2f}x{share:>9.0%}")
     mean = statistics.geometric_mean(timing.gain for timing in timings)
     print(f"  {'geometric mean':<{20 + len(headings)}}{mean:>7.2f}x", flush=True)
+    for timing in timings:
+        for peer, reason in timing.refusals.items():
+            print(f"  {peer} cannot load {timing.model.name}: {reason}", flush=True)
 
 
 def report_speed(

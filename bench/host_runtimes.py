@@ -144,14 +144,6 @@ def pytorch_in_bfloat16(model: Model, path: Path, threads: int) -> Runner:
     return Runner(run, lambda output: [output.float()], lambda: torch.set_num_threads(threads))
 
 
-def bfloat16_runners(model: Model, threads: int) -> dict[str, Runner]:
-    return {
-        "strop": strop(model, model.files["strop"], threads, bfloat16=True),
-        "OpenVINO": openvino(model, model.files["OpenVINO"], threads, precision="bf16"),
-        "PyTorch": pytorch_in_bfloat16(model, model.files["PyTorch"], threads),
-    }
-
-
 RUNTIMES: dict[str, Callable[[Model, Path, int], Runner]] = {
     "strop": strop,
     "onnxruntime": onnxruntime,
@@ -160,10 +152,20 @@ RUNTIMES: dict[str, Callable[[Model, Path, int], Runner]] = {
     "ExecuTorch": executorch,
     "PyTorch": pytorch,
 }
+BFLOAT16_RUNTIMES: dict[str, Callable[[Model, Path, int], Runner]] = {
+    "strop": functools.partial(strop, bfloat16=True),
+    "OpenVINO": functools.partial(openvino, precision="bf16"),
+    "PyTorch": pytorch_in_bfloat16,
+}
 
 
-def open_runner(runtime: str, model: Model, threads: int) -> Runner:
-    return RUNTIMES[runtime](model, model.files[runtime], threads)
+def runtimes_of(model: Model, bfloat16: bool) -> list[str]:
+    return list(BFLOAT16_RUNTIMES if bfloat16 else model.files)
+
+
+def open_runner(runtime: str, model: Model, threads: int, bfloat16: bool = False) -> Runner:
+    runtimes = BFLOAT16_RUNTIMES if bfloat16 else RUNTIMES
+    return runtimes[runtime](model, model.files[runtime], threads)
 
 
 if __name__ == "__main__":
