@@ -177,6 +177,15 @@ Graph sample_large_product(Random& random) {
   return with_epilogue(model, random, add_weighted(model, random, FullyConnected{}, rows, filter));
 }
 
+// One image with enough pixels for each thread to reduce a part of them.
+Graph sample_large_reduction(Random& random) {
+  using enum Reduce::Kind;
+  Model model(random);
+  Value& image =
+      model.input({1, random.integer(20, 40), random.integer(20, 40), random.integer(50, 150)});
+  return model.finish(model.add(Reduce{random.pick({Sum, Mean, Max}), {1, 2}, true}, {&image}));
+}
+
 Graph sample_squeeze_excite(Random& random) {
   Model model(random);
   Value& image = any_image(model, random, any_channels(random));
@@ -356,6 +365,7 @@ std::vector<Sampler> float_samplers() {
       {"chain", sample_chain, 4},
       {"deep_conv", sample_deep_conv, 4},
       {"large_product", sample_large_product, 2},
+      {"large_reduction", sample_large_reduction, 6},
       {"squeeze_excite", sample_squeeze_excite},
       {"fully_connected", sample_fully_connected},
       {"matmul", sample_matmul},

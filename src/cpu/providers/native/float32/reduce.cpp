@@ -19,13 +19,19 @@ class ReduceKernel final : public Kernel {
     outer_ = element_count(shape.first(reduce.axes.front()));
     reduced_ = element_count(shape.subspan(reduce.axes.front(), reduce.axes.size()));
     inner_ = element_count(shape.subspan(reduce.axes.back() + 1));
+    parts_ = count_parts();
     is_max_ = reduce.kind == Reduce::Kind::Max;
     if (reduce.kind == Reduce::Kind::Mean) scale_ = 1 / static_cast<float>(reduced_);
   }
 
-  void bind(Memory& memory, std::byte* /*scratch*/) override {
+  std::int64_t scratch_bytes() const override {
+    return parts_ == 1 ? 0 : parts_ * part_floats() * std::int64_t{sizeof(float)};
+  }
+
+  void bind(Memory& memory, std::byte* scratch) override {
     input_ = memory.read<float>(node_.input(0));
     output_ = memory.write<float>(node_.output());
+    partial_ = reinterpret_cast<float*>(scratch);
   }
 
   void run() override {
@@ -34,31 +40,61 @@ class ReduceKernel final : public Kernel {
         routines_.reduce_rows({input_ + rows.begin * reduced_, output_ + rows.begin, rows.size(),
                                reduced_, is_max_, scale_});
       });
-      return;
+    } else if (parts_ > 1) {
+      reduce_in_parts();
+    } else {
+      reduce_in_strips();
     }
-    const std::int64_t strips = ceil_div(inner_, kStripFloats);
-    share_out(threads_, outer_ * strips, reduced_ * kStripFloats, [&](Range range) {
-      for (std::int64_t strip = range.begin; strip < range.end; ++strip) {
-        reduce_strip(strip / strips, strip % strips * kStripFloats);
-      }
-    });
   }
 
  private:
   static constexpr std::int64_t kStripFloats = 64;
 
-  void reduce_strip(std::int64_t outer, std::int64_t first) const {
+  // A single image is cut between its pixels, as most layers cut it, so that each thread
+  // reads what is in its own cache.
+  std::int64_t count_parts() const {
+    constexpr std::int64_t kFewestPixels = 64;
+    const std::int64_t threads = threads_.count();
+    const std::int64_t parts = std::min(reduced_ / kFewestPixels, threads);
+    const bool keeps_threads_busy = parts >= std::min(ceil_div(inner_, kStripFloats), threads);
+    return outer_ == 1 && inner_ > 1 && keeps_threads_busy ? parts : 1;
+  }
+  std::int64_t part_floats() const { return round_up(inner_, kAlignment / sizeof(float)); }
+
+  void reduce_in_parts() const {
+    threads_.for_each(parts_, [&](std::int64_t part, int /*thread*/) {
+      const Range pixels = Range{0, reduced_}.part(part, parts_);
+      pool(input_ + pixels.begin * inner_, pixels.size(), inner_, inner_, 1,
+           partial_ + part * part_floats());
+    });
+    pool(partial_, parts_, part_floats(), inner_, scale_, output_);
+  }
+
+  void reduce_in_strips() const {
+    const std::int64_t strips = ceil_div(inner_, kStripFloats);
+    share_out(threads_, outer_ * strips, reduced_ * kStripFloats, [&](Range range) {
+      for (std::int64_t strip = range.begin; strip < range.end; ++strip) {
+        const std::int64_t outer = strip / strips;
+        const std::int64_t first = strip % strips * kStripFloats;
+        pool(input_ + outer * reduced_ * inner_ + first, reduced_, inner_,
+             std::min(kStripFloats, inner_ - first), scale_, output_ + outer * inner_ + first);
+      }
+    });
+  }
+
+  void pool(const float* input, std::int64_t pixels, std::int64_t stride, std::int64_t channels,
+            float scale, float* output) const {
     // Summing in runs keeps the rounding error small.
     constexpr std::int64_t kRun = 256;
     routines_.pool({.is_max = is_max_,
-                    .scale = scale_,
-                    .input = input_ + outer * reduced_ * inner_ + first,
-                    .pixels = reduced_,
+                    .scale = scale,
+                    .input = input,
+                    .pixels = pixels,
                     .row_width = kRun,
-                    .pixel_stride = inner_,
-                    .row_stride = kRun * inner_,
-                    .channels = std::min(kStripFloats, inner_ - first),
-                    .output = output_ + outer * inner_ + first});
+                    .pixel_stride = stride,
+                    .row_stride = kRun * stride,
+                    .channels = channels,
+                    .output = output});
   }
 
   const Routines& routines_;
@@ -67,10 +103,12 @@ class ReduceKernel final : public Kernel {
   std::int64_t outer_;
   std::int64_t reduced_;
   std::int64_t inner_;
+  std::int64_t parts_;
   bool is_max_;
   float scale_ = 1;
   const float* input_ = nullptr;
   float* output_ = nullptr;
+  float* partial_ = nullptr;  // The result of each part.
 };
 
 }  // namespace

@@ -184,7 +184,9 @@ HWY_NOINLINE void multiply_slice(const GemmCall& call, DepthSlice& slice) {
   const int tiles = (call.rows + kRows - 1) / kRows;
   const float* next =
       slice.weights + std::int64_t{slice.segment_count} * slice.depth * Vectors * kLanes;
-  slice.prefetcher = {reinterpret_cast<const char*>(next), (kPanelRowBytes - 1) / tiles + 1};
+  // A single row reads the weights as one stream, which the hardware fetches sooner if left alone.
+  const int step = call.rows == 1 ? 0 : (kPanelRowBytes - 1) / tiles + 1;
+  slice.prefetcher = {reinterpret_cast<const char*>(next), step};
 
   // A tile of few rows waits on its own sums, so the last two share what is left.
   const int whole = call.rows % kRows == 0 ? call.rows : std::max(tiles - 2, 0) * kRows;
