@@ -1,4 +1,4 @@
-// Attention in the forms that exporters write, and in some that only look like it.
+// Attention in the forms that exporters write.
 
 #include <cmath>
 

@@ -9,7 +9,9 @@
 #include "cpu/providers/native/instruction_set.h"
 #include "cpu/providers/native/native_provider.h"
 #include "cpu/providers/native/simd/elementwise.h"
+#include "ir/ops/binary.h"
 #include "ir/ops/conv.h"
+#include "ir/ops/matmul.h"
 #include "ir/ops/normalization.h"
 #include "ir/print.h"
 #include "samples.h"
@@ -86,6 +88,29 @@ TEST_F(NativeChoices, EveryFormOfAttentionIsChosen) {
     EXPECT_EQ(std::ranges::count(schedule.steps, "native/attention", &Step::implementation), 1)
         << text;
   }
+}
+
+TEST_F(NativeChoices, WhatOnlyLooksLikeAttentionIsNotOffered) {
+  const auto provider = cpu::make_native_provider(cpu::native::best_instruction_set());
+  const auto scores = [&](std::int64_t depth = 4) -> Value& {
+    return model.add(MatMul{}, {&model.input({1, 6, depth}), &model.input({1, depth, 6})});
+  };
+  const auto is_offered = [&](Value& input, int axis = 2, std::int64_t value_heads = 1) {
+    Value& weights = model.add(Softmax{axis}, {&input});
+    model.add(MatMul{}, {&weights, &model.input({value_heads, 6, 5})});
+    const std::vector<cpu::Offer> offers = provider->consider(*weights.producer(), {}).offers;
+    return std::ranges::count(offers, "attention", &cpu::Offer::implementation) > 0;
+  };
+  const Binary add = {Binary::Kind::Add};
+  EXPECT_TRUE(is_offered(scores()));
+  EXPECT_FALSE(is_offered(scores(0))) << "no depth";
+  EXPECT_FALSE(is_offered(scores(), 1)) << "another axis";
+  EXPECT_FALSE(is_offered(scores(), 2, 3)) << "values with more heads";
+  EXPECT_FALSE(is_offered(model.add(add, {&scores(), &model.input({3, 6, 6})}), 2, 3))
+      << "a mask with more heads";
+  Value& shared = scores();
+  EXPECT_FALSE(is_offered(model.add(add, {&shared, &model.add(Softmax{1}, {&shared})})))
+      << "a mask that is computed from the scores";
 }
 
 TEST_F(NativeChoices, OptimizingForRamKeepsWeightsOnlyOnce) {

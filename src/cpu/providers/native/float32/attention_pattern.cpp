@@ -109,8 +109,9 @@ Nodes match_guard_against_nan(const Node& softmax) {
   const Value& weights = softmax.output();
   if (weights.is_result() || weights.consumers().size() != 3) return {};
   for (const Node* test : weights.consumers()) {
-    if (test->op() != Binary{Binary::Kind::NotEqual} || &test->input(0) != &test->input(1))
+    if (test->op() != Binary{Binary::Kind::NotEqual} || &test->input(0) != &test->input(1)) {
       continue;
+    }
     const Node* select = test->output().sole_consumer();
     if (selects_zero_or(select, weights)) return {test, select};
   }
@@ -223,7 +224,8 @@ class AttentionMatcher {
     return Matrices{&source, *matrices};
   }
 
-  // With no links at all the operand is dense, and can always be read.
+  // Takes over the longest run of links that can be read through. The loop ends, because with no
+  // links the operand is dense.
   Matrices take_operand(const Node& product, size_t input, Role role) {
     for (Links links = trace_operand(product.input(input), role);; links.pop_back()) {
       const std::optional<Matrices> matrices = read_through(links, product, input, role);

@@ -53,7 +53,7 @@ class ChainKernel final : public Kernel {
         blocks_(routines, first.layer, second.layer, threads_.count()),
         input_(first.layer),
         windows_(input_.windows(0)),
-        hidden_rows_({.pixel_step = hidden_stride(first.layer)}),
+        hidden_rows_({.pixel_step = scratch_row_stride(first.layer.output_channels)}),
         first_weights_(pack_layer(routines, first.layer, blocks_.first, resources.weights)),
         second_weights_(pack_layer(routines, second.layer, blocks_.second, resources.weights)) {}
 
@@ -74,12 +74,6 @@ class ChainKernel final : public Kernel {
   }
 
  private:
-  // An odd number of cache lines keeps the rows in different sets of the cache.
-  static std::int64_t hidden_stride(const ConvLayer& first) {
-    constexpr std::int64_t kLineFloats = kAlignment / sizeof(float);
-    return (ceil_div(first.output_channels, kLineFloats) | 1) * kLineFloats;
-  }
-
   std::int64_t hidden_floats() const { return blocks_.rows * hidden_rows_.grid.pixel_step; }
   std::int64_t thread_floats() const {
     return hidden_floats() + std::max(conversion_scratch_floats(blocks_.first, blocks_.rows),

@@ -7,13 +7,8 @@
 namespace strop::cpu::native {
 namespace {
 
-// An odd number of cache lines keeps the rows in different sets of the cache.
-std::int64_t converted_row_words(const PanelLayout& layout) {
-  constexpr std::int64_t kCacheLineWords = 16;
-  return (ceil_div(layout.steps(), kCacheLineWords) | 1) * kCacheLineWords;
-}
-
-// In groups that the compiler turns into vectors. Unsigned numbers may wrap behind the last.
+// Writes `count` offsets that are `step` apart, in groups that the compiler turns into vectors.
+// They are unsigned because the group behind the last may overflow.
 void count_up(std::uint32_t first, std::uint32_t step, std::int64_t count, std::int32_t* to) {
   constexpr int kGroup = 4;
   std::array<std::uint32_t, kGroup> group = {first, first + step, first + 2 * step,
@@ -84,7 +79,7 @@ RowBlock::RowBlock(const Product& product, Range rows, const PixelGrid& output,
   if (product.source.is_converted || !layout_.is_converted()) return;
 
   static constexpr std::int32_t kOneSegment = 0;
-  const std::int64_t row_words = converted_row_words(layout_);
+  const std::int64_t row_words = scratch_row_stride(layout_.steps());
   const auto steps = static_cast<int>(layout_.steps());
   if (!product.has_converted) {
     layout_.microkernel().convert({call_.rows, call_.input, offsets, call_.segments, segment_count,
@@ -139,6 +134,11 @@ void PixelGrid::list(Range pixels, std::int32_t* offsets) const {
   }
 }
 
+std::int64_t scratch_row_stride(std::int64_t floats) {
+  constexpr std::int64_t kCacheLineFloats = 16;
+  return (ceil_div(floats, kCacheLineFloats) | 1) * kCacheLineFloats;
+}
+
 std::int64_t row_block_for(const PanelLayout& layout) {
   constexpr std::int64_t kCachedFloats = 96 << 10;
   constexpr std::int64_t kFewestRows = 56;
@@ -147,7 +147,7 @@ std::int64_t row_block_for(const PanelLayout& layout) {
 
 std::int64_t converted_floats(const PanelLayout& layout, std::int64_t rows) {
   if (!layout.is_converted()) return 0;
-  return round_up(rows, layout.microkernel().row_multiple) * converted_row_words(layout);
+  return round_up(rows, layout.microkernel().row_multiple) * scratch_row_stride(layout.steps());
 }
 
 std::int64_t conversion_scratch_floats(const PanelLayout& layout, std::int64_t rows) {

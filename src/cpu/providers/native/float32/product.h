@@ -42,13 +42,17 @@ struct Destination {
   std::int64_t plane_stride = 0;
 };
 
+/// How far apart to keep rows of so many floats. It is an odd number of cache lines, which puts the
+/// rows in different sets of the cache.
+std::int64_t scratch_row_stride(std::int64_t floats);
+
 /// How many rows should go through the panels together, so that they stay in the cache meanwhile.
 std::int64_t row_block_for(const PanelLayout& layout);
 
 /// The scratch that so many rows take once they are converted, if the layout asks for that.
 std::int64_t converted_floats(const PanelLayout& layout, std::int64_t rows);
 
-/// What one thread needs of it for a product of so many rows, which go a block at a time.
+/// The same for one thread of a product of so many rows, which converts a block at a time.
 std::int64_t conversion_scratch_floats(const PanelLayout& layout, std::int64_t rows);
 
 struct Product {
@@ -57,7 +61,7 @@ struct Product {
   const float* packed;
   const RowSource& source;
   const float* input;
-  float* converted = nullptr;  ///< Scratch: see above.
+  float* converted = nullptr;  ///< Room for `conversion_scratch_floats`.
   bool has_converted = false;  ///< Whether that still holds the rows of the `RowBlock` to be made.
 };
 
