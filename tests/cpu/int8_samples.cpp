@@ -87,8 +87,14 @@ Value& with_element_map(Model& model, Random& random, Value& data) {
     if (random.chance(0.6)) return function;
     return model.add(Binary{Mul, any_activation(random)}, {&function, &data}, result);
   }
-  std::vector<Value*> operands = {&data,
-                                  &quantized_input(model, random, data.shape(), data.dtype())};
+  Value* other = &data;
+  if (random.chance(0.15)) {
+    other = &model.graph().add_constant(
+        random.tensor({data.dtype(), data.shape(), any_quantization(random, data.dtype())}));
+  } else if (random.chance(0.9)) {
+    other = &quantized_input(model, random, data.shape(), data.dtype());
+  }
+  std::vector<Value*> operands = {&data, other};
   if (random.chance(0.5)) std::swap(operands[0], operands[1]);
   return model.add(Binary{random.pick({Add, Add, Sub, Mul}), any_activation(random)}, operands,
                    result);
@@ -101,8 +107,16 @@ Value& add_layer(Model& model, Random& random, Op op, Value& input, const Shape&
   std::vector<Value*> inputs = {&input, &graph.add_constant(random.tensor(weights))};
   if (random.chance(0.8)) {
     const bool is_wide = input.dtype() == DType::Int16 && random.chance(0.7);
-    inputs.push_back(
-        &graph.add_constant(random.tensor({is_wide ? DType::Int64 : DType::Int32, {filter[0]}})));
+    Tensor bias = random.tensor({is_wide ? DType::Int64 : DType::Int32, {filter[0]}});
+    if (random.chance(0.15)) {
+      const auto huge = random.pick<std::int32_t>({INT32_MIN, INT32_MAX, 1 << 28, -(1 << 30)});
+      if (is_wide) {
+        bias.mutable_values<std::int64_t>()[0] = std::int64_t{huge} << 8;
+      } else {
+        bias.mutable_values<std::int32_t>()[0] = huge;
+      }
+    }
+    inputs.push_back(&graph.add_constant(std::move(bias)));
   }
   return model.add(std::move(op), inputs, any_quantization(random, input.dtype()));
 }
@@ -191,6 +205,35 @@ Graph int8_depthwise_block(Random& random) {
                            {random.pick({1, 5, 16, 40}), 1, 1, wide});
 }
 
+// Windows that lie wholly in the padding or skip most of the input, in grouped layers and in a
+// pointwise one too.
+Graph int8_unusual_block(Random& random) {
+  Model model(random);
+  const auto add_unusual = [&](Value& input, const Shape& filter) -> Value& {
+    Window window(2);
+    for (const int axis : {0, 1}) {
+      WindowAxis& own = window[axis];
+      own = {random.pick({1, 1, 1, 2, 5}), random.pick({1, 1, 1, 6}), random.pick({0, 0, 1, 9})};
+      own.pad_after = std::max(random.pick<std::int64_t>({0, 0, 1, 9}),
+                               own.extent(filter[axis + 1]) - input.shape()[axis + 1]);
+    }
+    const Conv conv = {window, input.shape()[3] / filter[3], any_activation(random)};
+    return add_layer(model, random, conv, input, filter);
+  };
+  const std::int64_t groups = random.integer(1, 3);
+  const std::int64_t narrow = random.integer(1, 4);
+  const std::int64_t wide = groups * random.pick({2, 8, 11});
+  Value* x = &any_input(
+      model, random,
+      {random.integer(1, 3), random.integer(1, 9), random.integer(1, 9), groups * narrow});
+  x = &add_unusual(*x, {wide, random.integer(1, 3), random.integer(1, 3), narrow});
+  x = &add_unusual(maybe_padded(model, random, *x),
+                   {wide, random.pick({1, 3, 3, 4}), random.integer(1, 4), 1});
+  const Shape last = {groups * random.integer(1, 6), 1, 1, random.pick({wide, wide / groups})};
+  if (random.chance(0.3)) return finish_with_maps(model, random, add_unusual(*x, last));
+  return finish_int8_layer(model, random, Conv{Window(2), wide / last[3]}, *x, last);
+}
+
 // The largest products there are, and more of them than 32 bits hold.
 Graph int16_long_sums(Random& random) {
   Model model(random);
@@ -259,17 +302,23 @@ Graph int8_extreme_products(Random& random) {
   return model.finish(model.add(FullyConnected{}, inputs, Quantization::per_tensor(8e-9F, 0)));
 }
 
+// The long ones take several stretches of a wide sum, and are worth sharing among threads.
 Graph int8_matmul(Random& random) {
   Model model(random);
-  const std::int64_t depth = random.integer(1, 40);
+  const bool is_long = random.chance(0.2);
+  const std::int64_t depth = is_long ? random.integer(250, 520) : random.integer(1, 40);
+  const std::int64_t rows = random.integer(1, is_long ? 50 : 15);
   const std::int64_t columns = random.integer(1, 70);
   const bool is_transposed = random.chance(0.5);
-  Value& lhs = int8_input(model, random, {random.integer(1, 2), 1, random.integer(1, 15), depth});
-  Value& rhs = int8_input(
-      model, random,
-      {random.integer(1, 3), is_transposed ? columns : depth, is_transposed ? depth : columns});
-  Quantization result = any_quantization(random);
-  result.scales[0] *= random.pick({1e-3F, 5.F, 20.F});
+  const DType dtype = random.chance(0.4) ? DType::Int16 : DType::Int8;
+  Value& lhs =
+      quantized_input(model, random, {is_long ? 1 : random.integer(1, 2), 1, rows, depth}, dtype);
+  Value& rhs = quantized_input(model, random,
+                               {is_long ? 1 : random.integer(1, 3), is_transposed ? columns : depth,
+                                is_transposed ? depth : columns},
+                               random.chance(0.8) ? dtype : DType::Int8);
+  Quantization result = any_quantization(random, dtype);
+  result.scales[0] *= random.pick({1e-3F, 5.F, 20.F, 100.F});
   return model.finish(model.add(MatMul{is_transposed}, {&lhs, &rhs}, result));
 }
 
@@ -289,7 +338,8 @@ Graph int8_transpose(Random& random) {
 Graph int8_binary(Random& random) {
   using enum Binary::Kind;
   Model model(random);
-  const Shape shape = random.chance(0.1) ? Shape{3, 200, 37} : any_shape(random);
+  const Shape shape = random.chance(0.3) ? Shape{3, random.integer(16, 200), random.integer(2, 70)}
+                                         : any_shape(random);
   const DType dtype = any_activation_type(random);
   std::vector<Value*> operands;
   for (int i = 0; i < 2; ++i) {
@@ -330,6 +380,34 @@ Graph int8_rows(Random& random) {
   return model.finish(model.add(reduce, {&input}, any_quantization(random, input.dtype())));
 }
 
+// With a flat row, the sum passes 32 bits and every probability vanishes.
+Graph int8_long_softmax(Random& random) {
+  Model model(random);
+  const DType dtype = random.pick({DType::Int8, DType::Int16});
+  Value& input = quantized_input(model, random, {3, random.pick({300, 700, 2049, 9000})}, dtype);
+  const Quantization for_int8 = Quantization::per_tensor(random.pick({1.F / 256, 1e-5F}), -128);
+  const Quantization for_int16 = Quantization::per_tensor(1.F / 32768, 0);
+  return model.finish(model.add(Softmax{1, random.pick({0.F, 0.1F, 1.F, 30.F})}, {&input},
+                                dtype == DType::Int8 ? for_int8 : for_int16));
+}
+
+Graph int8_layer_norm(Random& random) {
+  Model model(random);
+  Value& input = any_input(model, random, random.chance(0.1) ? Shape{50, 384} : any_shape(random));
+  LayerNorm norm = {{input.rank() - 1}, random.pick({0.F, 1e-5F, 1.F})};
+  if (input.rank() > 1 && random.chance(0.3)) norm.axes.insert(norm.axes.begin(), input.rank() - 2);
+  std::vector<Value*> inputs = {&input};
+  for (std::int64_t left = random.pick({0, 1, 2, 2}); left > 0; --left) {
+    Shape shape(input.shape().end() - random.integer(1, std::min(input.rank(), 2)),
+                input.shape().end());
+    if (random.chance(0.2)) shape.back() = 1;
+    inputs.push_back(&model.constant(shape));
+  }
+  Quantization result = any_quantization(random, input.dtype());
+  result.scales[0] *= random.pick({1.F, 1.F, 1.F, 1e-2F, 1e-5F});
+  return model.finish(model.add(norm, inputs, result));
+}
+
 // Through floats and back at a coarser scale, which makes ties, and then through two tables.
 Graph int8_conversions(Random& random) {
   using enum Unary::Kind;
@@ -354,6 +432,7 @@ std::vector<Sampler> int8_samplers() {
           {"int8_depthwise", int8_depthwise},
           {"large_int8_conv", large_int8_conv, 10},
           {"int8_depthwise_block", int8_depthwise_block},
+          {"int8_unusual_block", int8_unusual_block, 15},
           {"int16_long_sums", int16_long_sums, 6},
           {"int8_conv_transpose", int8_conv_transpose},
           {"int8_fully_connected", int8_fully_connected},
@@ -364,6 +443,8 @@ std::vector<Sampler> int8_samplers() {
           {"int8_binary", int8_binary},
           {"int8_pool", int8_pool},
           {"int8_rows", int8_rows},
+          {"int8_long_softmax", int8_long_softmax, 12},
+          {"int8_layer_norm", int8_layer_norm},
           {"int8_conversions", int8_conversions}};
 }
 

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <array>
 #include <set>
 #include <unordered_map>
 
@@ -66,7 +67,7 @@ TEST(Native, EveryKernelMatchesTheReferenceOnEveryInstructionSet) {
 
   std::set<std::string> tested;
   cpu::Resources alone(1);
-  cpu::Resources together(2);
+  std::array<cpu::Resources, 3> crews = {cpu::Resources(2), cpu::Resources(3), cpu::Resources(7)};
   for (const Sampler& sampler : all_samplers()) {
     Random random;
     for (int i = 0; i < case_count(sampler.quick_cases); ++i) {
@@ -76,7 +77,7 @@ TEST(Native, EveryKernelMatchesTheReferenceOnEveryInstructionSet) {
         SCOPED_TRACE(set.name);
         ASSERT_NO_FATAL_FAILURE(check_every_offer(graph, values, *cpu::make_native_provider(&set),
                                                   i % 5 == 4 ? Goal::Ram : Goal::Balanced,
-                                                  i % 2 == 0 ? alone : together, tested));
+                                                  i % 2 == 0 ? alone : crews[i % 3], tested));
       }
     }
   }

@@ -34,6 +34,7 @@ void consider_int8_binary(const Request& request);
 void consider_int8_pool(const Request& request);
 void consider_int8_table(const Request& request);
 void consider_int8_softmax(const Request& request);
+void consider_int8_layer_norm(const Request& request);
 void consider_int8_conversion(const Request& request);
 
 // movement/
@@ -78,6 +79,7 @@ inline constexpr Implementation kImplementations[] = {
     {"int8_pool", consider_int8_pool, Results::Exact},
     {"int8_table", consider_int8_table, Results::Exact},
     {"int8_softmax", consider_int8_softmax, Results::Exact},
+    {"int8_layer_norm", consider_int8_layer_norm, Results::Exact},
     {"int8_conversion", consider_int8_conversion, Results::Exact},
 };
 

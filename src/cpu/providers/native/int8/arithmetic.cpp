@@ -1,5 +1,9 @@
 // int8 and int16 arithmetic with broadcasting.
 
+#include <array>
+#include <cstdlib>
+#include <cstring>
+
 #include "cpu/providers/cost.h"
 #include "cpu/providers/native/implementations.h"
 #include "cpu/providers/native/int8/element_map.h"
@@ -67,7 +71,41 @@ class Int8BinaryKernel final : public Kernel {
     call.output = output_ + first * call.element_bytes;
     call.rows = rows.size();
     call.columns = columns.size();
-    routines_.int8_binary(call);
+    if (!combine_joined_rows(call)) routines_.int8_binary(call);
+  }
+
+  // Short rows would leave vectors half empty. Where one operand is the same in each, as a gate or
+  // a bias for each channel is, copies of it let many rows count as one.
+  bool combine_joined_rows(Int8BinaryCall call) const {
+    constexpr std::int64_t kJoinedBytes = 4096;
+    constexpr std::int64_t kFewestJoined = 4;
+    const std::int64_t row_bytes = call.columns * call.element_bytes;
+    const std::int64_t joined = std::min(kJoinedBytes / row_bytes, call.rows / kFewestJoined);
+    const bool repeats_first = call.operands[0].row_stride == 0;
+    Int8BinaryCall::Operand& repeated = call.operands[repeats_first ? 0 : 1];
+    Int8BinaryCall::Operand& whole = call.operands[repeats_first ? 1 : 0];
+    if (joined < kFewestJoined || repeated.is_scalar || whole.is_scalar ||
+        repeated.row_stride != 0 || whole.row_stride != call.columns) {
+      return false;
+    }
+    alignas(kAlignment) std::array<std::byte, kJoinedBytes + kAlignment> copies;
+    for (std::int64_t i = 0; i < joined; ++i) {
+      std::memcpy(&copies[i * row_bytes], repeated.data, row_bytes);
+    }
+    repeated.data = copies.data();
+
+    const auto combine_next = [&](std::int64_t groups, std::int64_t rows_of_group) {
+      call.rows = groups;
+      call.columns = whole.row_stride = rows_of_group * columns_.size;
+      routines_.int8_binary(call);
+      const std::int64_t done = groups * rows_of_group * row_bytes;
+      whole.data = static_cast<const std::byte*>(whole.data) + done;
+      call.output = static_cast<std::byte*>(call.output) + done;
+    };
+    const auto [groups, rest] = std::div(call.rows, joined);
+    combine_next(groups, joined);
+    combine_next(1, rest);
+    return true;
   }
 
   const Routines& routines_;

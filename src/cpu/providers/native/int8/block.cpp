@@ -98,7 +98,7 @@ std::vector<Int8Block> int8_blocks_around(const Request& request, const ConvLaye
   const bool is_strided = filter.columns.window.stride > 1;
   const BlockLayer written = as_block_layer(request, filter, Joining::Allowed);
   const BlockLayer copied = is_strided ? as_block_layer(request, filter, Joining::Never) : written;
-  const bool can_expand = input.sole_consumer() != nullptr && written.sweep.columns.start <= 0;
+  const bool can_expand = input.sole_consumer() != nullptr;
   const MaybeBlockLayers expansions =
       dense_layers_of(request, can_expand ? input.producer() : nullptr,
                       planes_of(written) > 1 ? Joining::Never : Joining::Allowed);

@@ -76,7 +76,8 @@ class Int8BlockKernel final : public TiledKernel {
     const ResultPlace output = output_of(block.last().layer, block.last().sweep);
     patch_rows_ = {0, filter.sweep.rows.span(rows)};
     if (expand) {
-      const TileSize size = {patch_rows_.size(), expand->sweep.columns.windows};
+      const TileSize size = {std::min(patch_rows_.size(), expand->sweep.rows.windows),
+                             expand->sweep.columns.windows};
       add_pass(*expand, size, patch_for(expand->sweep, size),
                {filter.method.microkernel->factors, block.patch(), -filter.sweep.columns.start});
     }

@@ -37,8 +37,8 @@ Requantizer::Requantizer(const Node& node, const Activation& bounds, std::int64_
   }
 }
 
-void Requantizer::pack(std::int64_t channel, std::int64_t bias, int word,
-                       std::int32_t* constants) const {
+void Requantizer::pack(std::int64_t channel, std::int64_t bias, int word, std::int32_t* constants,
+                       std::int32_t times) const {
   const auto at = [&](PanelConstant which, int lane) -> std::int32_t& {
     return constants[(word / lanes_ * kPanelConstants + which) * lanes_ + lane];
   };
@@ -49,8 +49,9 @@ void Requantizer::pack(std::int64_t channel, std::int64_t bias, int word,
     std::memcpy(is_odd ? &at(kPanelOddNudge, lane - 1) : &at(kPanelEvenNudge, lane), &nudge,
                 sizeof(nudge));
   };
-  const std::int32_t mantissa =
-      rounding_ == Rounding::Wide ? arithmetic::short_mantissa(multiplier) : multiplier.mantissa;
+  const std::int32_t mantissa = rounding_ == Rounding::Wide
+                                    ? times * arithmetic::short_mantissa(multiplier)
+                                    : multiplier.mantissa;
   at(kPanelMantissa, lane) = mantissa;
   if (is_odd) at(kPanelOddMantissa, lane - 1) = mantissa;
   if (rounding_ == Rounding::Wide) {

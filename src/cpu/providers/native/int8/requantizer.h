@@ -20,7 +20,9 @@ class Requantizer {
   Rounding rounding() const { return rounding_; }
 
   /// Gives the panel's sum number `word` the multiplier of `channel`, and starts it at `bias`.
-  void pack(std::int64_t channel, std::int64_t bias, int word, std::int32_t* constants) const;
+  /// A stretch of a wide sum that is not its last may count up to 256 `times`.
+  void pack(std::int64_t channel, std::int64_t bias, int word, std::int32_t* constants,
+            std::int32_t times = 1) const;
 
  private:
   std::vector<arithmetic::Multiplier> multipliers_;

@@ -66,7 +66,7 @@ Sweep sweep_of(const ConvLayer& layer) {
 std::vector<Sweep> sweeps_of(const ConvLayer& layer) {
   if (layer.is_transposed) return phase_sweeps(layer);
   Sweep sweep = sweep_of(layer);
-  if (layer.is_pointwise() && sweep.rows.start == 0 && sweep.columns.start == 0) {
+  if (layer.is_pointwise()) {
     sweep.columns.inputs = sweep.columns.windows = sweep.pixels();
     sweep.batch = sweep.rows.inputs = sweep.rows.windows = 1;
   }

@@ -38,6 +38,9 @@ void add_linearly(const LinearSumCall& call);
 void look_up_bytes(const LookupCall& call);
 void int8_binary(const Int8BinaryCall& call);
 void int8_pool(const Int8PoolCall& call);
+std::int64_t int8_exponentials(const ExponentialsCall& call);
+void int8_probabilities(const ProbabilitiesCall& call);
+void int8_layer_norm(const Int8LayerNormCall& call);
 void quantize(const ConversionCall& call);
 void dequantize(const ConversionCall& call);
 

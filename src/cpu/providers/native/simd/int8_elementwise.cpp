@@ -9,12 +9,36 @@ HWY_BEFORE_NAMESPACE();
 namespace strop::cpu::native::HWY_NAMESPACE {
 namespace {
 
+// Bytes are stored fastest four vectors at a time.
 template <typename Element>
-HWY_INLINE Ints centered(const Int8BinaryCall::Operand& operand, std::int64_t row,
-                         std::int64_t column) {
+constexpr int kVectorsPerStore = sizeof(Element) == 1 ? 4 : 1;
+
+// Applies `stage`, and stores at most `count` elements. No step is so large that adding the zero
+// point would wrap.
+template <typename Element>
+HWY_INLINE void store_vectors(const Ints (&steps)[kVectorsPerStore<Element>],
+                              const arithmetic::OutputStage& stage, Element* to,
+                              std::int64_t count) {
+  if constexpr (sizeof(Element) == 1) {
+    UnsignedBytes bytes[1];
+    narrow_to_bytes(steps, stage, true, bytes);
+    store_lanes(kBytes, hn::BitCast(kBytes, sort_into_groups<1>(bytes[0])), to, count);
+  } else {
+    store_steps(steps[0], stage, to, count);
+  }
+}
+
+template <typename Element>
+HWY_INLINE void load_centered(const Int8BinaryCall::Operand& operand, std::int64_t row,
+                              std::int64_t column, Ints (&steps)[kVectorsPerStore<Element>]) {
   const Element* data = static_cast<const Element*>(operand.data) + row * operand.row_stride;
-  const Ints stored = operand.is_scalar ? splat_int(*data) : load_as_ints(data + column);
-  return hn::Sub(stored, splat_int(operand.zero_point));
+  if (operand.is_scalar) {
+    STROP_UNROLL for (Ints& own : steps) own = splat_int(*data - operand.zero_point);
+    return;
+  }
+  STROP_UNROLL for (int v = 0; v < kVectorsPerStore<Element>; ++v) {
+    steps[v] = hn::Sub(load_as_ints(data + column + v * kLanes), splat_int(operand.zero_point));
+  }
 }
 
 // The operand with the larger scale is only ever halved, which needs no rounding.
@@ -26,28 +50,39 @@ HWY_INLINE Ints on_common_scale(Ints steps, int left_shift, arithmetic::Multipli
 }
 
 // This and the following take a copy of their call, which storing bytes could otherwise change.
-template <typename Element>
+template <typename Element, bool Multiplies>
 void combine_rows(const Int8BinaryCall call) {
-  using enum Int8BinaryCall::Kind;
+  constexpr int kVectors = kVectorsPerStore<Element>;
   const auto& [lhs, rhs] = call.operands;
   const Multipliers lhs_multipliers = splat_multiplier(lhs.to_common);
   const Multipliers rhs_multipliers = splat_multiplier(rhs.to_common);
   const Multipliers result = splat_multiplier(call.result);
   auto* output = static_cast<Element*>(call.output);
   for (std::int64_t row = 0; row < call.rows; ++row, output += call.columns) {
-    for (std::int64_t column = 0; column < call.columns; column += kLanes) {
-      Ints a = centered<Element>(lhs, row, column);
-      Ints b = centered<Element>(rhs, row, column);
-      if (call.kind == Mul) {
-        a = hn::Mul(a, b);
-      } else {
-        a = on_common_scale(a, call.left_shift, lhs.to_common, lhs_multipliers);
-        b = on_common_scale(b, call.left_shift, rhs.to_common, rhs_multipliers);
-        a = call.kind == Add ? hn::Add(a, b) : hn::Sub(a, b);
+    for (std::int64_t column = 0; column < call.columns; column += kVectors * kLanes) {
+      Ints a[kVectors];
+      Ints b[kVectors];
+      load_centered<Element>(lhs, row, column, a);
+      load_centered<Element>(rhs, row, column, b);
+      STROP_UNROLL for (int v = 0; v < kVectors; ++v) {
+        if constexpr (Multiplies) {
+          a[v] = hn::Mul(a[v], b[v]);
+        } else {
+          a[v] = on_common_scale(a[v], call.left_shift, lhs.to_common, lhs_multipliers);
+          b[v] = on_common_scale(b[v], call.left_shift, rhs.to_common, rhs_multipliers);
+          a[v] = call.kind == Int8BinaryCall::Kind::Add ? hn::Add(a[v], b[v]) : hn::Sub(a[v], b[v]);
+        }
+        a[v] = requantize(a[v], result);
       }
-      store_steps(requantize(a, result), call.stage, output + column, call.columns - column);
+      store_vectors(a, call.stage, output + column, call.columns - column);
     }
   }
+}
+
+template <typename Element>
+void combine_elements(const Int8BinaryCall& call) {
+  if (call.kind == Int8BinaryCall::Kind::Mul) return combine_rows<Element, true>(call);
+  combine_rows<Element, false>(call);
 }
 
 template <typename Element>
@@ -125,17 +160,14 @@ void quantize_to(const ConversionCall call) {
   const Vector scale = splat(call.scale);
   const arithmetic::OutputStage stage = {call.zero_point, std::numeric_limits<Element>::min(),
                                          std::numeric_limits<Element>::max()};
+  constexpr int kVectors = kVectorsPerStore<Element>;
   std::int64_t i = 0;
-  if constexpr (sizeof(Element) == 1) {
-    for (; i + 4 * kLanes <= call.count; i += 4 * kLanes) {
-      Ints steps[4];
-      STROP_UNROLL for (int v = 0; v < 4; ++v) {
-        steps[v] = steps_of_reals(load(input + i + v * kLanes), scale);
-      }
-      UnsignedBytes bytes[1];
-      narrow_to_bytes(steps, stage, true, bytes);
-      hn::StoreU(hn::BitCast(kBytes, sort_into_groups<1>(bytes[0])), kBytes, output + i);
+  for (; i + kVectors * kLanes <= call.count; i += kVectors * kLanes) {
+    Ints steps[kVectors];
+    STROP_UNROLL for (int v = 0; v < kVectors; ++v) {
+      steps[v] = steps_of_reals(load(input + i + v * kLanes), scale);
     }
+    store_vectors(steps, stage, output + i, call.count - i);
   }
   for (; i < call.count; i += kLanes) {
     store_steps(steps_of_reals(load(input + i), scale), stage, output + i, call.count - i);
@@ -157,7 +189,7 @@ void dequantize_from(const ConversionCall call) {
 }  // namespace
 
 void int8_binary(const Int8BinaryCall& call) {
-  (call.element_bytes == 1 ? combine_rows<std::int8_t> : combine_rows<std::int16_t>)(call);
+  (call.element_bytes == 1 ? combine_elements<std::int8_t> : combine_elements<std::int16_t>)(call);
 }
 
 void int8_pool(const Int8PoolCall& call) {

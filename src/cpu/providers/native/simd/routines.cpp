@@ -37,6 +37,9 @@ Routines routines_with(Features features) {
       .look_up = look_up_bytes,
       .int8_binary = int8_binary,
       .int8_pool = int8_pool,
+      .int8_exponentials = int8_exponentials,
+      .int8_probabilities = int8_probabilities,
+      .int8_layer_norm = int8_layer_norm,
       .quantize = quantize,
       .dequantize = dequantize,
   };
