@@ -9,6 +9,7 @@
 #include "ir/ops/normalization.h"
 #include "ir/ops/pool.h"
 #include "ir/ops/reduce.h"
+#include "ir/ops/resize.h"
 #include "ir/ops/unary.h"
 #include "samples.h"
 
@@ -96,8 +97,9 @@ Value& with_element_map(Model& model, Random& random, Value& data) {
   }
   std::vector<Value*> operands = {&data, other};
   if (random.chance(0.5)) std::swap(operands[0], operands[1]);
-  return model.add(Binary{random.pick({Add, Add, Sub, Mul}), any_activation(random)}, operands,
-                   result);
+  return model.add(
+      Binary{random.pick({Add, Add, Add, Sub, Mul, PRelu, Max}), any_activation(random)}, operands,
+      result);
 }
 
 // With int16 inputs, the bias decides whether the sums have 32 bits or 64.
@@ -347,7 +349,8 @@ Graph int8_binary(Random& random) {
     for (std::int64_t& size : own) size = random.chance(0.2) ? 1 : size;
     operands.push_back(&quantized_input(model, random, own, dtype));
   }
-  const Binary op = {random.pick({Add, Sub, Mul}), any_activation(random)};
+  const Binary op = {random.pick({Add, Sub, Mul, Mul, SquaredDifference, PRelu, Min, Max}),
+                     any_activation(random)};
   return model.finish(model.add(op, operands, any_quantization(random, dtype)));
 }
 
@@ -364,6 +367,19 @@ Graph int8_pool(Random& random) {
   return model.finish(model.add(pool, {&input}, input.quantization()));
 }
 
+Graph int8_resize(Random& random) {
+  Model model(random);
+  Value& input = quantized_image(model, random, any_channels(random));
+  Resize resize;
+  for (const int axis : {0, 1}) {
+    const std::int64_t size = input.shape()[axis + 1];
+    const auto sampling = random.pick(
+        {&Resize::Axis::half_pixel, &Resize::Axis::align_corners, &Resize::Axis::asymmetric});
+    resize.axes[axis] = sampling(size, random.chance(0.5) ? 2 * size : random.integer(1, 20));
+  }
+  return model.finish(model.add(resize, {&input}, input.quantization()));
+}
+
 Graph int8_rows(Random& random) {
   Model model(random);
   Value& input = any_input(model, random, any_shape(random));
@@ -375,8 +391,10 @@ Graph int8_rows(Random& random) {
     return model.finish(model.add(Softmax{axis, random.real(0.5F, 4)}, {&input},
                                   input.dtype() == DType::Int8 ? for_int8 : for_int16));
   }
-  Reduce reduce = {random.pick({Reduce::Kind::Sum, Reduce::Kind::Mean}), {axis}};
+  Reduce reduce = {random.pick({Reduce::Kind::Sum, Reduce::Kind::Mean, Reduce::Kind::Max}), {axis}};
   if (axis + 1 < input.rank() && random.chance(0.5)) reduce.axes.push_back(axis + 1);
+  if (reduce.kind == Reduce::Kind::Max)
+    return model.finish(model.add(reduce, {&input}, input.quantization()));
   return model.finish(model.add(reduce, {&input}, any_quantization(random, input.dtype())));
 }
 
@@ -440,8 +458,9 @@ std::vector<Sampler> int8_samplers() {
           {"int8_matmul", int8_matmul},
           {"int8_colour_planes", int8_colour_planes, 5},
           {"int8_transpose", int8_transpose, 10},
-          {"int8_binary", int8_binary},
+          {"int8_binary", int8_binary, 60},
           {"int8_pool", int8_pool},
+          {"int8_resize", int8_resize, 15},
           {"int8_rows", int8_rows},
           {"int8_long_softmax", int8_long_softmax, 12},
           {"int8_layer_norm", int8_layer_norm},

@@ -35,6 +35,7 @@ void consider_int8_pool(const Request& request);
 void consider_int8_table(const Request& request);
 void consider_int8_softmax(const Request& request);
 void consider_int8_layer_norm(const Request& request);
+void consider_int8_resize(const Request& request);
 void consider_int8_conversion(const Request& request);
 
 // movement/
@@ -80,6 +81,7 @@ inline constexpr Implementation kImplementations[] = {
     {"int8_table", consider_int8_table, Results::Exact},
     {"int8_softmax", consider_int8_softmax, Results::Exact},
     {"int8_layer_norm", consider_int8_layer_norm, Results::Exact},
+    {"int8_resize", consider_int8_resize, Results::Exact},
     {"int8_conversion", consider_int8_conversion, Results::Exact},
 };
 

@@ -46,7 +46,8 @@ void look_up_each(const void* table, const std::byte* data, std::byte* output, s
 std::optional<arithmetic::LinearSum> linear_sum_of(WeightPool& pool, const Node& node) {
   constexpr std::int64_t kElementsWorthFitting = 2048;
   const TensorType& type = node.output().type();
-  if (node.as<Binary>().kind == Binary::Kind::Mul || type.dtype != DType::Int8 ||
+  const Binary::Kind kind = node.as<Binary>().kind;
+  if ((kind != Binary::Kind::Add && kind != Binary::Kind::Sub) || type.dtype != DType::Int8 ||
       type.elements() < kElementsWorthFitting) {
     return std::nullopt;
   }
@@ -54,6 +55,28 @@ std::optional<arithmetic::LinearSum> linear_sum_of(WeightPool& pool, const Node&
     *kept = arithmetic::fit_linear_sum(node).value_or(arithmetic::LinearSum{});
   });
   return sum.shift > 0 ? std::optional(sum) : std::nullopt;
+}
+
+std::optional<Int8BinaryCall::Kind> kind_in_call(Binary::Kind kind) {
+  using enum Int8BinaryCall::Kind;
+  switch (kind) {
+    case Binary::Kind::Add: return Add;
+    case Binary::Kind::Sub: return Sub;
+    case Binary::Kind::SquaredDifference: return SquaredDifference;
+    case Binary::Kind::Mul: return Mul;
+    case Binary::Kind::PRelu: return PRelu;
+    case Binary::Kind::Min: return Min;
+    case Binary::Kind::Max: return Max;
+    default: return std::nullopt;
+  }
+}
+
+arithmetic::AddParameters multipliers_of(const Node& node, Int8BinaryCall::Kind kind) {
+  using enum Int8BinaryCall::Kind;
+  if (kind == Min || kind == Max) return {};
+  if (kind != Mul && kind != PRelu) return arithmetic::add_parameters(node);
+  return {.lhs = kind == PRelu ? arithmetic::rescale_multiplier(node) : arithmetic::Multiplier{},
+          .result = arithmetic::product_multiplier(node)};
 }
 
 class ElementMapKernel final : public Kernel {
@@ -87,29 +110,25 @@ class ElementMapKernel final : public Kernel {
 }  // namespace
 
 std::optional<Int8BinaryCall> int8_binary_rule(const Node& node) {
-  using enum Int8BinaryCall::Kind;
   const auto* op = node.get_if<Binary>();
   if (op == nullptr || !keeps_quantized_type(node) || !is_quantized_data(node.input(1)) ||
       node.input(1).dtype() != node.output().dtype()) {
     return std::nullopt;
   }
-  const bool multiplies = op->kind == Binary::Kind::Mul;
-  if (!multiplies && op->kind != Binary::Kind::Add && op->kind != Binary::Kind::Sub)
-    return std::nullopt;
-  const arithmetic::AddParameters rule =
-      multiplies ? arithmetic::AddParameters{.result = arithmetic::product_multiplier(node)}
-                 : arithmetic::add_parameters(node);
+  const std::optional<Int8BinaryCall::Kind> kind = kind_in_call(op->kind);
+  if (!kind) return std::nullopt;
+  const arithmetic::AddParameters rule = multipliers_of(node, *kind);
   const auto operand = [&](size_t input, arithmetic::Multiplier to_common) {
-    return Int8BinaryCall::Operand{.zero_point = node.input(input).quantization().zero_point(),
-                                   .to_common = to_common};
+    const Quantization& own = node.input(input).quantization();
+    return Int8BinaryCall::Operand{
+        .zero_point = own.zero_point(), .scale = own.scale(), .to_common = to_common};
   };
-  return Int8BinaryCall{.kind = multiplies                      ? Mul
-                                : op->kind == Binary::Kind::Add ? Add
-                                                                : Sub,
+  return Int8BinaryCall{.kind = *kind,
                         .element_bytes = element_bytes(node.output()),
                         .operands = {operand(0, rule.lhs), operand(1, rule.rhs)},
                         .left_shift = rule.left_shift,
                         .result = rule.result,
+                        .result_scale = node.output().quantization().scale(),
                         .stage = arithmetic::output_stage(node.output().type(), op->activation)};
 }
 

@@ -14,8 +14,9 @@ namespace strop::cpu::native {
 /// What an `ElementMap` runs.
 struct MapStep {
   Nodes nodes;
-  const Value*
-      data;  ///< The input that `apply` is handed. Any other is read where `bind` finds it.
+
+  /// The input that `apply` is handed. Any other is read where `bind` finds it.
+  const Value* data;
 
   const Value& result() const { return nodes.back()->output(); }
 
@@ -24,7 +25,7 @@ struct MapStep {
 };
 
 /// The steps that start at `node` and take `data`: functions of one element of 8 or 16 bits, which
-/// are looked up in a table, or the sum, difference or product of two tensors of the result's size
+/// are looked up in a table, or arithmetic on two tensors of the result's size
 /// and type.
 std::vector<MapStep> map_steps_from(const Node& node, const Value& data, const Settings& settings);
 
@@ -53,8 +54,8 @@ class ElementMap {
   std::optional<arithmetic::LinearSum> sum_;
 };
 
-/// The arithmetic of a quantized `Add`, `Sub` or `Mul`, without its tensors and sizes. Otherwise
-/// nothing.
+/// The arithmetic of a quantized `Binary`, without its tensors and sizes, if there is a loop for
+/// it.
 std::optional<Int8BinaryCall> int8_binary_rule(const Node& node);
 
 struct MapChain {

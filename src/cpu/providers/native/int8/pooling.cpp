@@ -1,4 +1,4 @@
-// Pooling, and the sums and means that come to pooling one long row.
+// Pooling, and the sums, means and maxima that come to pooling one long row.
 
 #include "arithmetic/requantization.h"
 #include "cpu/providers/cost.h"
@@ -115,13 +115,14 @@ void consider_windows(const Request& request) {
   offer_pooling(request, {&node, pool, node.input(0).shape(), node.output().shape(), call});
 }
 
-void consider_sums(const Request& request) {
+void consider_reduction(const Request& request) {
   const Node& node = request.node();
   const Reduce& reduce = node.as<Reduce>();
   const Axes& axes = reduce.axes;
   const bool is_sum = reduce.kind == Reduce::Kind::Sum || reduce.kind == Reduce::Kind::Mean;
-  if (!request.need(is_sum && !axes.empty() && axes.back() - axes.front() + 1 == std::ssize(axes),
-                    "it only sums neighbouring axes")) {
+  const bool are_neighbours = !axes.empty() && axes.back() - axes.front() + 1 == std::ssize(axes);
+  if (!request.need((is_sum || reduce.kind == Reduce::Kind::Max) && are_neighbours,
+                    "it only takes the sum or the maximum of neighbouring axes")) {
     return;
   }
   const std::span<const std::int64_t> shape = node.input(0).shape();
@@ -129,7 +130,7 @@ void consider_sums(const Request& request) {
   const std::int64_t count = element_count(shape.subspan(axes.front(), axes.size()));
   const std::int64_t inner = element_count(shape.subspan(axes.back() + 1));
   const Int8PoolCall call = {
-      .kind = Int8PoolCall::Kind::ScaledSum,
+      .kind = is_sum ? Int8PoolCall::Kind::ScaledSum : Int8PoolCall::Kind::Max,
       .element_bytes = element_bytes(node.output()),
       .stage = arithmetic::output_stage(node.output().type()),
       .bias = arithmetic::wrap32(-count * node.input(0).quantization().zero_point()),
@@ -145,7 +146,7 @@ void consider_int8_pool(const Request& request) {
   const Node& node = request.node();
   if (!keeps_quantized_type(node)) return;
   if (node.is<Pool>() && node.output().rank() == 4) consider_windows(request);
-  if (node.is<Reduce>()) consider_sums(request);
+  if (node.is<Reduce>()) consider_reduction(request);
 }
 
 }  // namespace strop::cpu::native

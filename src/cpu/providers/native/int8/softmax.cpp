@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "arithmetic/softmax_rule.h"
 #include "arithmetic/wide_softmax_rule.h"
 #include "cpu/providers/cost.h"
@@ -26,16 +29,22 @@ ExponentialsCall exponentials_by(const arithmetic::WideSoftmaxRule& rule) {
   return {.element_bytes = 2, .to_curve = rule.to_curve, .knots = rule.exp.knots.data()};
 }
 
-ProbabilitiesCall probabilities_by(const arithmetic::SoftmaxRule& rule, std::int64_t sum) {
+arithmetic::Multiplier reciprocal_of(const arithmetic::SoftmaxRule& rule, std::int64_t sum) {
   const auto [reciprocal, exponent] = arithmetic::softmax_divisor(sum);
-  return {1, shifting_right(reciprocal, 31 + exponent - rule.bits), rule.rescale, rule.stage};
+  return shifting_right(reciprocal, 31 + exponent - rule.bits);
 }
 
-ProbabilitiesCall probabilities_by(const arithmetic::WideSoftmaxRule& rule, std::int64_t sum) {
+arithmetic::Multiplier reciprocal_of(const arithmetic::WideSoftmaxRule& rule, std::int64_t sum) {
   const auto [reciprocal, shift] = rule.divisor(sum);
-  return {.element_bytes = 2,
-          .reciprocal = shifting_right(reciprocal << (31 - ExponentialsCall::kWideShift), shift),
-          .stage = {0, INT16_MIN, INT16_MAX}};
+  return shifting_right(reciprocal << (31 - ExponentialsCall::kWideShift), shift);
+}
+
+ProbabilitiesCall probabilities_by(const arithmetic::SoftmaxRule& rule) {
+  return {.element_bytes = 1, .rescale = rule.rescale, .stage = rule.stage};
+}
+
+ProbabilitiesCall probabilities_by(const arithmetic::WideSoftmaxRule& /*rule*/) {
+  return {.element_bytes = 2, .stage = {0, INT16_MIN, INT16_MAX}};
 }
 
 template <typename Element, auto RuleOf>
@@ -63,41 +72,73 @@ class Int8SoftmaxKernel final : public Kernel {
     threads_.for_each(shares_, [&](std::int64_t share, int /*thread*/) {
       std::byte* own = scratch_ + share * share_bytes();
       const Range rows = rows_.part(share, shares_);
-      for (std::int64_t row = rows.begin; row < rows.end; ++row) run_row(row, own);
+      for (std::int64_t row = rows.begin; row < rows.end; row += block_rows()) {
+        run_block({row, std::min(row + block_rows(), rows.end)}, own);
+      }
     });
   }
 
  private:
-  // Scratch holds a row's exponentials, and then a copy of a row whose elements lie apart.
+  // Each stage waits for the one before it, so several short rows take each stage together.
+  static constexpr std::int64_t kMostRows = 16;
+  std::int64_t block_rows() const {
+    constexpr std::int64_t kBlockElements = 2048;
+    return std::clamp<std::int64_t>(kBlockElements / length_, 1, kMostRows);
+  }
+
+  // Scratch holds a block's exponentials, and then a copy of rows whose elements lie apart.
   std::int64_t exponential_bytes() const {
-    return round_up(length_ * std::int64_t{sizeof(std::int32_t)}, kAlignment);
+    return round_up((block_rows() * length_ + routines_.lanes) * std::int64_t{sizeof(std::int32_t)},
+                    kAlignment);
   }
   std::int64_t share_bytes() const {
-    const std::int64_t copy_bytes = stride_ > 1 ? length_ * std::int64_t{sizeof(Element)} : 0;
-    return exponential_bytes() + round_up(copy_bytes, kAlignment);
+    const std::int64_t copied = stride_ > 1 ? block_rows() * length_ + routines_.lanes : 0;
+    return exponential_bytes() + round_up(copied * std::int64_t{sizeof(Element)}, kAlignment);
   }
 
-  void run_row(std::int64_t row, std::byte* scratch) const {
+  void run_block(Range rows, std::byte* scratch) const {
     auto* exponentials = reinterpret_cast<std::int32_t*>(scratch);
-    if (stride_ == 1) {
-      return normalize(input_ + row * length_, exponentials, output_ + row * length_);
+    const std::int64_t count = rows.size();
+    const std::int64_t length = length_;
+    const std::int64_t stride = stride_;
+    if (stride == 1) {
+      const std::int64_t first = rows.begin * length;
+      return normalize(input_ + first, count, exponentials, output_ + first);
     }
-    const std::int64_t first = row / stride_ * length_ * stride_ + row % stride_;
+    std::array<std::int64_t, kMostRows> firsts = {};
+    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+      firsts[row - rows.begin] = row / stride * length * stride + row % stride;
+    }
     auto* copy = reinterpret_cast<Element*>(scratch + exponential_bytes());
-    for (std::int64_t i = 0; i < length_; ++i) copy[i] = input_[first + i * stride_];
-    normalize(copy, exponentials, copy);
-    for (std::int64_t i = 0; i < length_; ++i) output_[first + i * stride_] = copy[i];
+    for (std::int64_t i = 0; i < length; ++i) {
+      const Element* from = input_ + i * stride;
+      for (std::int64_t row = 0; row < count; ++row) copy[row * length + i] = from[firsts[row]];
+    }
+    normalize(copy, count, exponentials, copy);
+    for (std::int64_t i = 0; i < length; ++i) {
+      Element* to = output_ + i * stride;
+      for (std::int64_t row = 0; row < count; ++row) to[firsts[row]] = copy[row * length + i];
+    }
   }
 
-  void normalize(const Element* row, std::int32_t* exponentials, Element* result) const {
+  void normalize(const Element* input, std::int64_t rows, std::int32_t* exponentials,
+                 Element* output) const {
+    std::array<std::int64_t, kMostRows> sums = {};
     ExponentialsCall first = exponentials_by(rule_);
     first.count = length_;
-    first.input = row;
-    first.exponentials = exponentials;
-    ProbabilitiesCall second = probabilities_by(rule_, routines_.int8_exponentials(first));
+    for (std::int64_t row = 0; row < rows; ++row) {
+      first.input = input + row * length_;
+      first.exponentials = exponentials + row * length_;
+      sums[row] = routines_.int8_exponentials(first);
+    }
+    std::array<arithmetic::Multiplier, kMostRows> reciprocals;
+    for (std::int64_t row = 0; row < rows; ++row)
+      reciprocals[row] = reciprocal_of(rule_, sums[row]);
+    ProbabilitiesCall second = probabilities_by(rule_);
+    second.reciprocals = std::span(reciprocals).first(rows);
     second.count = length_;
     second.exponentials = exponentials;
-    second.output = result;
+    second.output = output;
     routines_.int8_probabilities(second);
   }
 

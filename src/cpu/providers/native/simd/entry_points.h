@@ -41,6 +41,7 @@ void int8_pool(const Int8PoolCall& call);
 std::int64_t int8_exponentials(const ExponentialsCall& call);
 void int8_probabilities(const ProbabilitiesCall& call);
 void int8_layer_norm(const Int8LayerNormCall& call);
+void int8_resize(const Int8ResizeCall& call);
 void quantize(const ConversionCall& call);
 void dequantize(const ConversionCall& call);
 

@@ -45,13 +45,26 @@ HWY_INLINE void load_centered(const Int8BinaryCall::Operand& operand, std::int64
 HWY_INLINE Ints on_common_scale(Ints steps, int left_shift, arithmetic::Multiplier multiplier,
                                 const Multipliers& multipliers) {
   constexpr arithmetic::Multiplier kHalf = {1 << 30, 0};
-  if (multiplier == kHalf) return hn::ShiftLeftSame(steps, left_shift - 1);
+  if (multiplier == kHalf && left_shift > 0) return hn::ShiftLeftSame(steps, left_shift - 1);
   return requantize(hn::ShiftLeftSame(steps, left_shift), multipliers);
 }
 
+// Adding the float just below a half, and truncating, rounds ties away from zero.
+HWY_INLINE Ints steps_of_reals(Vector reals, Vector scale) {
+  constexpr float kFarOut = 1 << 17;
+  constexpr float kNearlyHalf = 0x1.fffffep-2F;
+  const Vector exact = hn::Div(reals, scale);
+  const Vector steps = clamp(hn::IfThenZeroElse(hn::IsNaN(exact), exact), -kFarOut, kFarOut);
+  return truncate_in_range(hn::Add(steps, hn::CopySignToAbs(splat(kNearlyHalf), steps)));
+}
+
+using BinaryKind = Int8BinaryCall::Kind;
+
 // This and the following take a copy of their call, which storing bytes could otherwise change.
-template <typename Element, bool Multiplies>
+// The loop for `Add` also does the differences, and that for `Max` does `Min`.
+template <typename Element, BinaryKind Family>
 void combine_rows(const Int8BinaryCall call) {
+  using enum Int8BinaryCall::Kind;
   constexpr int kVectors = kVectorsPerStore<Element>;
   const auto& [lhs, rhs] = call.operands;
   const Multipliers lhs_multipliers = splat_multiplier(lhs.to_common);
@@ -60,29 +73,48 @@ void combine_rows(const Int8BinaryCall call) {
   auto* output = static_cast<Element*>(call.output);
   for (std::int64_t row = 0; row < call.rows; ++row, output += call.columns) {
     for (std::int64_t column = 0; column < call.columns; column += kVectors * kLanes) {
-      Ints a[kVectors];
-      Ints b[kVectors];
-      load_centered<Element>(lhs, row, column, a);
-      load_centered<Element>(rhs, row, column, b);
+      Ints firsts[kVectors];
+      Ints seconds[kVectors];
+      load_centered<Element>(lhs, row, column, firsts);
+      load_centered<Element>(rhs, row, column, seconds);
+      Ints steps[kVectors];
       STROP_UNROLL for (int v = 0; v < kVectors; ++v) {
-        if constexpr (Multiplies) {
-          a[v] = hn::Mul(a[v], b[v]);
+        const Ints a = firsts[v];
+        const Ints b = seconds[v];
+        if constexpr (Family == Add) {
+          const Ints x = on_common_scale(a, call.left_shift, lhs.to_common, lhs_multipliers);
+          const Ints y = on_common_scale(b, call.left_shift, rhs.to_common, rhs_multipliers);
+          const Ints sum = call.kind == Add ? hn::Add(x, y) : hn::Sub(x, y);
+          steps[v] = requantize(call.kind == SquaredDifference ? hn::Mul(sum, sum) : sum, result);
+        } else if constexpr (Family == Max) {
+          const Vector x = hn::Mul(hn::ConvertTo(kFloats, a), splat(lhs.scale));
+          const Vector y = hn::Mul(hn::ConvertTo(kFloats, b), splat(rhs.scale));
+          steps[v] = steps_of_reals(call.kind == Max ? hn::Max(x, y) : hn::Min(x, y),
+                                    splat(call.result_scale));
         } else {
-          a[v] = on_common_scale(a[v], call.left_shift, lhs.to_common, lhs_multipliers);
-          b[v] = on_common_scale(b[v], call.left_shift, rhs.to_common, rhs_multipliers);
-          a[v] = call.kind == Int8BinaryCall::Kind::Add ? hn::Add(a[v], b[v]) : hn::Sub(a[v], b[v]);
+          steps[v] = requantize(hn::Mul(a, b), result);
+          if constexpr (Family == PRelu) {
+            steps[v] = hn::IfNegativeThenElse(a, steps[v], requantize(a, lhs_multipliers));
+          }
         }
-        a[v] = requantize(a[v], result);
       }
-      store_vectors(a, call.stage, output + column, call.columns - column);
+      store_vectors(steps, call.stage, output + column, call.columns - column);
     }
   }
 }
 
 template <typename Element>
 void combine_elements(const Int8BinaryCall& call) {
-  if (call.kind == Int8BinaryCall::Kind::Mul) return combine_rows<Element, true>(call);
-  combine_rows<Element, false>(call);
+  using enum Int8BinaryCall::Kind;
+  switch (call.kind) {
+    case Add:
+    case Sub:
+    case SquaredDifference: return combine_rows<Element, Add>(call);
+    case Mul: return combine_rows<Element, Mul>(call);
+    case PRelu: return combine_rows<Element, PRelu>(call);
+    case Min:
+    case Max: return combine_rows<Element, Max>(call);
+  }
 }
 
 template <typename Element>
@@ -113,15 +145,29 @@ HWY_INLINE Ints divide_rounding(Ints sums, std::int32_t count) {
   return hn::IfNegativeThenElse(sums, hn::Neg(quotient), quotient);
 }
 
+// A single channel would leave the other lanes idle, so they share out its row.
+template <typename Element>
+HWY_INLINE Ints sums_of_row(const Int8PoolCall& call, const Element* row) {
+  const Ints zero = hn::Zero(kInts);
+  Ints sums = zero;
+  if (call.channels == 1) {
+    for (std::int64_t x = 0; x < call.columns; x += kLanes) {
+      sums = hn::Add(sums, first_ints(load_as_ints(row + x), call.columns - x, zero));
+    }
+    return hn::SumOfLanes(kInts, sums);
+  }
+  for (std::int64_t x = 0; x < call.columns; ++x) {
+    sums = hn::Add(sums, load_as_ints(row + x * call.channels));
+  }
+  return sums;
+}
+
 template <typename Element>
 HWY_INLINE void pool_sums(const Int8PoolCall& call, const Element* window, Element* output) {
   for (std::int64_t c = 0; c < call.channels; c += kLanes) {
     Ints sums = splat_int(call.bias);
     for (std::int64_t y = 0; y < call.rows; ++y) {
-      const Element* row = window + y * call.row_stride + c;
-      for (std::int64_t x = 0; x < call.columns; ++x) {
-        sums = hn::Add(sums, load_as_ints(row + x * call.channels));
-      }
+      sums = hn::Add(sums, sums_of_row(call, window + y * call.row_stride + c));
     }
     const Ints steps =
         call.kind == Int8PoolCall::Kind::Average
@@ -144,13 +190,38 @@ void pool_windows(const Int8PoolCall call) {
   }
 }
 
-// Adding the float just below a half, and truncating, rounds ties away from zero.
-HWY_INLINE Ints steps_of_reals(Vector reals, Vector scale) {
-  constexpr float kFarOut = 1 << 17;
-  constexpr float kNearlyHalf = 0x1.fffffep-2F;
-  const Vector exact = hn::Div(reals, scale);
-  const Vector steps = clamp(hn::IfThenZeroElse(hn::IsNaN(exact), exact), -kFarOut, kFarOut);
-  return truncate_in_range(hn::Add(steps, hn::CopySignToAbs(splat(kNearlyHalf), steps)));
+// Has `Blend::kFractionBits` more than `low` and `high`.
+HWY_INLINE Ints blended(Ints low, Ints high, std::int32_t high_weight) {
+  return hn::Add(hn::ShiftLeft<Blend::kFractionBits>(low),
+                 hn::Mul(hn::Sub(high, low), splat_int(high_weight)));
+}
+
+// Blending int16 twice would take 36 bits, so the second time the fractions go by themselves.
+template <typename Element>
+void resize_row(const Int8ResizeCall call) {
+  constexpr int kBits = Blend::kFractionBits;
+  constexpr arithmetic::OutputStage kStage = {0, std::numeric_limits<Element>::min(),
+                                              std::numeric_limits<Element>::max()};
+  const Ints fraction = splat_int((1 << kBits) - 1);
+  const Element* top = static_cast<const Element*>(call.input) + call.rows.low;
+  const Element* bottom = static_cast<const Element*>(call.input) + call.rows.high;
+  auto* output = static_cast<Element*>(call.output);
+  for (const auto [low, high, weight] : call.columns) {
+    for (std::int64_t c = 0; c < call.channels; c += kLanes) {
+      const Ints upper = blended(load_as_ints(top + low + c), load_as_ints(top + high + c), weight);
+      const Ints lower =
+          blended(load_as_ints(bottom + low + c), load_as_ints(bottom + high + c), weight);
+      const Ints coarse = blended(hn::ShiftRight<kBits>(upper), hn::ShiftRight<kBits>(lower),
+                                  call.rows.high_weight);
+      const Ints fine =
+          blended(hn::And(upper, fraction), hn::And(lower, fraction), call.rows.high_weight);
+      const Ints sign = hn::BroadcastSignBit(hn::Add(coarse, hn::ShiftRight<kBits>(fine)));
+      const Ints nudged = hn::Add(fine, hn::Add(splat_int(1 << (2 * kBits - 1)), sign));
+      store_steps(hn::ShiftRight<kBits>(hn::Add(coarse, hn::ShiftRight<kBits>(nudged))), kStage,
+                  output + c, call.channels - c);
+    }
+    output += call.channels;
+  }
 }
 
 template <typename Element>
@@ -194,6 +265,10 @@ void int8_binary(const Int8BinaryCall& call) {
 
 void int8_pool(const Int8PoolCall& call) {
   (call.element_bytes == 1 ? pool_windows<std::int8_t> : pool_windows<std::int16_t>)(call);
+}
+
+void int8_resize(const Int8ResizeCall& call) {
+  (call.element_bytes == 1 ? resize_row<std::int8_t> : resize_row<std::int16_t>)(call);
 }
 
 void quantize(const ConversionCall& call) {

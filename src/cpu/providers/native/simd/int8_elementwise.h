@@ -1,22 +1,32 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "arithmetic/fixed_point.h"
 #include "arithmetic/linear_sum.h"
 
 namespace strop::cpu::native {
 
-/// Rows of `stage(requantize(a + b, result))` or the same of `a * b`, where a and b are the
-/// operands less their zero points, and for a sum on a common scale.
+/// Rows of a function of two operands, each less its zero point. Sums and differences are taken on
+/// a common scale. They and products then get `stage(requantize(x, result))`.
 struct Int8BinaryCall {
-  enum class Kind { Add, Sub, Mul };
+  enum class Kind {
+    Add,
+    Sub,
+    SquaredDifference,
+    Mul,
+    PRelu,  ///< As `Mul` where the first is below zero. Elsewhere its `to_common` rescales it.
+    Min,    ///< This and the next compare real numbers, and quantize the result.
+    Max,
+  };
   struct Operand {
     const void* data;
     bool is_scalar;  ///< Along a row.
     std::int64_t row_stride;
     std::int32_t zero_point;
-    arithmetic::Multiplier to_common;  ///< At most a half.
+    float scale;
+    arithmetic::Multiplier to_common;
   };
 
   Kind kind;
@@ -24,6 +34,7 @@ struct Int8BinaryCall {
   Operand operands[2];
   int left_shift;
   arithmetic::Multiplier result;
+  float result_scale;
   arithmetic::OutputStage stage;
   void* output;
   std::int64_t columns;
@@ -64,6 +75,25 @@ struct Int8PoolCall {
   std::int64_t columns;
   std::int64_t windows;
   std::int64_t window_stride;
+  const void* input;
+  void* output;
+};
+
+/// Two neighbouring rows or columns, in elements from the start, and how much the second counts.
+struct Blend {
+  static constexpr int kFractionBits = 10;
+
+  std::int64_t low;
+  std::int64_t high;
+  std::int32_t high_weight;
+};
+
+/// One row of a bilinear resize, which rounds once, ties away from zero.
+struct Int8ResizeCall {
+  int element_bytes;
+  std::int64_t channels;
+  Blend rows;
+  std::span<const Blend> columns;
   const void* input;
   void* output;
 };

@@ -10,12 +10,6 @@ HWY_BEFORE_NAMESPACE();
 namespace strop::cpu::native::HWY_NAMESPACE {
 namespace {
 
-// The lanes from `count` on are `filler`.
-HWY_INLINE Ints first_ints(Ints ints, std::int64_t count, Ints filler) {
-  if (HWY_LIKELY(count >= kLanes)) return ints;
-  return hn::IfThenElse(hn::FirstN(kInts, count), ints, filler);
-}
-
 template <typename Tag>
 HWY_INLINE std::int64_t total_of(Tag tag, hn::Vec<Tag> lanes) {
   return hn::GetLane(hn::SumOfLanes(tag, lanes));
@@ -71,13 +65,19 @@ std::int64_t exponentials_of_row(const ExponentialsCall call) {
 }
 
 template <typename Element>
-void probabilities_of_row(const ProbabilitiesCall call) {
-  const Multipliers reciprocal = splat_multiplier(call.reciprocal);
+void probabilities_of_rows(const ProbabilitiesCall call) {
   const Multipliers rescale = splat_multiplier(call.rescale.value_or(arithmetic::Multiplier{}));
-  for (std::int64_t i = 0; i < call.count; i += kLanes) {
-    Ints steps = requantize(hn::LoadU(kInts, call.exponentials + i), reciprocal);
-    if (call.rescale) steps = requantize(steps, rescale);
-    store_steps(steps, call.stage, static_cast<Element*>(call.output) + i, call.count - i);
+  const std::int32_t* exponentials = call.exponentials;
+  auto* output = static_cast<Element*>(call.output);
+  for (const arithmetic::Multiplier own : call.reciprocals) {
+    const Multipliers reciprocal = splat_multiplier(own);
+    for (std::int64_t i = 0; i < call.count; i += kLanes) {
+      Ints steps = requantize(hn::LoadU(kInts, exponentials + i), reciprocal);
+      if (call.rescale) steps = requantize(steps, rescale);
+      store_steps(steps, call.stage, output + i, call.count - i);
+    }
+    exponentials += call.count;
+    output += call.count;
   }
 }
 
@@ -138,8 +138,8 @@ std::int64_t int8_exponentials(const ExponentialsCall& call) {
 }
 
 void int8_probabilities(const ProbabilitiesCall& call) {
-  if (call.element_bytes == 1) return probabilities_of_row<std::int8_t>(call);
-  probabilities_of_row<std::int16_t>(call);
+  if (call.element_bytes == 1) return probabilities_of_rows<std::int8_t>(call);
+  probabilities_of_rows<std::int16_t>(call);
 }
 
 void int8_layer_norm(const Int8LayerNormCall& call) {

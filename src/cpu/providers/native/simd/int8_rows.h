@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "arithmetic/fixed_point.h"
 
@@ -25,10 +26,11 @@ struct ExponentialsCall {
   std::int32_t* exponentials;  ///< Written in whole vectors.
 };
 
-/// The second half: `stage(requantize(requantize(exponential, reciprocal), rescale))`.
+/// The second half, for rows that lie one after another:
+/// `stage(requantize(requantize(exponential, reciprocal), rescale))`.
 struct ProbabilitiesCall {
   int element_bytes;
-  arithmetic::Multiplier reciprocal;
+  std::span<const arithmetic::Multiplier> reciprocals;  ///< One for each row.
   std::optional<arithmetic::Multiplier> rescale;
   arithmetic::OutputStage stage;
   std::int64_t count;

@@ -30,6 +30,12 @@ HWY_INLINE Ints load_as_ints(const Element* from) {
   return hn::PromoteTo(kInts, hn::LoadU(hn::Rebind<Element, decltype(kInts)>(), from));
 }
 
+/// The lanes from `count` on are those of `filler`.
+HWY_INLINE Ints first_ints(Ints ints, std::int64_t count, Ints filler) {
+  if (HWY_LIKELY(count >= kLanes)) return ints;
+  return hn::IfThenElse(hn::FirstN(kInts, count), ints, filler);
+}
+
 /// For floats that an int holds. Highway's own conversion also spends time on the others.
 HWY_INLINE Ints truncate_in_range(Vector reals) {
 #if HWY_TARGET == HWY_AVX3

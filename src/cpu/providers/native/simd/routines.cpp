@@ -40,6 +40,7 @@ Routines routines_with(Features features) {
       .int8_exponentials = int8_exponentials,
       .int8_probabilities = int8_probabilities,
       .int8_layer_norm = int8_layer_norm,
+      .int8_resize = int8_resize,
       .quantize = quantize,
       .dequantize = dequantize,
   };

@@ -22,6 +22,7 @@ struct FillCall;
 struct Int8BinaryCall;
 struct Int8LayerNormCall;
 struct Int8PoolCall;
+struct Int8ResizeCall;
 struct LayerNormCall;
 struct LinearSumCall;
 struct LookupCall;
@@ -79,6 +80,7 @@ struct Routines {
   std::int64_t (*int8_exponentials)(const ExponentialsCall&);
   void (*int8_probabilities)(const ProbabilitiesCall&);
   void (*int8_layer_norm)(const Int8LayerNormCall&);
+  void (*int8_resize)(const Int8ResizeCall&);
   void (*quantize)(const ConversionCall&);
   void (*dequantize)(const ConversionCall&);
 
