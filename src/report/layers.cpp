@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
 #include "support/text.h"
 
@@ -92,7 +93,10 @@ std::string kind_of(const Step& step) {
   constexpr size_t kMostSpelledOut = 3;
   const std::vector<std::string> kinds = of_working_nodes(step, step.kinds);
   if (kinds.size() <= kMostSpelledOut) return join(kinds, "+");
-  return kinds.front() + "+" + std::to_string(kinds.size() - 1);
+  // Attention begins with the moves and scales of its inputs, which do not say what it is.
+  const auto product = std::ranges::find(kinds, MatMul::name());
+  return (product != kinds.end() ? *product : kinds.front()) + "+" +
+         std::to_string(kinds.size() - 1);
 }
 
 std::string source_of(const Step& step) {

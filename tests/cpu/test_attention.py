@@ -1,6 +1,7 @@
 """Attention as its exporters write it: one step, with PyTorch's and onnxruntime's results."""
 
 import math
+import re
 import warnings
 
 import onnxruntime
@@ -145,3 +146,10 @@ def test_attention_is_one_step(strop, tmp_path, kind, form):
     if not kind.startswith("multihead"):
         others = {kind for step in steps if step is not attention for kind in step["kinds"]}
         assert not others & {"Transpose", "Slice"}
+
+
+@pytest.mark.full
+def test_bench_calls_attention_by_its_product(strop, tmp_path):
+    model, inputs = KINDS["whisper"]()
+    report = strop("bench", export(model.eval(), inputs, tmp_path / "model.pt2")).stdout
+    assert re.search(r" MatMul\+\d+ ", report)
