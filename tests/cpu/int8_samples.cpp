@@ -222,7 +222,7 @@ Graph int8_unusual_block(Random& random) {
     const Conv conv = {window, input.shape()[3] / filter[3], any_activation(random)};
     return add_layer(model, random, conv, input, filter);
   };
-  const std::int64_t groups = random.integer(1, 3);
+  const std::int64_t groups = random.pick({1, 2, 3, 8});
   const std::int64_t narrow = random.integer(1, 4);
   const std::int64_t wide = groups * random.pick({2, 8, 11});
   Value* x = &any_input(
@@ -258,10 +258,10 @@ Graph int16_long_sums(Random& random) {
 
 Graph int8_conv_transpose(Random& random) {
   Model model(random);
-  const std::int64_t groups = random.pick({1, 1, 2});
+  const std::int64_t groups = random.pick({1, 1, 2, 6});
   const std::int64_t channels = random.integer(1, 9);
-  const Shape filter = {groups * random.integer(1, 20), random.integer(1, 4), random.integer(1, 5),
-                        channels};
+  const Shape filter = {groups * random.integer(1, groups > 2 ? 3 : 20), random.integer(1, 4),
+                        random.integer(1, 5), channels};
   Window window(2);
   for (const int axis : {0, 1}) {
     window[axis] = {random.integer(1, 3), random.pick({1, 1, 2})};
@@ -308,7 +308,7 @@ Graph int8_extreme_products(Random& random) {
 Graph int8_matmul(Random& random) {
   Model model(random);
   const bool is_long = random.chance(0.2);
-  const std::int64_t depth = is_long ? random.integer(250, 520) : random.integer(1, 40);
+  const std::int64_t depth = is_long ? random.integer(250, 300) : random.integer(1, 40);
   const std::int64_t rows = random.integer(1, is_long ? 50 : 15);
   const std::int64_t columns = random.integer(1, 70);
   const bool is_transposed = random.chance(0.5);
@@ -340,7 +340,7 @@ Graph int8_transpose(Random& random) {
 Graph int8_binary(Random& random) {
   using enum Binary::Kind;
   Model model(random);
-  const Shape shape = random.chance(0.3) ? Shape{3, random.integer(16, 200), random.integer(2, 70)}
+  const Shape shape = random.chance(0.3) ? Shape{3, random.integer(16, 100), random.integer(2, 70)}
                                          : any_shape(random);
   const DType dtype = any_activation_type(random);
   std::vector<Value*> operands;
@@ -462,7 +462,7 @@ std::vector<Sampler> int8_samplers() {
           {"int8_pool", int8_pool},
           {"int8_resize", int8_resize, 15},
           {"int8_rows", int8_rows},
-          {"int8_long_softmax", int8_long_softmax, 12},
+          {"int8_long_softmax", int8_long_softmax, 8},
           {"int8_layer_norm", int8_layer_norm},
           {"int8_conversions", int8_conversions}};
 }

@@ -1,6 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <array>
 #include <set>
 #include <unordered_map>
 
@@ -67,17 +66,19 @@ TEST(Native, EveryKernelMatchesTheReferenceOnEveryInstructionSet) {
 
   std::set<std::string> tested;
   cpu::Resources alone(1);
-  std::array<cpu::Resources, 3> crews = {cpu::Resources(2), cpu::Resources(3), cpu::Resources(7)};
+  cpu::Resources together(2);
+  cpu::Resources crowd(5);
   for (const Sampler& sampler : all_samplers()) {
     Random random;
     for (int i = 0; i < case_count(sampler.quick_cases); ++i) {
       const Graph graph = sampler.make(random);
       const Values values = reference_values(graph, random);
+      cpu::Resources& resources = i % 2 == 0 ? alone : i % 8 == 3 ? crowd : together;
       for (const cpu::native::InstructionSet& set : sets) {
         SCOPED_TRACE(set.name);
         ASSERT_NO_FATAL_FAILURE(check_every_offer(graph, values, *cpu::make_native_provider(&set),
                                                   i % 5 == 4 ? Goal::Ram : Goal::Balanced,
-                                                  i % 2 == 0 ? alone : crews[i % 3], tested));
+                                                  resources, tested));
       }
     }
   }

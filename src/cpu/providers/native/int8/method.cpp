@@ -34,9 +34,10 @@ std::int64_t padded_depth(const ConvLayer& layer, const Sweep& sweep, const Int8
   if (method.joined > 1) {
     return rows * round_up(sweep.columns.span(method.joined) * layer.input_channels, step);
   }
-  const bool joins_taps = layer.groups == 1 && layer.columns.window.dilation == 1;
-  return joins_taps ? rows * round_up(columns * layer.input_channels, step)
-                    : rows * columns * round_up(layer.input_channels, step);
+  const std::int64_t channels = method.merged * layer.input_channels;
+  const bool joins_taps = layer.groups == method.merged && layer.columns.window.dilation == 1;
+  return joins_taps ? rows * round_up(columns * channels, step)
+                    : rows * columns * round_up(channels, step);
 }
 
 double work_of(const ConvLayer& layer, const Sweep& sweep, const Int8Method& method, int lanes) {
@@ -46,11 +47,11 @@ double work_of(const ConvLayer& layer, const Sweep& sweep, const Int8Method& met
   constexpr double kConstantBytes = kPanelConstants * sizeof(std::int32_t);
   constexpr double kWaitingForLoads = 1.5;  // A panel of one vector loads a word for each product.
   const Int8Microkernel& microkernel = *method.microkernel;
-  const std::int64_t own_channels = method.joined * layer.output_channels;
-  const auto channels =
-      static_cast<double>(layer.is_depthwise() ? round_up(method.joined * sweep.output_channels,
-                                                          std::int64_t{microkernel.vectors} * lanes)
-                                               : layer.groups * round_up(own_channels, lanes));
+  const std::int64_t own_channels = method.joined * method.merged * layer.output_channels;
+  const auto channels = static_cast<double>(
+      layer.is_depthwise() ? round_up(method.joined * sweep.output_channels,
+                                      std::int64_t{microkernel.vectors} * lanes)
+                           : layer.groups / method.merged * round_up(own_channels, lanes));
   const auto depth = static_cast<double>(padded_depth(layer, sweep, method));
   const auto pixels =
       static_cast<double>(round_up(sweep.pixels() / method.joined, microkernel.fewest_pixels));
@@ -72,6 +73,14 @@ std::int64_t most_joined(const Request& request, const ConvLayer& layer) {
   }
   if (layer.is_transposed || layer.groups > 1 || request.settings().spares_memory()) return 1;
   return std::max<std::int64_t>(1, 3 * request.routines().lanes / layer.output_channels);
+}
+
+// The most groups whose results fit one vector.
+std::int64_t groups_to_merge(const ConvLayer& layer, int lanes) {
+  if (layer.is_depthwise()) return 1;
+  std::int64_t merged = std::max<std::int64_t>(1, lanes / layer.output_channels);
+  while (layer.groups % merged != 0) --merged;
+  return merged;
 }
 
 const Int8Method& preferred(const Int8Method& a, const Int8Method& b, const Settings& settings) {
@@ -110,6 +119,7 @@ Int8Method choose_method(const Request& request, const ConvLayer& layer,
                           std::ranges::all_of(layer.node->input(1).quantization().zero_points,
                                               [](std::int32_t zero) { return zero == 0; });
   const std::int64_t most = joining == Joining::Allowed ? most_joined(request, layer) : 1;
+  const std::int64_t merged = groups_to_merge(layer, routines.lanes);
   Int8Method best;
   for (const Int8Microkernel& microkernel : routines.int8_microkernels) {
     if (!has_all(routines.features, microkernel.needs) || !suits_windows(microkernel, layer) ||
@@ -118,7 +128,7 @@ Int8Method choose_method(const Request& request, const ConvLayer& layer,
     }
     for (std::int64_t joined = 1; joined <= most; ++joined) {
       if (joined > 1 && sweeps.front().columns.windows % joined != 0) continue;
-      Int8Method method = {&microkernel, joined};
+      Int8Method method = {&microkernel, joined, merged};
       for (const Sweep& sweep : sweeps)
         method.work += work_of(layer, sweep, method, routines.lanes);
       best = preferred(best, method, request.settings());

@@ -24,6 +24,10 @@ struct Int8Method {
   /// vectors better. It divides the length of a row.
   std::int64_t joined = 1;
 
+  /// So many neighbouring groups count as one, with zero weights between them, for the same reason.
+  /// It divides their number. A dense layer merges groups or joins pixels, never both.
+  std::int64_t merged = 1;
+
   double work = 0;  ///< In the unit of `Work::multiply_adds`.
 };
 

@@ -84,7 +84,8 @@ std::vector<Int8Panel> PanelPacker::pack(const Sweep& sweep, const PixelLayout& 
   const auto offsets = keep_words(pool_, steps.offsets.size(), [&] { return steps.offsets; });
   const bool is_depthwise = microkernel_.is_depthwise();
   const std::int64_t channels = method_.joined * sweep.output_channels;
-  const std::int64_t group_size = is_depthwise ? channels : channels / layer_.groups;
+  const std::int64_t group_size =
+      is_depthwise ? channels : channels / layer_.groups * method_.merged;
 
   std::vector<Int8Panel> panels;
   for (std::int64_t first = 0; first < channels; first += panels.back().channels) {
@@ -92,7 +93,8 @@ std::vector<Int8Panel> PanelPacker::pack(const Sweep& sweep, const PixelLayout& 
     const std::int64_t count = std::min(left, std::int64_t{vectors_for(left)} * lanes_);
     Int8Panel& panel = panels.emplace_back(pack_panel({first, first + count}, steps));
     if (microkernel_.packing != Packing::Bounded) panel.steps = offsets;
-    const std::int64_t input = is_depthwise ? first : first / group_size * layer_.input_channels;
+    const std::int64_t input =
+        is_depthwise ? first : first / group_size * method_.merged * layer_.input_channels;
     panel.input = static_cast<std::int32_t>(input * element_bytes(microkernel_.factors));
   }
   return panels;
@@ -101,23 +103,27 @@ std::vector<Int8Panel> PanelPacker::pack(const Sweep& sweep, const PixelLayout& 
 // The channels of joined depthwise pixels each read their own element, so one list does for all.
 PanelPacker::Steps PanelPacker::list_steps(const Sweep& sweep, const PixelLayout& patch) const {
   Steps steps;
+  const auto add_sources = [&](std::span<const SweepAxis::Tap> columns, std::int64_t group) {
+    steps.offsets.clear();
+    steps.sources.push_back(list_sources(sweep, columns, group, patch, steps.offsets));
+  };
   if (method_.joined == 1 || microkernel_.is_depthwise()) {
-    steps.sources = {list_sources(sweep, sweep.columns.taps, patch, steps.offsets)};
+    for (std::int64_t group = 0; group < method_.merged; ++group) {
+      add_sources(sweep.columns.taps, group);
+    }
     return steps;
   }
   for (std::int64_t window = 0; window < method_.joined; ++window) {
-    const auto columns = taps_among_joined(sweep.columns, method_.joined, window);
-    steps.offsets.clear();
-    steps.sources.push_back(list_sources(sweep, columns, patch, steps.offsets));
+    add_sources(taps_among_joined(sweep.columns, method_.joined, window), 0);
   }
   return steps;
 }
 
 // A step takes the window's elements for as long as they lie side by side. What else it reads is
-// multiplied by zero.
+// multiplied by zero. `group` counts among those that are merged.
 PanelPacker::Sources PanelPacker::list_sources(const Sweep& sweep,
                                                std::span<const SweepAxis::Tap> columns,
-                                               const PixelLayout& patch,
+                                               std::int64_t group, const PixelLayout& patch,
                                                std::vector<std::int32_t>& offsets) const {
   const size_t width = microkernel_.is_depthwise() ? 1 : microkernel_.step_products;
   Sources sources;
@@ -131,15 +137,17 @@ PanelPacker::Sources PanelPacker::list_sources(const Sweep& sweep,
     for (const SweepAxis::Tap& column : columns) {
       const std::int64_t pixel = patch.at(row.offset, column.offset);
       const std::int64_t tap = row.index * layer_.columns.taps + column.index;
-      for (std::int64_t channel = 0; channel < layer_.input_channels; ++channel) {
+      for (std::int64_t channel = 0; channel < method_.merged * layer_.input_channels; ++channel) {
         const std::int64_t element = pixel + channel;
         if (element != previous + 1 || sources.size() == offsets.size() * width) {
           sources.resize(offsets.size() * width, kUnused);
           offsets.push_back(
               static_cast<std::int32_t>(element * element_bytes(microkernel_.factors)));
         }
-        const auto source = static_cast<std::int32_t>(tap * layer_.input_channels + channel);
-        sources.push_back(column.index < 0 ? kUnused : source);
+        const std::int64_t own = channel - group * layer_.input_channels;
+        const bool is_used = column.index >= 0 && own >= 0 && own < layer_.input_channels;
+        const auto source = static_cast<std::int32_t>(tap * layer_.input_channels + own);
+        sources.push_back(is_used ? source : kUnused);
         previous = element;
       }
     }
@@ -164,8 +172,8 @@ Int8Panel PanelPacker::pack_panel(Range channels, const Steps& steps) const {
     const std::int64_t at =
         channels.begin + channel_in_panel(vectors, word / lanes_, word % lanes_);
     if (at >= channels.end) continue;
-    const auto [window, channel] = std::div(at, std::int64_t{std::ssize(biases_)});
-    lanes.push_back({word, channel, steps.sources[window % steps.sources.size()]});
+    lanes.push_back({word, at % std::ssize(biases_),
+                     steps.sources[at / layer_.output_channels % steps.sources.size()]});
   }
   Int8Panel panel = {.constants = pack_constants(lanes, step_words),
                      .output = static_cast<std::int32_t>(channels.begin),

@@ -27,7 +27,7 @@ class PanelPacker {
 
   struct Steps {
     std::vector<std::int32_t> offsets;
-    std::vector<Sources> sources;  ///< For each of the joined pixels, or one for all.
+    std::vector<Sources> sources;  ///< For each joined pixel or merged group, or one for all.
   };
 
   /// One of a panel's sums.
@@ -39,7 +39,8 @@ class PanelPacker {
 
   Steps list_steps(const Sweep& sweep, const PixelLayout& patch) const;
   Sources list_sources(const Sweep& sweep, std::span<const SweepAxis::Tap> columns,
-                       const PixelLayout& patch, std::vector<std::int32_t>& offsets) const;
+                       std::int64_t group, const PixelLayout& patch,
+                       std::vector<std::int32_t>& offsets) const;
 
   int vectors_for(std::int64_t channels) const;
   Int8Panel pack_panel(Range channels, const Steps& steps) const;
