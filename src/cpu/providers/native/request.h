@@ -10,7 +10,7 @@
 namespace strop::cpu::native {
 
 /// What one kernel works with.
-struct Resources {
+struct StepResources {
   ThreadPool& threads;  ///< Just the calling one, if the step is too small to share.
   WeightPool& weights;
 };
@@ -45,8 +45,8 @@ class Request {
     response_.offers.push_back(
         {std::string(implementation_), std::move(nodes), cost_ns, std::move(deviation),
          [&routines = routines_, cost_ns,
-          arguments...](cpu::Resources& shared) -> std::unique_ptr<Kernel> {
-           Resources resources = {shared.threads.for_step(cost_ns), shared.weights};
+          arguments...](Resources& shared) -> std::unique_ptr<Kernel> {
+           const StepResources resources = {shared.threads.for_step(cost_ns), shared.weights};
            return std::make_unique<KernelType>(routines, resources, arguments...);
          }});
   }

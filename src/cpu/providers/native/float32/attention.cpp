@@ -37,7 +37,7 @@ struct AttentionBlocks {
 
 class AttentionKernel final : public Kernel {
  public:
-  AttentionKernel(const Routines& routines, Resources& resources, Attention attention)
+  AttentionKernel(const Routines& routines, const StepResources& resources, Attention attention)
       : routines_(routines),
         threads_(resources.threads),
         attention_(std::move(attention)),

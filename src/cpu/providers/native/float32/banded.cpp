@@ -13,7 +13,8 @@ namespace {
 
 class BandedKernel final : public Kernel {
  public:
-  BandedKernel(const Routines& routines, Resources& resources, const Node* node, const Bands& bands)
+  BandedKernel(const Routines& routines, const StepResources& resources, const Node* node,
+               const Bands& bands)
       : routines_(routines),
         threads_(resources.threads),
         node_(*node),

@@ -44,7 +44,7 @@ struct ChainBlocks {
 
 class ChainKernel final : public Kernel {
  public:
-  ChainKernel(const Routines& routines, Resources& resources, const FinishedLayer& first,
+  ChainKernel(const Routines& routines, const StepResources& resources, const FinishedLayer& first,
               const FinishedLayer& second)
       : routines_(routines),
         threads_(resources.threads),

@@ -101,7 +101,7 @@ const float* pack_filter(const ConvLayer& layer, int lanes, WeightPool& pool) {
 
 class DepthwiseKernel final : public Kernel {
  public:
-  DepthwiseKernel(const Routines& routines, Resources& resources, DepthwiseBlock block)
+  DepthwiseKernel(const Routines& routines, const StepResources& resources, DepthwiseBlock block)
       : routines_(routines),
         threads_(resources.threads),
         block_(std::move(block)),

@@ -34,7 +34,7 @@ struct DotStrips {
 
 class DotKernel final : public Kernel {
  public:
-  DotKernel(const Routines& routines, Resources& resources, const ConvLayer& layer,
+  DotKernel(const Routines& routines, const StepResources& resources, const ConvLayer& layer,
             Epilogue epilogue)
       : routines_(routines),
         threads_(resources.threads),

@@ -15,7 +15,7 @@ constexpr std::int64_t kPieceFloats = 4096;
 
 class MapKernel final : public Kernel {
  public:
-  MapKernel(const Routines& routines, Resources& resources, const Node* node)
+  MapKernel(const Routines& routines, const StepResources& resources, const Node* node)
       : routines_(routines), threads_(resources.threads), node_(*node) {}
 
   void bind(Memory& memory, std::byte* /*scratch*/) override {
@@ -41,7 +41,7 @@ class MapKernel final : public Kernel {
 // A `Clamp` runs as the maximum of its input and itself.
 class BinaryKernel final : public Kernel {
  public:
-  BinaryKernel(const Routines& routines, Resources& resources, const Node* node)
+  BinaryKernel(const Routines& routines, const StepResources& resources, const Node* node)
       : routines_(routines),
         threads_(resources.threads),
         node_(*node),

@@ -46,7 +46,7 @@ struct FramePoints {
 
 class FftKernel final : public Kernel {
  public:
-  FftKernel(const Routines& routines, Resources& resources, const Node* node)
+  FftKernel(const Routines& routines, const StepResources& resources, const Node* node)
       : routines_(routines),
         threads_(resources.threads),
         node_(*node),

@@ -24,7 +24,7 @@ struct GatedLayer {
 
 class GatedKernel final : public Kernel {
  public:
-  GatedKernel(const Routines& routines, Resources& resources, const GatedLayer& gated,
+  GatedKernel(const Routines& routines, const StepResources& resources, const GatedLayer& gated,
               Epilogue epilogue)
       : routines_(routines),
         threads_(resources.threads),

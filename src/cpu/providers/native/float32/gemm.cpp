@@ -43,7 +43,7 @@ PaddedInput input_for(const Routines& routines, const ConvLayer& layer) {
 class GemmKernel final : public Kernel {
  public:
   // To spare memory, the weights stay where they are, and each run packs a few columns at a time.
-  GemmKernel(const Routines& routines, Resources& resources, const ConvLayer& layer,
+  GemmKernel(const Routines& routines, const StepResources& resources, const ConvLayer& layer,
              Epilogue epilogue, bool spares_memory)
       : routines_(routines),
         threads_(resources.threads),

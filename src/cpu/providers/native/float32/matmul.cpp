@@ -16,7 +16,7 @@ PanelLayout right_side_layout(const Routines& routines, const MatrixBatch& sizes
 
 class MatMulKernel final : public Kernel {
  public:
-  MatMulKernel(const Routines& routines, Resources& resources, const Node* node)
+  MatMulKernel(const Routines& routines, const StepResources& resources, const Node* node)
       : routines_(routines),
         threads_(resources.threads),
         node_(*node),

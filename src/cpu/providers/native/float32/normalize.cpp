@@ -11,7 +11,7 @@ namespace {
 
 class NormalizeKernel final : public Kernel {
  public:
-  NormalizeKernel(const Routines& routines, Resources& resources, const Node* node,
+  NormalizeKernel(const Routines& routines, const StepResources& resources, const Node* node,
                   std::int64_t columns)
       : routines_(routines), threads_(resources.threads), node_(*node), columns_(columns) {}
 

@@ -11,7 +11,7 @@ namespace {
 
 class PoolKernel final : public Kernel {
  public:
-  PoolKernel(const Routines& routines, Resources& resources, const Node* node)
+  PoolKernel(const Routines& routines, const StepResources& resources, const Node* node)
       : routines_(routines), threads_(resources.threads), node_(*node), pool_(node->as<Pool>()) {}
 
   void bind(Memory& memory, std::byte* /*scratch*/) override {

@@ -44,7 +44,7 @@ struct Sequence {
 // Multiplies dense rows by the constant weights of some `outputs`.
 class Projection {
  public:
-  Projection(const Routines& routines, Resources& resources, std::int64_t rows,
+  Projection(const Routines& routines, const StepResources& resources, std::int64_t rows,
              const Value& weights, const Value* bias, Range outputs)
       : routines_(routines),
         threads_(resources.threads),
@@ -80,7 +80,7 @@ class Projection {
 
 class RecurrentKernel final : public Kernel {
  public:
-  RecurrentKernel(const Routines& routines, Resources& resources, const Node* node)
+  RecurrentKernel(const Routines& routines, const StepResources& resources, const Node* node)
       : routines_(routines),
         node_(*node),
         sequence_(*node),

@@ -12,7 +12,7 @@ namespace {
 // Sees the input as [outer, reduced, inner].
 class ReduceKernel final : public Kernel {
  public:
-  ReduceKernel(const Routines& routines, Resources& resources, const Node* node)
+  ReduceKernel(const Routines& routines, const StepResources& resources, const Node* node)
       : routines_(routines), threads_(resources.threads), node_(*node) {
     const Reduce& reduce = node->as<Reduce>();
     const std::span shape = node->input(0).shape();

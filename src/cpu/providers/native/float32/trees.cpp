@@ -16,7 +16,7 @@ namespace {
 
 class TreeKernel final : public Kernel {
  public:
-  TreeKernel(const Routines& /*routines*/, Resources& resources, const Node* node)
+  TreeKernel(const Routines& /*routines*/, const StepResources& resources, const Node* node)
       : threads_(resources.threads),
         node_(*node),
         forest_(*node->as<TreeEnsemble>().forest),

@@ -50,8 +50,8 @@ struct PointMatrices {
 
 class WinogradKernel final : public Kernel {
  public:
-  WinogradKernel(const Routines& routines, Resources& resources, const WinogradScheme& scheme,
-                 Epilogue epilogue)
+  WinogradKernel(const Routines& routines, const StepResources& resources,
+                 const WinogradScheme& scheme, Epilogue epilogue)
       : routines_(routines),
         threads_(resources.threads),
         scheme_(scheme),

@@ -18,7 +18,7 @@ namespace {
 
 class Int8BinaryKernel final : public Kernel {
  public:
-  Int8BinaryKernel(const Routines& routines, Resources& resources, const Node* node,
+  Int8BinaryKernel(const Routines& routines, const StepResources& resources, const Node* node,
                    const Int8BinaryCall& rule)
       : routines_(routines),
         threads_(resources.threads),

@@ -56,7 +56,7 @@ std::vector<Int8Band> bands_of(const Int8Block& block, Range share, std::int64_t
 
 class Int8BlockKernel final : public TiledKernel {
  public:
-  Int8BlockKernel(const Routines& routines, Resources& resources, const Int8Block& block)
+  Int8BlockKernel(const Routines& routines, const StepResources& resources, const Int8Block& block)
       : TiledKernel(routines, resources, block.first().layer.input(), *block.last().layer.node,
                     block.maps) {
     const std::int64_t rows = block.band_rows(threads_.count());

@@ -11,7 +11,7 @@ namespace {
 
 class ConversionKernel final : public Kernel {
  public:
-  ConversionKernel(const Routines& routines, Resources& resources, const Node* node)
+  ConversionKernel(const Routines& routines, const StepResources& resources, const Node* node)
       : convert_(node->is<Quantize>() ? routines.quantize : routines.dequantize),
         threads_(resources.threads),
         from_(node->input(0)),

@@ -10,7 +10,7 @@ namespace {
 
 class Int8LayerKernel final : public TiledKernel {
  public:
-  Int8LayerKernel(const Routines& routines, Resources& resources, const ConvLayer& layer,
+  Int8LayerKernel(const Routines& routines, const StepResources& resources, const ConvLayer& layer,
                   const Int8Method& method, const MapChain& maps)
       : TiledKernel(routines, resources, layer.input(), *layer.node, maps) {
     const PanelPacker packer(layer, method, routines.lanes, resources.weights);

@@ -81,7 +81,7 @@ arithmetic::AddParameters multipliers_of(const Node& node, Int8BinaryCall::Kind 
 
 class ElementMapKernel final : public Kernel {
  public:
-  ElementMapKernel(const Routines& routines, Resources& resources, const MapStep& step)
+  ElementMapKernel(const Routines& routines, const StepResources& resources, const MapStep& step)
       : threads_(resources.threads),
         data_(*step.data),
         result_(step.result()),

@@ -21,7 +21,7 @@ Shape shape_of_row(const Node& node) {
 
 class Int8LayerNormKernel final : public Kernel {
  public:
-  Int8LayerNormKernel(const Routines& routines, Resources& resources, const Node* node)
+  Int8LayerNormKernel(const Routines& routines, const StepResources& resources, const Node* node)
       : routines_(routines), threads_(resources.threads), node_(*node) {
     const arithmetic::LayerNormRule rule = arithmetic::layer_norm_rule(*node);
     const Shape row = shape_of_row(*node);

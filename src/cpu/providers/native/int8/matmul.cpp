@@ -35,7 +35,7 @@ std::int32_t pair_of(std::int32_t first, std::int32_t second) {
 template <typename Right>
 class Int8MatMulKernel final : public Kernel {
  public:
-  Int8MatMulKernel(const Routines& routines, Resources& resources, const Node* node)
+  Int8MatMulKernel(const Routines& routines, const StepResources& resources, const Node* node)
       : routines_(routines),
         microkernel_(microkernel_for_shorts(routines)),
         threads_(resources.threads),

@@ -43,7 +43,7 @@ std::vector<WindowRun> runs_of(const Int8Pooling& pooling) {
 
 class Int8PoolKernel final : public Kernel {
  public:
-  Int8PoolKernel(const Routines& routines, Resources& resources, Int8Pooling pooling)
+  Int8PoolKernel(const Routines& routines, const StepResources& resources, Int8Pooling pooling)
       : routines_(routines),
         threads_(resources.threads),
         pooling_(std::move(pooling)),

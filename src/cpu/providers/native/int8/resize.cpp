@@ -28,7 +28,7 @@ std::vector<Blend> blends_along(const Node& node, int axis) {
 
 class Int8ResizeKernel final : public Kernel {
  public:
-  Int8ResizeKernel(const Routines& routines, Resources& resources, const Node* node)
+  Int8ResizeKernel(const Routines& routines, const StepResources& resources, const Node* node)
       : routines_(routines),
         threads_(resources.threads),
         node_(*node),

@@ -50,7 +50,7 @@ ProbabilitiesCall probabilities_by(const arithmetic::WideSoftmaxRule& /*rule*/) 
 template <typename Element, auto RuleOf>
 class Int8SoftmaxKernel final : public Kernel {
  public:
-  Int8SoftmaxKernel(const Routines& routines, Resources& resources, const Node* node)
+  Int8SoftmaxKernel(const Routines& routines, const StepResources& resources, const Node* node)
       : routines_(routines),
         threads_(resources.threads),
         node_(*node),

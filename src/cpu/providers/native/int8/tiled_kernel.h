@@ -20,7 +20,7 @@ class TiledKernel : public Kernel {
   }
 
  protected:
-  TiledKernel(const Routines& routines, Resources& resources, const Value& input,
+  TiledKernel(const Routines& routines, const StepResources& resources, const Value& input,
               const Node& last_layer, const MapChain& maps)
       : threads_(resources.threads),
         maps_(maps.prepare(routines, resources.weights)),

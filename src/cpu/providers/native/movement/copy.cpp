@@ -91,7 +91,7 @@ std::vector<Move> moves_of(const Node& node) {
 
 class CopyKernel final : public Kernel {
  public:
-  CopyKernel(const Routines& routines, Resources& resources, const Node* node)
+  CopyKernel(const Routines& routines, const StepResources& resources, const Node* node)
       : routines_(routines), threads_(resources.threads), result_(node->output()) {
     for (const Move& move : moves_of(*node)) {
       copies_.push_back({{move.shape, move.from, move.to, size_of(result_.dtype())}, move.source});
