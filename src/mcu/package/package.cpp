@@ -17,8 +17,8 @@ constexpr std::string_view kChoice = R"(
     #include <stdint.h>
 
     /* The compiler's macros pick the code, and ${NAME}_CODE names it. To have the portable C on any core,
-    define ${NAME}_PORTABLE for the whole build. Each code has its own names for the functions that run it,
-    so a file that would pick other code than $name.c, with other sizes, does not link. */
+    define ${NAME}_PORTABLE for the whole build. The functions that run the code are named for its digest.
+    So a file does not link with other code than its header describes, whose sizes may differ. */
     $branches)";
 
 // IAR's compiler and Arm's fifth can define __GNUC__ without taking its assembly.
@@ -31,12 +31,12 @@ constexpr std::string_view kBranch = R"(
     #define ${NAME}_CODE_IS_$CORE 1
     $step_count
     $sizes
-    #define ${name}_run ${name}_run_$suffix
+    #define ${name}_run ${name}_run_$identity
     $rename_run_step
-    #define ${name}_benchmark ${name}_benchmark_$suffix)";
+    #define ${name}_benchmark ${name}_benchmark_$identity)";
 
 constexpr std::string_view kCyclesDeclaration = R"(
-    /* With gcc or clang, you may define this function in place of ${NAME}_CYCLES(). */
+    /* With gcc or clang, define this to give the self-test a counter on a core that has none. */
     uint32_t ${name}_benchmark_cycles(void);)";
 
 // The variants end in .inc, since Arduino compiles every .c file that it finds. A build system that
@@ -79,6 +79,10 @@ std::string variant_file(std::string_view name, std::string_view core) {
   return fmt::format("{}_{}.inc", name, suffix_for(core));
 }
 
+const std::string& code_of(const Variant& variant) {
+  return variant.firmware->program().files.front().bytes;
+}
+
 class PackageWriter {
  public:
   PackageWriter(const Sdk& sdk, const std::string& name, std::span<const Variant> variants)
@@ -117,7 +121,7 @@ class PackageWriter {
                        fields_of(variant) + Fields{{"keyword", branches.empty() ? "#if" : "#elif"},
                                                    {"cycles", fill(kOtherCycles, names_ + counter)},
                                                    {"file", variant_file(name_, core.name)}});
-      digests += digest_literal(variant.firmware->program().files.front().bytes);
+      digests += digest_literal(code_of(variant));
     }
     const bool needs_pragma = !sdk_.takes_compiler_flags && optimization() == "-O2";
     return fill(kOneSource,
@@ -138,10 +142,12 @@ class PackageWriter {
  private:
   std::string optimization() const { return variants_.back().firmware->optimization(); }
 
+  // Given two static libraries whose models have one name, a linker takes the first for both. The
+  // digest in `identity` makes it take each, and so report the clash.
   Fields fields_of(const Variant& variant) const {
     const std::string_view core = variant.firmware->core().name;
     return names_ + Fields{{"core", core},
-                           {"suffix", suffix_for(core)},
+                           {"identity", suffix_for(core) + "_" + digest_literal(code_of(variant))},
                            {"CORE", upper_case(suffix_for(core))}};
   }
 
@@ -158,7 +164,8 @@ class PackageWriter {
   std::string branch_of(const Variant& variant) const {
     const Program& program = variant.firmware->program();
     const Fields fields = fields_of(variant);
-    constexpr std::string_view kRenameRunStep = "#define ${name}_run_step ${name}_run_step_$suffix";
+    constexpr std::string_view kRenameRunStep =
+        "#define ${name}_run_step ${name}_run_step_$identity";
     return fill(
         kBranch,
         fields +
@@ -223,8 +230,7 @@ std::vector<OutputFile> package_files(const Sdk& sdk, const std::string& name,
   const PackageWriter writer(sdk, name, variants);
   std::vector<OutputFile> files;
   for (const Variant& variant : variants) {
-    files.push_back({"src/" + variant_file(name, variant.firmware->core().name),
-                     variant.firmware->program().files.front().bytes});
+    files.push_back({"src/" + variant_file(name, variant.firmware->core().name), code_of(variant)});
   }
   files.push_back({"src/" + name + ".c", writer.source()});
   files.push_back({"src/" + name + ".h", writer.header()});

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from testing.command import CHIPS, CORES, output_of
 from testing.examples import TORCH_MODEL
+from testing.firmware import save_classifier
 from testing.packages import HOST, M0_PLUS, M3, M4, M7, M23, M33, M55, RV32, Board, needed, risc_v
 from testing.tflite_builder import Micro
 
@@ -23,6 +24,8 @@ CHOICES = {
     "m23": (M23, "cortex-m0plus"),
     "m3": (M3, "cortex-m3"),
     "m33 without dsp": (M33.with_flags("-mcpu=cortex-m33+nodsp"), "cortex-m3"),
+    "m33 bare": (replace(M33, flags="-mthumb -mcpu=cortex-m33+nodsp+nofp"), "cortex-m3"),
+    "pico 2": (M33.with_flags("-march=armv8-m.main+fp+dsp -mcmse"), "cortex-m4"),
     "m4": (M4, "cortex-m4"),
     "m4 soft": (replace(M4, flags="-mthumb -mcpu=cortex-m4"), "cortex-m4"),
     "m4 frames": (M4.with_flags(FRAMES), "cortex-m4"),
@@ -119,7 +122,7 @@ def test_the_header_is_right_for_the_code(package_for, classifier, tmp_path, cas
     board, core = CHOICES[case]
     image = check_program(package_for("arduino"), classifier, board, tmp_path)
     symbols = output_of("nm", image)
-    assert re.findall(r"net_run\w*", symbols) == ["net_run_" + core.replace("-", "_")]
+    assert re.findall(r"net_run_(\w+)_0x", symbols) == [core.replace("-", "_")]
     assert "self_test" not in symbols
     if board.gcc == M4.gcc:
         code = output_of("arm-none-eabi-objdump", "-d", "-marmv8.1-m.main", image)
@@ -211,4 +214,20 @@ def test_files_that_pick_differently_do_not_link(package_for, tmp_path):
     (tmp_path / "main.c").write_text(main)
     command = [*RV32.compiler(), f"-I{sources}", tmp_path / "main.c", sources / "net.c"]
     result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
-    assert "undefined reference to `net_run_portable'" in result.stderr
+    assert "undefined reference to `net_run_portable_" in result.stderr
+
+
+def test_two_models_of_one_name_do_not_link(strop, classifier, tmp_path):
+    """ESP-IDF makes a static library of each component. Their headers may even be the same."""
+    retrained = save_classifier(tmp_path / "retrained.tflite", 1)
+    (tmp_path / "use.c").write_text('#include "model.h"\nint USE(void) { return model_run(0); }')
+    for use, model in [("main", classifier), ("other", retrained)]:
+        flags = ["--package=esp-idf", "--target=portable", "--no-verify", "-o", tmp_path / use]
+        strop("compile", model, *flags)
+        output_of("gcc", "-c", f"{use}/src/model.c", cwd=tmp_path)
+        output_of("ar", "rcs", f"{use}.a", "model.o", cwd=tmp_path)
+        caller = [f"-I{use}/src", f"-DUSE={use}", "use.c", "-o", f"{use}.o"]
+        output_of("gcc", "-c", *caller, cwd=tmp_path)
+    command = ["gcc", "main.o", "other.o", "main.a", "other.a"]
+    result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
+    assert "multiple definition of `model_reset'" in result.stderr
