@@ -1,6 +1,5 @@
 #include "driver/package_folder.h"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <optional>
 
@@ -26,8 +25,11 @@ std::optional<std::string> digest_on_disk(const std::filesystem::path& file) {
   return digest_of_lines(MappedFile(file, FileAccess::Copy).text());
 }
 
-bool stays_inside(const std::filesystem::path& path) {
-  return !path.has_root_path() && std::ranges::count(path, std::filesystem::path("..")) == 0;
+// Under a second spelling, a file of the new package would be removed as one of the old.
+bool is_plain_path_inside(const std::string& text) {
+  const std::filesystem::path path(text);
+  return !path.empty() && !path.has_root_path() && *path.begin() != ".." &&
+         path.lexically_normal().generic_string() == text;
 }
 
 }  // namespace
@@ -38,16 +40,19 @@ PackageFolder::PackageFolder(std::filesystem::path folder) : folder_(std::move(f
   if (!std::filesystem::is_regular_file(path, ignored)) return;
   const auto require_sound = [&](bool is_sound) {
     require(is_sound,
-            "{}: this strop cannot read it, so it cannot tell which files are yours. Delete the "
-            "package, or choose another folder",
+            "{}: it is damaged, so strop cannot tell which files are yours. Restore it, or write "
+            "the package into a new folder",
             path.string());
   };
   auto inventory = nlohmann::json::parse(MappedFile(path, FileAccess::Copy).text(), nullptr,
                                          /*allow_exceptions=*/false);
-  require_sound(inventory.is_object() && inventory["format"] == kInventoryFormat &&
-                inventory["files"].is_object());
+  require_sound(inventory.is_object() && inventory["format"].is_number_unsigned());
+  require(inventory["format"] <= kInventoryFormat,
+          "{}: it has format {}, and this strop reads format {}. Use a newer strop", path.string(),
+          inventory["format"].dump(), kInventoryFormat);
+  require_sound(inventory["files"].is_object());
   for (const auto& entry : inventory["files"].items()) {
-    require_sound(entry.value().is_string() && stays_inside(entry.key()));
+    require_sound(entry.value().is_string() && is_plain_path_inside(entry.key()));
     digests_.emplace(entry.key(), entry.value());
   }
 }

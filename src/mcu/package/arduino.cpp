@@ -5,7 +5,7 @@
 namespace strop::mcu {
 namespace {
 
-// The format requires an address, so this has the one that is reserved for examples.
+// The IDE refuses a library without the key `url`, but takes an empty one.
 constexpr std::string_view kLibraryProperties = R"(name=@name@
 version=1.0.0
 author=strop
@@ -13,7 +13,7 @@ maintainer=strop
 sentence=The model @name@, compiled to C by strop.
 paragraph=It needs no runtime and no heap. The compiler's macros pick the code for the board's core.
 category=Data Processing
-url=https://example.com/
+url=
 architectures=*
 includes=@name@.h
 )";

@@ -18,10 +18,10 @@ const std::array<Sdk, 3>& all_sdks() {
 
 // A package's folder is on the include path of code that is not the user's, the SDK's own included.
 constexpr auto kLibraryHeaders = std::to_array<std::string_view>(
-    {"ALLOCA",   "ASSERT",  "COMPLEX",  "CTYPE",  "ERRNO",     "FCNTL",   "FENV",
-     "INTTYPES", "LIMITS",  "LOCALE",   "MALLOC", "NEWLIB",    "PTHREAD", "SCHED",
-     "SETJMP",   "SIGNAL",  "STDALIGN", "STDARG", "STDATOMIC", "STDBOOL", "STDIO",
-     "STRINGS",  "THREADS", "TIME",     "UNISTD", "WCHAR",     "WCTYPE"});
+    {"ALLOCA", "ASSERT",   "COMPLEX", "CTYPE",    "ERRNO",  "FCNTL",     "FEATURES",
+     "FENV",   "INTTYPES", "LIMITS",  "LOCALE",   "MALLOC", "NEWLIB",    "PTHREAD",
+     "SCHED",  "SETJMP",   "SIGNAL",  "STDALIGN", "STDARG", "STDATOMIC", "STDBOOL",
+     "STDIO",  "STRINGS",  "THREADS", "TIME",     "UNISTD", "WCHAR",     "WCTYPE"});
 
 }  // namespace
 

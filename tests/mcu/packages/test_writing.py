@@ -59,7 +59,7 @@ def test_an_edited_manifest_outlasts_retraining(strop, older, tmp_path):
         ("CMakeLists.txt", {"sdk": "esp-idf"}, "strop did not write it"),
         ("src/net_portable.inc", {}, "has been edited"),
         ("library.properties", {"name": "other"}, "has been edited"),
-        ("strop-package.json", {}, "cannot read it"),
+        ("strop-package.json", {}, "is damaged"),
     ],
 )
 def test_a_users_file_is_never_replaced(strop, classifier, older, file, options, message):
@@ -70,13 +70,19 @@ def test_a_users_file_is_never_replaced(strop, classifier, older, file, options,
     assert contents(older) == before
 
 
-def test_an_inventory_reaches_nothing_outside(strop, classifier, older, tmp_path):
+@pytest.mark.parametrize("folder", ["..", "src/../..", ".", "src/.."])
+def test_an_inventory_has_only_plain_paths(strop, classifier, older, tmp_path, folder):
     shutil.copy(older / "library.properties", tmp_path)
     inventory = json.loads((older / "strop-package.json").read_text())
-    inventory["files"]["../library.properties"] = inventory["files"]["library.properties"]
+    inventory["files"][f"{folder}/library.properties"] = inventory["files"]["library.properties"]
     (older / "strop-package.json").write_text(json.dumps(inventory))
-    assert "cannot read it" in strop.error(*command(classifier, older))
-    assert (tmp_path / "library.properties").exists()
+    assert "is damaged" in strop.error(*command(classifier, older))
+    assert (older / folder / "library.properties").exists()
+
+
+def test_a_newer_inventory_is_not_called_damaged(strop, classifier, older):
+    (older / "strop-package.json").write_text('{"format": 2}')
+    assert "Use a newer strop" in strop.error(*command(classifier, older))
 
 
 def test_bad_options(strop, classifier, tmp_path):
@@ -90,6 +96,7 @@ def test_bad_options(strop, classifier, tmp_path):
     for name, message in [
         ("Arduino", "hide"),
         ("time", "hide"),
+        ("features", "hide"),
         ("a-b", "C ident"),
         ("a" * 64, "long"),
     ]:
