@@ -13,9 +13,8 @@ namespace strop {
 
 /// Each is the option of `strop compile` with that name.
 struct CompileOptions {
-  std::string target;  ///< A package needs none.
-  std::string
-      package;  ///< "arduino", "esp-idf" or "zephyr"; or empty, for NAME.c and NAME.h alone.
+  std::string target;   ///< A package needs none.
+  std::string package;  ///< "arduino", "esp-idf" or "zephyr". Empty for NAME.c and NAME.h alone.
   std::string name = "model";
   std::string optimize = "balanced";
   std::optional<std::int64_t> max_ram;

@@ -9,6 +9,7 @@
 #include "driver/quantization.h"
 #include "driver/settings.h"
 #include "report/compile.h"
+#include "support/output_paths.h"
 
 namespace strop {
 
@@ -26,6 +27,7 @@ CompileResult compile(const std::filesystem::path& model, const std::filesystem:
   if (options.max_ram) settings.max_ram = std::to_string(*options.max_ram);
   if (options.max_flash) settings.max_flash = std::to_string(*options.max_flash);
   const driver::BuildOptions build = settings.parse(targets, driver::Job::Compile);
+  check_output_paths(job.files(), {model.string()});
 
   driver::DataReader reader({});
   driver::ModelOptions loading = model_options_of(options.load);

@@ -29,5 +29,16 @@ TEST(CompileTest, QuantizesAndWritesAPackage) {
   EXPECT_THROW(compile(STROP_EXAMPLES "/gestures.pt2", folder, {}), Error);
 }
 
+TEST(CompileTest, NeverWritesOverTheModel) {
+  const std::filesystem::path folder = testing::TempDir();
+  const std::filesystem::path model = folder / "strop_compile_test_vela.tflite";
+  std::filesystem::copy_file(STROP_EXAMPLES "/shapes.tflite", model,
+                             std::filesystem::copy_options::overwrite_existing);
+  EXPECT_TRUE(test::fails_with("named for two files", [&] {
+    compile(model, folder, {.target = "ethos-u55", .name = "strop_compile_test"});
+  }));
+  std::filesystem::remove(model);
+}
+
 }  // namespace
 }  // namespace strop
