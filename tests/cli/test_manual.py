@@ -85,10 +85,14 @@ def run_line(line):
 
 
 def check_transcript(text):
-    """It shows how the output starts. Figures vary with the compiler, so only words must match."""
+    """Figures vary with the compiler, so only words must match. An ellipsis stands for any."""
     command, shown = text.removeprefix("$ ").split("\n", 1)
-    words = re.findall("[a-z]+", shown)
-    assert re.findall("[a-z]+", run_line(command))[: len(words)] == words
+    pattern = ".*".join(words_of(part) for part in shown.split("…"))
+    assert re.fullmatch(pattern, words_of(run_line(command)))
+
+
+def words_of(text):
+    return " ".join(re.findall("[a-z]+", text))
 
 
 def check_c(snippets, model):
