@@ -23,14 +23,15 @@ def least_decibels(report):
     return min(row["snr_db"] or np.inf for row in report["quantization"]["outputs"])
 
 
-def test_float_is_chosen_only_where_it_is_cheaper_than_int16(strop):
-    def widened_to(target):
-        report = strop.json("inspect", *REPAIRED, "--target", target)
+@pytest.mark.parametrize("target", ["cortex-m0plus", "cortex-m7"])
+def test_float_is_chosen_only_where_the_cheaper_int16_is_not_enough(strop, target):
+    def widened_for(floor):
+        report = strop.json("inspect", *REPAIRED[:-1], f"--min-snr={floor}", "--target", target)
         layers = report["quantization"]["widened"]
         return {layer["activations"] for layer in layers if layer["macs"] > 0}
 
-    assert widened_to("cortex-m0plus") == {"int16"}
-    assert widened_to("host") == {"float"}
+    assert widened_for(40) == {"int16"}
+    assert widened_for(60) == {"float"}
 
 
 def test_the_report_says_what_widening_cost(strop):
