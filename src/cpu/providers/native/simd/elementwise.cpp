@@ -91,7 +91,7 @@ HWY_NOINLINE HWY_FLATTEN void map_rows(const MapCall& call) {
     if (i == columns) continue;
     // Past the end may lie another thread's results, or denormals, which are slow.
     const Vector last = hn::IfThenElseZero(hn::FirstN(kFloats, columns - i), load(input + i));
-    store_first(apply<Kind>(Bundle<1>{last}, alpha)[0], output + i, columns - i);
+    store_first(kFloats, apply<Kind>(Bundle<1>{last}, alpha)[0], output + i, columns - i);
   }
 }
 

@@ -90,7 +90,7 @@ HWY_NOINLINE void store_ragged_column(const GemmCall& call, const std::int32_t* 
                                       const float* values) {
   float* output = call.output + call.columns / kLanes * call.vector_stride;
   for (int r = 0; r < rows; ++r) {
-    store_first(load(values + r * kLanes), output + offsets[r], call.columns % kLanes);
+    store_first(kFloats, load(values + r * kLanes), output + offsets[r], call.columns % kLanes);
   }
 }
 

@@ -3,25 +3,11 @@
 #include <algorithm>
 
 #include "cpu/providers/native/simd/entry_points.h"
-#include "cpu/providers/native/simd/integers.h"
 #include "cpu/providers/native/simd/transpose.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace strop::cpu::native::HWY_NAMESPACE {
 namespace {
-
-// Interleaving the two halves of the rows, once for each bit of a row's number, transposes them.
-template <typename Tag, int Side>
-HWY_INLINE void transpose_rows(Tag tag, hn::Vec<Tag> (&rows)[Side]) {
-  STROP_UNROLL for (int bit = 1; bit < Side; bit *= 2) {
-    hn::Vec<Tag> mixed[Side];
-    STROP_UNROLL for (int i = 0; i < Side / 2; ++i) {
-      mixed[2 * i] = hn::InterleaveLower(tag, rows[i], rows[i + Side / 2]);
-      mixed[2 * i + 1] = hn::InterleaveUpper(tag, rows[i], rows[i + Side / 2]);
-    }
-    STROP_UNROLL for (int i = 0; i < Side; ++i) rows[i] = mixed[i];
-  }
-}
 
 template <typename Element>
 void transpose_elements(const NarrowTransposeCall call) {

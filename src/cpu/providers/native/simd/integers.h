@@ -47,28 +47,6 @@ HWY_INLINE Ints truncate_in_range(Vector reals) {
 #endif
 }
 
-/// Stores the first `count` lanes, or all if there are fewer.
-template <typename Tag>
-HWY_INLINE void store_lanes(Tag tag, hn::Vec<Tag> vector, hn::TFromD<Tag>* to, std::int64_t count) {
-  constexpr int kCount = static_cast<int>(hn::MaxLanes(Tag()));
-  if (HWY_LIKELY(count >= kCount)) {
-    hn::StoreU(vector, tag, to);
-    return;
-  }
-#if HWY_TARGET == HWY_AVX3
-  hn::BlendedStore(vector, hn::FirstN(tag, count), tag, to);
-#else
-  hn::TFromD<Tag> lanes[kCount];
-  hn::StoreU(vector, tag, lanes);
-  std::int64_t done = 0;
-  STROP_UNROLL for (int piece = kCount / 2; piece > 0; piece /= 2) {
-    if ((count & piece) == 0) continue;
-    __builtin_memcpy(to + done, lanes + done, piece * sizeof(*to));
-    done += piece;
-  }
-#endif
-}
-
 /// Each lane is the sum of the two products of the shorts that lie in it.
 HWY_INLINE Ints pair_products(Shorts a, Shorts b) {
   Ints upper = hn::Zero(kInts);

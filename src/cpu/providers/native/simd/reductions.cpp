@@ -70,7 +70,7 @@ HWY_INLINE void store_rows(float* output, std::int64_t columns, const ResultsAt&
       STROP_UNROLL for (int r = 0; r < Rows; ++r) store(results[r], output + r * columns + i);
     } else {
       STROP_UNROLL for (int r = 0; r < Rows; ++r) {
-        store_first(results[r], output + r * columns + i, columns - i);
+        store_first(kFloats, results[r], output + r * columns + i, columns - i);
       }
     }
   }

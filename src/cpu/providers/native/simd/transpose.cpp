@@ -13,14 +13,9 @@ HWY_INLINE void transpose_square(const float* input, std::int64_t input_stride, 
                                  std::int64_t output_stride) {
   hn::Vec<hn::Full128<float>> rows[kSide];
   STROP_UNROLL for (int i = 0; i < kSide; ++i) rows[i] = hn::LoadU(kQuad, input + i * input_stride);
-  const auto even_low = hn::InterleaveLower(kQuad, rows[0], rows[2]);
-  const auto odd_low = hn::InterleaveLower(kQuad, rows[1], rows[3]);
-  const auto even_high = hn::InterleaveUpper(kQuad, rows[0], rows[2]);
-  const auto odd_high = hn::InterleaveUpper(kQuad, rows[1], rows[3]);
-  hn::StoreU(hn::InterleaveLower(kQuad, even_low, odd_low), kQuad, output);
-  hn::StoreU(hn::InterleaveUpper(kQuad, even_low, odd_low), kQuad, output + output_stride);
-  hn::StoreU(hn::InterleaveLower(kQuad, even_high, odd_high), kQuad, output + 2 * output_stride);
-  hn::StoreU(hn::InterleaveUpper(kQuad, even_high, odd_high), kQuad, output + 3 * output_stride);
+  transpose_rows(kQuad, rows);
+  STROP_UNROLL for (int i = 0; i < kSide; ++i)
+      hn::StoreU(rows[i], kQuad, output + i * output_stride);
 }
 
 // Returns how many columns it did.

@@ -43,26 +43,47 @@ HWY_INLINE void keep_in_register(V& vector) {
 }
 
 /// Stores fewer lanes than a vector has, and does not touch the rest.
-HWY_INLINE void store_first(Vector value, float* to, std::int64_t count) {
+template <typename Tag>
+HWY_INLINE void store_first(Tag tag, hn::Vec<Tag> vector, hn::TFromD<Tag>* to, std::int64_t count) {
 #if HWY_TARGET == HWY_AVX3
-  hn::BlendedStore(value, hn::FirstN(kFloats, count), kFloats, to);
+  hn::BlendedStore(vector, hn::FirstN(tag, count), tag, to);
 #else
-  float lanes[kLanes];
-  store(value, lanes);
+  constexpr int kCount = static_cast<int>(hn::MaxLanes(Tag()));
+  hn::TFromD<Tag> lanes[kCount];
+  hn::StoreU(vector, tag, lanes);
   std::int64_t done = 0;
-  STROP_UNROLL for (int piece = kLanes / 2; piece > 0; piece /= 2) {
+  STROP_UNROLL for (int piece = kCount / 2; piece > 0; piece /= 2) {
     if ((count & piece) == 0) continue;
-    __builtin_memcpy(to + done, lanes + done, piece * sizeof(float));
+    __builtin_memcpy(to + done, lanes + done, piece * sizeof(*to));
     done += piece;
   }
 #endif
 }
 
-HWY_INLINE void store_up_to(Vector value, float* to, std::int64_t count) {
-  if (HWY_LIKELY(count >= kLanes)) {
-    store(value, to);
+/// Stores the first `count` lanes, or all if there are fewer.
+template <typename Tag>
+HWY_INLINE void store_lanes(Tag tag, hn::Vec<Tag> vector, hn::TFromD<Tag>* to, std::int64_t count) {
+  if (HWY_LIKELY(count >= static_cast<std::int64_t>(hn::MaxLanes(tag)))) {
+    hn::StoreU(vector, tag, to);
   } else {
-    store_first(value, to, count);
+    store_first(tag, vector, to, count);
+  }
+}
+
+HWY_INLINE void store_up_to(Vector value, float* to, std::int64_t count) {
+  store_lanes(kFloats, value, to, count);
+}
+
+/// Interleaving the two halves of the rows, once for each bit of a row's number, transposes them.
+template <typename Tag, int Side>
+HWY_INLINE void transpose_rows(Tag tag, hn::Vec<Tag> (&rows)[Side]) {
+  STROP_UNROLL for (int bit = 1; bit < Side; bit *= 2) {
+    hn::Vec<Tag> mixed[Side];
+    STROP_UNROLL for (int i = 0; i < Side / 2; ++i) {
+      mixed[2 * i] = hn::InterleaveLower(tag, rows[i], rows[i + Side / 2]);
+      mixed[2 * i + 1] = hn::InterleaveUpper(tag, rows[i], rows[i + Side / 2]);
+    }
+    STROP_UNROLL for (int i = 0; i < Side; ++i) rows[i] = mixed[i];
   }
 }
 
