@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <new>
+#include <utility>
 
 #include "ir/allowance.h"
 #include "support/error.h"
@@ -21,8 +23,7 @@ constexpr bool kUsesHugePages = true;
 
 // Either way a large block is untouched zero pages, which cost nothing until they are written. Then
 // the faults of small pages take longer than the writing.
-std::shared_ptr<const std::byte> allocate_zeros(size_t size) {
-  Allowance::spend(static_cast<std::int64_t>(size));
+std::shared_ptr<std::byte> allocate_zeros(size_t size) {
   if (kUsesHugePages && size >= os::kHugePageBytes) {
     return os::allocate_huge_pages(size + Tensor::kAlignment);
   }
@@ -42,9 +43,49 @@ void require_size(const TensorType& type, size_t size) {
 
 }  // namespace
 
+// Sessions on several threads may share one model's weights, hence the lock.
+class Tensor::Deferred {
+ public:
+  Deferred(const TensorType& type, SliceMaker make)
+      : size_(type.bytes()), slice_bytes_(size_ / type.shape[0]), make_(std::move(make)) {}
+
+  bool is_made() {
+    const std::lock_guard lock(mutex_);
+    return whole_ != nullptr;
+  }
+
+  const std::byte* whole() {
+    const std::lock_guard lock(mutex_);
+    if (whole_ == nullptr) {
+      const std::shared_ptr<std::byte> block = allocate_zeros(size_);
+      std::exchange(make_, nullptr)(0, {block.get(), size_});
+      whole_ = block;
+    }
+    return whole_.get();
+  }
+
+  // Returns false if the bytes must come from `whole` instead.
+  bool make_slices(size_t offset, std::span<std::byte> slices) {
+    const std::lock_guard lock(mutex_);
+    if (whole_ != nullptr || offset % slice_bytes_ != 0 || slices.size() % slice_bytes_ != 0) {
+      return false;
+    }
+    make_(static_cast<std::int64_t>(offset / slice_bytes_), slices);
+    return true;
+  }
+
+ private:
+  size_t size_;
+  size_t slice_bytes_;
+  std::mutex mutex_;
+  SliceMaker make_;  // Dropped once all is made, along with what it reads.
+  std::shared_ptr<const std::byte> whole_;
+};
+
 Tensor::Tensor(TensorType type) : type_(std::move(type)) {
   validate(type_);
   size_ = type_.bytes();
+  Allowance::spend(type_.bytes());
   data_ = allocate_zeros(size_);
 }
 
@@ -70,6 +111,29 @@ Tensor Tensor::view_of(TensorType type, std::span<const std::byte> bytes,
   return {std::move(type), std::shared_ptr<const std::byte>(owner, bytes.data())};
 }
 
+Tensor Tensor::deferred(TensorType type, SliceMaker make) {
+  validate(type);
+  if (type.shape.empty() || type.elements() == 0) {
+    Tensor result(std::move(type));
+    if (!result.bytes().empty()) make(0, result.mutable_bytes());
+    return result;
+  }
+  Allowance::spend(type.bytes());
+  Tensor result(std::move(type), nullptr);
+  result.is_view_ = false;
+  result.deferred_ = std::make_shared<Deferred>(result.type_, std::move(make));
+  return result;
+}
+
+bool Tensor::is_deferred() const { return deferred_ != nullptr && !deferred_->is_made(); }
+
+const std::byte* Tensor::made() const { return deferred_->whole(); }
+
+void Tensor::copy_bytes(size_t offset, std::span<std::byte> to) const {
+  if (to.empty() || (deferred_ != nullptr && deferred_->make_slices(offset, to))) return;
+  std::ranges::copy(bytes().subspan(offset, to.size()), to.begin());
+}
+
 Tensor Tensor::of_integers(TensorType type, std::span<const std::int64_t> values) {
   return visit_dtype(type.dtype, [&]<typename T>(T) {
     const std::vector<T> stored(values.begin(), values.end());
@@ -78,7 +142,11 @@ Tensor Tensor::of_integers(TensorType type, std::span<const std::int64_t> values
 }
 
 std::span<std::byte> Tensor::mutable_bytes() {
-  if (is_view_ || data_.use_count() > 1) *this = copy_of(type_, bytes());
+  if (is_view_ || deferred_ != nullptr || data_.use_count() > 1) {
+    Tensor own(type_);
+    copy_bytes(0, own.mutable_bytes());
+    *this = std::move(own);
+  }
   return {const_cast<std::byte*>(data_.get()), size_};
 }
 
@@ -121,7 +189,7 @@ std::vector<std::int64_t> Tensor::to_integers() const {
 }
 
 bool Tensor::operator==(const Tensor& other) const {
-  return type_ == other.type_ && std::memcmp(data_.get(), other.data_.get(), size_) == 0;
+  return type_ == other.type_ && std::memcmp(bytes().data(), other.bytes().data(), size_) == 0;
 }
 
 void Tensor::check_element_type(DType requested) const {

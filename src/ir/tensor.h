@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -26,6 +27,13 @@ class Tensor {
   static Tensor view_of(TensorType type, std::span<const std::byte> bytes,
                         const std::shared_ptr<const void>& owner);
 
+  /// Writes whole slices along axis 0, starting with slice `first`. It must not fail.
+  using SliceMaker = std::function<void(std::int64_t first, std::span<std::byte> slices)>;
+
+  /// A tensor whose elements are made when they are first asked for. If they are only ever read
+  /// through `copy_bytes`, they never exist whole.
+  static Tensor deferred(TensorType type, SliceMaker make);
+
   template <typename T>
   static Tensor of(Shape shape, const std::vector<T>& values,
                    std::optional<Quantization> quantization = {}) {
@@ -43,13 +51,19 @@ class Tensor {
   DType dtype() const { return type_.dtype; }
   bool is_view() const { return is_view_; }
 
-  std::span<const std::byte> bytes() const { return {data_.get(), size_}; }
+  /// Whether the elements are still to be made.
+  bool is_deferred() const;
+
+  /// Fills `to` with the bytes from `offset` on. For whole slices, the tensor stays deferred.
+  void copy_bytes(size_t offset, std::span<std::byte> to) const;
+
+  std::span<const std::byte> bytes() const { return {deferred_ ? made() : data_.get(), size_}; }
   std::span<std::byte> mutable_bytes();
 
   template <typename T>
   std::span<const T> values() const {
     check_element_type(dtype_of<T>());
-    return {reinterpret_cast<const T*>(data_.get()), size_ / sizeof(T)};
+    return {reinterpret_cast<const T*>(bytes().data()), size_ / sizeof(T)};
   }
 
   template <typename T>
@@ -72,11 +86,15 @@ class Tensor {
   bool operator==(const Tensor& other) const;
 
  private:
+  class Deferred;
+
   Tensor(TensorType type, std::shared_ptr<const std::byte> data);
+  const std::byte* made() const;
   void check_element_type(DType requested) const;
 
   TensorType type_;
   std::shared_ptr<const std::byte> data_;
+  std::shared_ptr<Deferred> deferred_;  ///< In place of `data_`.
   size_t size_ = 0;
   bool is_view_ = false;
 };

@@ -70,24 +70,22 @@ std::optional<ChannelMaps> after_next_step(ChannelMaps maps, const Value& value)
 }
 
 // Axis 0 of every layer's weights is the output channel.
-Tensor scaled_weights(Tensor weights, const ChannelMaps& maps) {
-  const std::span<const std::byte> original = weights.bytes();
-  const std::span<float> elements = weights.mutable_values<float>();
-  release_mapped_pages(original);
-  for (size_t channel = 0; channel < maps.size(); ++channel) {
-    const size_t filter_size = elements.size() / maps.size();
-    const auto scale = static_cast<float>(maps[channel].scale);
-    for (float& weight : elements.subspan(channel * filter_size, filter_size)) weight *= scale;
-  }
-  return weights;
+Tensor scaled_weights(const Tensor& weights, const ChannelMaps& maps) {
+  std::vector<float> scales;
+  for (const ChannelMap& map : maps) scales.push_back(static_cast<float>(map.scale));
+  return Tensor::deferred(weights.type(), [=](std::int64_t first, std::span<std::byte> filters) {
+    const size_t filter_bytes = weights.type().bytes() / scales.size();
+    weights.copy_bytes(first * filter_bytes, filters);
+    size_t channel = first;
+    for (; !filters.empty(); filters = filters.subspan(filter_bytes)) {
+      const float scale = scales[channel++];
+      const std::span filter(reinterpret_cast<float*>(filters.data()),
+                             filter_bytes / sizeof(float));
+      for (float& weight : filter) weight *= scale;
+    }
+    if (channel == scales.size() && weights.is_view()) release_mapped_pages(weights.bytes());
+  });
 }
-
-// Weights that were taken from their layer, and will go back scaled.
-struct Scaling {
-  Node* layer;
-  Tensor weights;
-  ChannelMaps maps;
-};
 
 void set_bias(Graph& graph, Node& layer, const ChannelMaps& maps) {
   std::vector<float> bias;
@@ -95,7 +93,7 @@ void set_bias(Graph& graph, Node& layer, const ChannelMaps& maps) {
   layer.set_input(2, graph.add_constant(Tensor::of({std::ssize(bias)}, bias)));
 }
 
-std::optional<Scaling> absorb_following_steps(Graph& graph, Node& layer) {
+void absorb_following_steps(Graph& graph, Node& layer) {
   const bool has_constant_weights = layer.input(1).constant() != nullptr;
   ChannelMaps maps = initial_maps(layer);
   Node* last = &layer;
@@ -106,34 +104,24 @@ std::optional<Scaling> absorb_following_steps(Graph& graph, Node& layer) {
     last = last->output().sole_consumer();
     layer.add_sources(*last);
   }
-  if (last == &layer) return std::nullopt;
+  if (last == &layer) return;
 
   set_bias(graph, layer, maps);
   layer.set_op(with_activation(layer.op(), *activation_of(last->op())));
   graph.replace_uses(last->output(), layer.output());
-  if (std::ranges::none_of(maps, &ChannelMap::scales)) return std::nullopt;
-  return Scaling{&layer, *layer.input(1).constant(), std::move(maps)};
+  if (std::ranges::any_of(maps, &ChannelMap::scales)) {
+    layer.set_input(1, graph.add_constant(scaled_weights(*layer.input(1).constant(), maps)));
+  }
 }
 
 }  // namespace
 
 void fold_scale_and_shift(Graph& graph) {
-  graph.remove_dead_nodes();  // So that the later removal takes no layer.
+  graph.remove_dead_nodes();  // They would count as further users of a layer.
   std::vector<Node*> layers = graph.nodes();
   std::erase_if(layers, [](const Node* node) { return !can_take_scale_and_shift(*node); });
-
-  std::vector<Scaling> scalings;
-  for (Node* layer : layers) {
-    if (auto scaling = absorb_following_steps(graph, *layer))
-      scalings.push_back(*std::move(scaling));
-  }
-  // With the bias standing in for them, the graph lets go of the weights. Those that an earlier
-  // pass made then have one owner, and are scaled where they lie.
-  for (const Scaling& scaling : scalings) scaling.layer->set_input(1, scaling.layer->input(2));
+  for (Node* layer : layers) absorb_following_steps(graph, *layer);
   graph.remove_dead_nodes();
-  for (auto& [layer, weights, maps] : scalings) {
-    layer->set_input(1, graph.add_constant(scaled_weights(std::move(weights), maps)));
-  }
 }
 
 }  // namespace strop::passes

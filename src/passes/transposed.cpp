@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <tuple>
 
 #include "ir/geometry/loop_nest.h"
 #include "ir/ops/movement.h"
+#include "support/mapped_pages.h"
 
 namespace strop::passes {
 namespace {
@@ -33,24 +36,35 @@ void transpose_plane(const T* source, T* result, const Loop& writing, const Loop
   copy_strip(first, writing.size - first);
 }
 
-}  // namespace
-
-Tensor transposed(const Tensor& tensor, const Axes& permutation) {
-  Tensor result(Transpose{permutation}.infer(std::array{tensor.type()}));
-  if (result.bytes().empty()) return result;
-  LoopNest nest(result.shape(),
-                {permute(strides_of(tensor.shape()), permutation), strides_of(result.shape())});
+// Writes the result's slices along axis 0, from `first` on.
+void transpose_slices(const Tensor& tensor, const Axes& permutation, std::int64_t first,
+                      std::span<std::byte> slices) {
+  const Shape source_strides = permute(strides_of(tensor.shape()), permutation);
+  Shape shape = permute(tensor.shape(), permutation);
+  const std::int64_t all = shape[0];
+  shape[0] = std::ssize(slices) / (tensor.type().bytes() / all);
+  LoopNest nest(shape, {source_strides, strides_of(shape)});
   const Loop writing = nest.take_innermost();
   const Loop reading = nest.take_with_unit_stride(kSource);
   visit_dtype(tensor.dtype(), [&]<typename T>(T) {
-    const T* source = tensor.values<T>().data();
-    T* elements = result.mutable_values<T>().data();
+    const T* source = tensor.values<T>().data() + first * source_strides[0];
+    T* elements = reinterpret_cast<T*>(slices.data());
     for (std::int64_t round = 0, rounds = nest.rounds(); round < rounds; ++round) {
       const auto [from, to] = nest.offsets<2>(round);
       transpose_plane(source + from, elements + to, writing, reading);
     }
   });
-  return result;
+  if (first + shape[0] == all) release_mapped_pages(tensor.bytes());
+}
+
+}  // namespace
+
+Tensor transposed(const Tensor& tensor, const Axes& permutation) {
+  TensorType type = Transpose{permutation}.infer(std::array{tensor.type()});
+  if (permutation.empty()) return tensor;
+  // A long chain of deferred tensors would be made by recursion.
+  if (tensor.is_deferred()) std::ignore = tensor.bytes();
+  return Tensor::deferred(std::move(type), std::bind_front(transpose_slices, tensor, permutation));
 }
 
 }  // namespace strop::passes

@@ -4,8 +4,8 @@
 
 namespace strop::passes {
 
-/// What the reference's `Transpose` gives, several times sooner. Per-channel scales follow their
-/// axis.
+/// What the reference's `Transpose` gives, as a deferred tensor and several times sooner.
+/// Per-channel scales follow their axis.
 Tensor transposed(const Tensor& tensor, const Axes& permutation);
 
 }  // namespace strop::passes

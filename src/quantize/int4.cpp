@@ -139,7 +139,7 @@ class LayerRounding {
  public:
   LayerRounding(const Node& layer, std::int64_t calls) : layer_(layer), groups_(groups_of(layer)) {
     const std::int64_t size = filter_size_of(layer);
-    const std::int64_t block_size = ceil_div(size, ceil_div(size, kMostWeightsTogether));
+    const std::int64_t block_size = even_part(size, kMostWeightsTogether);
     for (std::vector<Block>& blocks : groups_) {
       for (std::int64_t first = 0; first < size; first += block_size) {
         blocks.emplace_back(first, std::min(block_size, size - first));

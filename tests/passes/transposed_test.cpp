@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "ir/builder.h"
 #include "reference/reference.h"
 #include "testing/random.h"
@@ -21,8 +23,17 @@ TEST(Transposed, MatchesTheReference) {
     const Tensor tensor = random.tensor(type);
     Graph graph;
     graph.add_output("y", Builder(graph).transpose(graph.add_input("x", type), permutation));
-    ASSERT_TRUE(transposed(tensor, permutation) == reference::run(graph, {tensor}).front())
-        << to_string(type) << " by " << to_string(permutation) << ", seed " << test::test_seed();
+    const Tensor expected = reference::run(graph, {tensor}).front();
+    SCOPED_TRACE(to_string(type) + " by " + to_string(permutation));
+    ASSERT_TRUE(transposed(tensor, permutation) == expected) << "seed " << test::test_seed();
+    if (type.elements() == 0) continue;
+
+    const size_t slice = expected.bytes().size() / expected.shape()[0];
+    const size_t offset = slice * random.integer(0, expected.shape()[0] - 1);
+    std::vector<std::byte> tail(expected.bytes().size() - offset);
+    transposed(tensor, permutation).copy_bytes(offset, tail);
+    ASSERT_TRUE(std::ranges::equal(tail, expected.bytes().subspan(offset)))
+        << "seed " << test::test_seed();
   }
 }
 

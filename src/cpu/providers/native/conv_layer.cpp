@@ -107,7 +107,18 @@ const float* ConvLayer::bias() const {
 }
 
 void ConvLayer::release_weights() const {
-  release_mapped_pages(node->input(1).constant()->bytes());
+  const Tensor& weights = *node->input(1).constant();
+  if (weights.is_view()) release_mapped_pages(weights.bytes());
+}
+
+// Each phase of a transposed layer reads all the filters again, so those are made once and whole.
+const float* FilterReader::read(Range channels) {
+  const Tensor& weights = *layer_.node->input(1).constant();
+  const std::int64_t first = channels.begin * layer_.depth();
+  if (layer_.is_transposed || !weights.is_deferred()) return layer_.weights() + first;
+  filters_.resize(channels.size() * layer_.depth());
+  weights.copy_bytes(first * sizeof(float), std::as_writable_bytes(std::span(filters_)));
+  return filters_.data();
 }
 
 Nodes ConvLayer::leading(const Nodes& tail) const {

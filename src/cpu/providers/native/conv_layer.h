@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cpu/providers/native/range.h"
 #include "cpu/providers/native/simd/gemm.h"
 #include "cpu/providers/provider.h"
 #include "ir/geometry/window.h"
@@ -76,6 +77,20 @@ struct ConvLayer {
 
   /// The `Pad`, if any, and then `tail`.
   Nodes leading(const Nodes& tail) const;
+};
+
+/// Reads a float32 layer's filters a few at a time. Deferred weights are then folded in the cache,
+/// on their way into a panel, and never exist whole. It allocates only for those.
+class FilterReader {
+ public:
+  explicit FilterReader(const ConvLayer& layer) : layer_(layer) {}
+
+  /// The filters of these output channels, one after another. They last until the next call.
+  const float* read(Range channels);
+
+ private:
+  const ConvLayer& layer_;
+  std::vector<float> filters_;
 };
 
 /// Nothing if `node` is null, has no weights, or is not all float32.

@@ -47,6 +47,7 @@ class GemmKernel final : public Kernel {
              Epilogue epilogue, bool spares_memory)
       : routines_(routines),
         threads_(resources.threads),
+        layer_(layer),
         epilogue_(std::move(epilogue)),
         input_(input_for(routines, layer)),
         spares_memory_(spares_memory) {
@@ -61,7 +62,7 @@ class GemmKernel final : public Kernel {
         borrow(floats);
       } else {
         part.packed = resources.weights.pack<float>(
-            floats, [&](float* packed) { part.product.pack(routines, packed); });
+            floats, [&](float* packed) { part.product.pack(routines, layer, packed); });
         borrow(threads_.count() *
                conversion_scratch_floats(part.product.layout, part.product.rows));
       }
@@ -87,7 +88,7 @@ class GemmKernel final : public Kernel {
   void run() override {
     input_.fill(threads_);
     for (const auto& [product, packed] : parts_) {
-      if (spares_memory_) product.pack(routines_, borrowed_);
+      if (spares_memory_) product.pack(routines_, layer_, borrowed_);
       multiply({routines_, product.layout, packed, product.source, input_.data(), borrowed_},
                product.rows, {output_, product.output, epilogue_, addend_}, threads_);
     }
@@ -105,6 +106,7 @@ class GemmKernel final : public Kernel {
 
   const Routines& routines_;
   ThreadPool& threads_;
+  ConvLayer layer_;
   Epilogue epilogue_;
   PaddedInput input_;
   bool spares_memory_;

@@ -1,7 +1,6 @@
 #include "cpu/providers/native/float32/layer_products.h"
 
 #include <algorithm>
-#include <array>
 
 #include "ir/geometry/phases.h"
 
@@ -11,15 +10,12 @@ namespace {
 // Some output channels of one group.
 LayerProduct whole_product(const Routines& routines, const ConvLayer& layer,
                            const PaddedInput& input, Range channels) {
-  const float* bias = layer.bias();
   return {.rows = layer.output_pixels(),
           .layout = {routines, layer.output_pixels(), layer.depth(), channels.size(), layer.method,
                      layer.window_segments()},
           .source = input.windows(channels.begin / layer.output_channels),
           .output = {.pixel_step = layer.output_pixel_floats(), .origin = channels.begin},
-          .bias = bias != nullptr ? bias + channels.begin : nullptr,
-          .weights = {layer.weights() + channels.begin * layer.depth()},
-          .column_stride = layer.depth()};
+          .first_channel = channels.begin};
 }
 
 // An axis of a transposed convolution, with no stride and just the zeros that its phases read.
@@ -53,13 +49,12 @@ LayerProduct phase_product(const Routines& routines, const ConvLayer& layer,
   PixelGrid& grid = product.source.grid;
   grid.width = columns.outputs;
   grid.height = rows.outputs;
-  const float* filter = product.weights.front();
-  product.weights.clear();
+  product.pieces.clear();
   product.source.segments.clear();
   for (const Phase::Tap& y : rows.taps) {
     for (const Phase::Tap& x : columns.taps) {
-      product.weights.push_back(filter +
-                                (y.index * layer.columns.taps + x.index) * layer.input_channels);
+      product.pieces.push_back(static_cast<std::int32_t>((y.index * layer.columns.taps + x.index) *
+                                                         layer.input_channels));
       product.source.segments.push_back(static_cast<std::int32_t>(
           (y.input + as_read.rows.padding_before()) * grid.row_step +
           (x.input + as_read.columns.padding_before()) * grid.pixel_step));
@@ -67,18 +62,24 @@ LayerProduct phase_product(const Routines& routines, const ConvLayer& layer,
   }
   product.layout = {routines,
                     product.rows,
-                    std::ssize(product.weights) * layer.input_channels,
+                    std::ssize(product.pieces) * layer.input_channels,
                     product.layout.columns(),
                     layer.method,
-                    std::ssize(product.weights)};
+                    std::ssize(product.pieces)};
   return product;
 }
 
 }  // namespace
 
-void LayerProduct::pack(const Routines& routines, float* packed) const {
-  pack_bias(layout, bias, packed);
-  pack_weights(routines, layout, weights, column_stride, packed);
+void LayerProduct::pack(const Routines& routines, const ConvLayer& layer, float* packed) const {
+  const float* bias = layer.bias();
+  pack_bias(layout, bias != nullptr ? bias + first_channel : nullptr, packed);
+  FilterReader filters(layer);
+  for (std::int64_t panel = 0; panel < layout.panels(); ++panel) {
+    const auto [first, end] = layout.columns_of(panel);
+    pack_panel(routines, layout, panel, filters.read({first_channel + first, first_channel + end}),
+               pieces, layer.depth(), packed);
+  }
 }
 
 bool reads_bfloat16_in_place(const Routines& routines, const ConvLayer& layer) {
@@ -89,8 +90,7 @@ bool reads_bfloat16_in_place(const Routines& routines, const ConvLayer& layer) {
 const float* pack_layer(const Routines& routines, const ConvLayer& layer, const PanelLayout& layout,
                         WeightPool& pool) {
   return pool.pack<float>(layout.floats(), [&](float* packed) {
-    pack_bias(layout, layer.bias(), packed);
-    pack_weights(routines, layout, std::array{layer.weights()}, layer.depth(), packed);
+    LayerProduct{.layout = layout}.pack(routines, layer, packed);
     layer.release_weights();
   });
 }

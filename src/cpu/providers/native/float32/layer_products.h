@@ -6,18 +6,18 @@
 
 namespace strop::cpu::native {
 
-/// One of the matrix products that make up a layer. It points into the layer's weights.
+/// One of the matrix products that make up a layer.
 struct LayerProduct {
   std::int64_t rows;
   PanelLayout layout;
   RowSource source;
   PixelGrid output;
 
-  const float* bias;                  ///< May be null.
-  std::vector<const float*> weights;  ///< Equal pieces of the first column.
-  std::int64_t column_stride;
+  std::int64_t first_channel = 0;
+  std::vector<std::int32_t> pieces = {
+      0};  ///< Where the equal pieces of a column lie in its filter.
 
-  void pack(const Routines& routines, float* packed) const;
+  void pack(const Routines& routines, const ConvLayer& layer, float* packed) const;
 };
 
 /// Whether the layer can take an input that is already in bfloat16. Tiles cannot, since their rows

@@ -5,48 +5,39 @@
 #include "cpu/providers/native/simd/transpose.h"
 
 namespace strop::cpu::native {
-namespace {
 
-// The columns of each panel are converted as if they were rows, and then turned.
-void pack_converted(const Routines& routines, const PanelLayout& layout,
-                    std::span<const float* const> pieces, std::int64_t stride, float* packed) {
-  std::vector<std::int32_t> segments;
-  for (const float* piece : pieces) {
-    segments.push_back(static_cast<std::int32_t>(piece - pieces[0]));
+void pack_panel(const Routines& routines, const PanelLayout& layout, std::int64_t panel,
+                const float* columns, std::span<const std::int32_t> pieces, std::int64_t stride,
+                float* packed) {
+  const std::int64_t count = layout.columns_of(panel).size();
+  const std::int64_t width = layout.stride_of(panel);
+  const std::int64_t piece_depth = layout.depth() / std::ssize(pieces);
+  float* below_bias = packed + layout.offset_of(panel) + width;
+  if (!layout.is_converted()) {
+    for (const std::int32_t piece : pieces) {
+      routines.transpose({columns + piece, stride, below_bias, width, count, piece_depth});
+      below_bias += piece_depth * width;
+    }
+    return;
   }
+
+  // The columns are converted as if they were rows, and then turned.
   std::vector<std::int32_t> starts;
-  for (std::int64_t column = 0; column < layout.columns_of(0).size(); ++column) {
+  for (std::int64_t column = 0; column < count; ++column) {
     starts.push_back(static_cast<std::int32_t>(column * stride));
   }
   const std::int64_t steps = layout.steps();
-  std::vector<float> words(starts.size() * steps);
-  for (std::int64_t panel = 0; panel < layout.panels(); ++panel) {
-    const Range columns = layout.columns_of(panel);
-    const std::int64_t width = layout.stride_of(panel);
-    layout.microkernel().convert({.rows = static_cast<int>(columns.size()),
-                                  .input = pieces[0] + columns.begin * stride,
-                                  .input_rows = starts.data(),
-                                  .segments = segments.data(),
-                                  .segment_count = static_cast<int>(segments.size()),
-                                  .depth = static_cast<int>(layout.depth() / std::ssize(segments)),
-                                  .words = words.data(),
-                                  .steps = static_cast<int>(steps),
-                                  .row_words = steps});
-    routines.transpose({words.data(), steps, packed + layout.offset_of(panel) + width, width,
-                        columns.size(), steps});
-  }
-}
-
-}  // namespace
-
-void pack_weights(const Routines& routines, const PanelLayout& layout,
-                  std::span<const float* const> pieces, std::int64_t stride, float* packed) {
-  if (layout.is_converted()) return pack_converted(routines, layout, pieces, stride, packed);
-  const std::int64_t count = std::ssize(pieces);
-  for (std::int64_t piece = 0; piece < count; ++piece) {
-    pack_columns(routines, layout, pieces[piece], stride,
-                 Range{0, layout.depth()}.part(piece, count), packed);
-  }
+  std::vector<float> words(count * steps);
+  layout.microkernel().convert({.rows = static_cast<int>(count),
+                                .input = columns,
+                                .input_rows = starts.data(),
+                                .segments = pieces.data(),
+                                .segment_count = static_cast<int>(pieces.size()),
+                                .depth = static_cast<int>(piece_depth),
+                                .words = words.data(),
+                                .steps = static_cast<int>(steps),
+                                .row_words = steps});
+  routines.transpose({words.data(), steps, below_bias, width, count, steps});
 }
 
 void pack_columns(const Routines& routines, const PanelLayout& layout, const float* matrix,

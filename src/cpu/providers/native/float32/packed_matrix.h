@@ -7,10 +7,11 @@
 
 namespace strop::cpu::native {
 
-/// Fills every panel, for the layout's micro-kernel, from columns that lie `stride` apart. The
-/// first is made of equally long `pieces`. Only for a converted layout does this allocate.
-void pack_weights(const Routines& routines, const PanelLayout& layout,
-                  std::span<const float* const> pieces, std::int64_t stride, float* packed);
+/// Fills one panel, for the layout's micro-kernel, from columns that lie `stride` apart. Each is
+/// made of equally long pieces, at these offsets. Only for a converted layout does this allocate.
+void pack_panel(const Routines& routines, const PanelLayout& layout, std::int64_t panel,
+                const float* columns, std::span<const std::int32_t> pieces, std::int64_t stride,
+                float* packed);
 
 /// Fills `depths` of every float32 panel from a matrix whose rows, `stride` apart, are the columns.
 void pack_columns(const Routines& routines, const PanelLayout& layout, const float* matrix,

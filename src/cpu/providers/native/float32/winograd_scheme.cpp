@@ -141,21 +141,25 @@ std::int64_t WinogradScheme::filter_tap(std::int64_t slice, std::int64_t phase,
   return index < layer_.columns.taps ? index : -1;
 }
 
-// Fills a matrix of `depth()` rows with one tap of every slice, for some columns.
-void WinogradScheme::gather_tap(const Routines& routines, std::int64_t tap, Range columns,
-                                std::int64_t stride, float* matrix) const {
+// For each tap of a slice, fills a matrix of `depth()` rows with that tap of every slice.
+void WinogradScheme::gather_taps(const Routines& routines, FilterReader& reader, Range columns,
+                                 std::int64_t stride, std::span<float> matrices) const {
   const std::int64_t inputs = layer_.input_channels;
   const std::int64_t outputs = layer_.output_channels;
-  std::fill_n(matrix, depth() * stride, 0.0F);
+  const std::int64_t taps = squared(slice_taps());
+  std::ranges::fill(matrices, 0.0F);
   for (std::int64_t phase = columns.begin / outputs; phase * outputs < columns.end; ++phase) {
-    const Range part = columns.within({phase * outputs, (phase + 1) * outputs});
-    const float* filters = layer_.weights() + (part.begin - phase * outputs) * layer_.depth();
-    for (std::int64_t slice = 0; slice < slices_; ++slice) {
-      const std::int64_t index = filter_tap(slice, phase, tap);
-      if (index < 0) continue;
-      routines.transpose({filters + index * inputs, layer_.depth(),
-                          matrix + slice * inputs * stride + part.begin - columns.begin, stride,
-                          part.size(), inputs});
+    const std::int64_t first = phase * outputs;
+    const Range part = columns.within({first, first + outputs});
+    const float* filters = reader.read({part.begin - first, part.end - first});
+    for (std::int64_t tap = 0; tap < taps; ++tap) {
+      float* matrix = &matrices[matrices.size() / taps * tap] + part.begin - columns.begin;
+      for (std::int64_t slice = 0; slice < slices_; ++slice) {
+        const std::int64_t index = filter_tap(slice, phase, tap);
+        if (index < 0) continue;
+        routines.transpose({filters + index * inputs, layer_.depth(),
+                            matrix + slice * inputs * stride, stride, part.size(), inputs});
+      }
     }
   }
 }
@@ -180,11 +184,10 @@ void WinogradScheme::transform_weights(const Routines& routines, const PanelLayo
       terms[point].push_back(matrix_of(tap));
     }
   }
+  FilterReader reader(layer_);
   for (std::int64_t panel = 0; panel < layout.panels(); ++panel) {
     const std::int64_t stride = layout.stride_of(panel);
-    for (int tap = 0; tap < taps; ++tap) {
-      gather_tap(routines, tap, layout.columns_of(panel), stride, matrix_of(tap));
-    }
+    gather_taps(routines, reader, layout.columns_of(panel), stride, gathered);
     for (int point = 0; point < points(); ++point) {
       float* below_bias = packed + point * layout.floats() + layout.offset_of(panel) + stride;
       routines.weighted_sum({terms[point].data(), factors[point].data(),

@@ -56,8 +56,8 @@ class WinogradScheme {
   /// The filter's tap for one of a slice, or -1 where the slice is padded with a zero.
   std::int64_t filter_tap(std::int64_t slice, std::int64_t phase, std::int64_t tap) const;
 
-  void gather_tap(const Routines& routines, std::int64_t tap, Range columns, std::int64_t stride,
-                  float* matrix) const;
+  void gather_taps(const Routines& routines, FilterReader& reader, Range columns,
+                   std::int64_t stride, std::span<float> matrices) const;
 
   ConvLayer layer_;
   WinogradTile tile_;

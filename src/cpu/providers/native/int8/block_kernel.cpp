@@ -7,6 +7,7 @@
 #include "cpu/providers/native/int8/block.h"
 #include "cpu/providers/native/int8/pass.h"
 #include "cpu/providers/native/int8/tiled_kernel.h"
+#include "support/arithmetic.h"
 
 namespace strop::cpu::native {
 namespace {

@@ -51,10 +51,6 @@ std::int64_t wanted_pixels(const Sweep& sweep, const Int8Method& method, int thr
 
 }  // namespace
 
-std::int64_t even_part(std::int64_t total, std::int64_t wanted) {
-  return ceil_div(total, ceil_div(total, wanted));
-}
-
 // A tile is no shorter than a window, since neighbours both copy what they share.
 Tiling tiling_of(const Sweep& sweep, const Int8Method& method, int threads) {
   const Int8Microkernel& microkernel = *method.microkernel;

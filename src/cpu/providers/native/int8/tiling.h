@@ -23,9 +23,6 @@ struct SweepTile {
   PatchAxis columns;
 };
 
-/// The length of nearly equal parts of `total`, each at most `wanted` long.
-std::int64_t even_part(std::int64_t total, std::int64_t wanted);
-
 struct Tiling {
   TileSize size;  ///< Of the largest tile.
   std::vector<SweepTile> tiles;
