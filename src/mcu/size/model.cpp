@@ -19,11 +19,12 @@ std::int64_t SizeModel::most_frame_bytes(const Census& function) const {
   if (function.uses_floats && !function.callees.empty()) bytes += frame.floats_across_calls;
   if (function[Loop] > 0) {
     bytes += frame.loops + frame.inner_loop * function[InnerLoop];
-    for (const Construct construct :
-         {Branch, Access, Operation, Product, Division, Constant, Table, Call, FloatOperation,
-          FloatBranch, WideOperation, WideProduct}) {
+    for (const Construct construct : {Branch, Access, Operation, Product, Division, Constant, Table,
+                                      FloatOperation, FloatBranch, WideOperation, WideProduct}) {
       bytes += frame.looped_construct * function[construct];
     }
+    // The price of `loops` already holds the registers that one call makes a function save.
+    bytes += frame.looped_construct * std::max<double>(function[Call] - 1, 0);
   }
   return 4 * static_cast<std::int64_t>(std::ceil(bytes / 4)) + function.local_array_bytes;
 }
