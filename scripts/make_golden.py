@@ -62,7 +62,9 @@ def onnx_call(model: Path, rng: np.random.Generator) -> tuple[Arrays, Arrays]:
             array = rng.uniform(0, PIXEL_RANGE, array.shape)
         elif index == 0:
             time = np.arange(array.size).reshape(array.shape) / SAMPLE_RATE
-            array += 0.5 * np.sin(2 * np.pi * 220 * time)
+            # Under a louder tone, the logarithms of the quietest bins magnify onnxruntime's own
+            # rounding to most of what a comparison allows.
+            array += 0.1 * np.sin(2 * np.pi * 220 * time)
         is_rate = port.type == "tensor(int64)"
         feeds[port.name] = np.array(SAMPLE_RATE) if is_rate else array.astype(np.float32)
     return list(feeds.values()), session.run(None, feeds)
