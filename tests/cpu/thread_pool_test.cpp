@@ -63,6 +63,23 @@ TEST(SharingJudge, KeepsToTheFasterWayAsThatChanges) {
   EXPECT_GT(shared_runs(judge, 28, 30), 9'300);
 }
 
+TEST(SharingJudge, SoonRecoversFromAHiccup) {
+  using std::chrono::microseconds;
+  cpu::SharingJudge judge;
+  shared_runs(judge, 500, 900);
+  // The helpers are slow for as long as it takes to give them up.
+  for (int alone = 0; alone < 10;) {
+    alone = judge.shares() ? 0 : alone + 1;
+    judge.record(microseconds(judge.shares() ? 1000 : 900));
+  }
+  int shared = 0;
+  for (int run = 0; run < 100; ++run) {
+    shared += judge.shares() ? 1 : 0;
+    judge.record(microseconds(judge.shares() ? 500 : 900));
+  }
+  EXPECT_GT(shared, 70);
+}
+
 #if STROP_XNNPACK
 TEST(ThreadPool, KeepsWorkingOnceItIsXnnpacks) {
   cpu::ThreadPool threads(2);

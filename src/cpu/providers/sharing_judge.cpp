@@ -6,7 +6,7 @@ namespace strop::cpu {
 
 void SharingJudge::record(Duration time) {
   constexpr std::chrono::microseconds kTimeToWake(300);
-  constexpr int kTrialsBetweenTrials = 50;
+  constexpr int kMostPatience = 64;
   recent_[runs_++ % kRunsCompared] = time;
   spent_ += time;
   if (runs_ < kRunsCompared || spent_ < length_) return;
@@ -16,10 +16,13 @@ void SharingJudge::record(Duration time) {
     shares_ = !shares_;
     return begin_spell(true, kTimeToWake);
   }
-  if (recent_median() >= to_beat_) shares_ = !shares_;
+  // One hiccup can decide a trial, so a change of mind is soon put to the test again.
+  const bool is_confirmed = recent_median() >= to_beat_;
+  if (is_confirmed) shares_ = !shares_;
+  patience_ = is_confirmed ? std::min(2 * patience_, kMostPatience) : 1;
   // By the median, so that one stalled run does not put off the next trial.
   const Duration trial = std::max<Duration>(kTimeToWake, recent_median() * kRunsCompared);
-  begin_spell(false, trial * kTrialsBetweenTrials);
+  begin_spell(false, trial * patience_);
 }
 
 void SharingJudge::begin_spell(bool is_trial, Duration length) {

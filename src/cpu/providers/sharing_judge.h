@@ -27,6 +27,7 @@ class SharingJudge {
 
   bool shares_ = false;
   bool is_trial_ = false;
+  int patience_ = 1;   ///< The time between two trials, as a multiple of one trial.
   Duration length_{};  ///< Of this spell of runs in one way.
   Duration spent_{};
   size_t runs_ = 0;
