@@ -9,6 +9,9 @@
 namespace strop {
 namespace {
 
+// A matrix that starts with so many full rows is taken for dense, and not read any further.
+constexpr std::int64_t kRowsThatTell = 16;
+
 // Nothing unless each output row is the product of the input row in its place.
 std::optional<Activation> activation_of_row_product(const Node& node) {
   if (const auto* layer = node.get_if<FullyConnected>()) return layer->activation;
@@ -36,17 +39,25 @@ std::optional<Bands> Bands::of(const Node& node, std::int64_t group_size,
   bands.activation = *activation;
   if (bands.outputs < group_size) return std::nullopt;
 
-  const std::span<const float> weights = node.input(1).constant()->values<float>();
+  // Rows are copied one by one, so that an ordinary layer's weights can stay deferred.
+  const Tensor& weights = *node.input(1).constant();
+  std::vector<float> row(bands.inputs);
   for (std::int64_t output = 0; output < bands.outputs; output += group_size) {
     Group group = {std::min(output, bands.outputs - group_size), length_step};
     for (std::int64_t i = 0; i < group_size; ++i) {
-      const auto row = weights.subspan((group.first_output + i) * bands.inputs, bands.inputs);
-      const Band band = band_of(row);
+      weights.copy_bytes((group.first_output + i) * bands.inputs * sizeof(float),
+                         std::as_writable_bytes(std::span(row)));
+      const Band band = band_of<float>(row);
       group.starts.push_back(band.start);
       group.length = std::max(group.length, round_up(band.length, length_step));
     }
     bands.products += group_size * group.length;
-    if (group.length > bands.inputs || 2 * bands.products > std::ssize(weights)) return {};
+    const std::int64_t rows = output + group_size;
+    const bool starts_dense = rows >= kRowsThatTell && bands.products >= rows * bands.inputs;
+    if (starts_dense || group.length > bands.inputs ||
+        2 * bands.products > weights.type().elements()) {
+      return {};
+    }
     for (std::int64_t& start : group.starts) start = std::min(start, bands.inputs - group.length);
     bands.groups.push_back(std::move(group));
   }

@@ -1,1 +1,1 @@
-strop_test(cpu USES strop_cache strop_cpu strop_cpu_native strop_reference)
+strop_test(cpu USES strop_cache strop_cpu strop_cpu_native strop_passes strop_reference)

@@ -41,7 +41,8 @@ void check(xnn_status status) {
                   : "XNNPACK does not accept its types, scales or attributes"};
 }
 
-Subgraph::Subgraph(const Nodes& nodes) : subgraph_(create_subgraph(nodes), xnn_delete_subgraph) {
+Subgraph::Subgraph(const Nodes& nodes, bool is_trial)
+    : subgraph_(create_subgraph(nodes), xnn_delete_subgraph), is_trial_(is_trial) {
   for (const Node* node : nodes) {
     current_ = node;
     define_node(*this, *node);
@@ -75,6 +76,12 @@ ValueId Subgraph::temporary(const Shape& shape) {
 }
 
 ValueId Subgraph::scalar(float value) { return constant(Tensor::of<float>({1}, {value})); }
+
+// A definition only notes the address, and asking for the real one would make deferred weights.
+ValueId Subgraph::weights(const Tensor& tensor) {
+  static constexpr float kNeverRead = 0;
+  return is_trial_ ? define(tensor.type(), &kNeverRead, XNN_INVALID_VALUE_ID, 0) : constant(tensor);
+}
 
 ValueId Subgraph::external(const Value& value, const Shape& shape, std::uint32_t flags) {
   const auto id = static_cast<ValueId>(externals_.size());

@@ -36,7 +36,10 @@ class Subgraph {
   };
 
   /// Defines `nodes`, in order. Throws `Unfit`.
-  explicit Subgraph(const Nodes& nodes);
+  explicit Subgraph(const Nodes& nodes) : Subgraph(nodes, false) {}
+
+  /// Only throws as the constructor would, and does not read the weights.
+  static void try_defining(const Node& node) { const Subgraph trial({&node}, true); }
 
   xnn_subgraph_t get() const { return subgraph_.get(); }
   std::span<const External> externals() const { return externals_; }
@@ -52,9 +55,11 @@ class Subgraph {
   ValueId scalar(float value);
 
   /// Weights that XNNPACK packs, or a bias. Unlike other constants, they need no padded copy.
-  ValueId weights(const Tensor& tensor) { return constant(tensor); }
+  ValueId weights(const Tensor& tensor);
 
  private:
+  Subgraph(const Nodes& nodes, bool is_trial);
+
   ValueId external(const Value& value, const Shape& shape, std::uint32_t flags);
   ValueId constant(const Tensor& tensor);
   ValueId define(const TensorType& type, const void* data, ValueId external_id,
@@ -65,6 +70,7 @@ class Subgraph {
   std::vector<External> externals_;
   std::unordered_map<ValueId, const Node*> writers_;
   const Node* current_ = nullptr;
+  bool is_trial_;
 };
 
 /// Sizes or axes as XNNPACK takes them.

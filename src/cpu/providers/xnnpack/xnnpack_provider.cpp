@@ -29,7 +29,7 @@ bool needs_huge_table(const Node& node) {
 // XNNPACK checks attributes when a node is defined, but scales only when it packs the weights.
 void try_out(const Node& node, const Settings& settings) {
   if (node.output().type().is_float32() || settings.takes_only_exact) {
-    const xnnpack::Subgraph defined({&node});
+    xnnpack::Subgraph::try_defining(node);
   } else {
     const xnnpack::Runtime packed({&node}, nullptr);
   }
