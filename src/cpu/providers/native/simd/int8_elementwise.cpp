@@ -145,36 +145,49 @@ HWY_INLINE Ints divide_rounding(Ints sums, std::int32_t count) {
   return hn::IfNegativeThenElse(sums, hn::Neg(quotient), quotient);
 }
 
-// A single channel would leave the other lanes idle, so they share out its row.
+// A single channel would leave the other lanes idle, so they share out its rows.
 template <typename Element>
-HWY_INLINE Ints sums_of_row(const Int8PoolCall& call, const Element* row) {
+HWY_INLINE Ints sum_of_one_channel(const Int8PoolCall& call, const Element* window) {
   const Ints zero = hn::Zero(kInts);
   Ints sums = zero;
-  if (call.channels == 1) {
+  for (std::int64_t y = 0; y < call.rows; ++y, window += call.row_stride) {
     for (std::int64_t x = 0; x < call.columns; x += kLanes) {
-      sums = hn::Add(sums, first_ints(load_as_ints(row + x), call.columns - x, zero));
+      sums = hn::Add(sums, first_ints(load_as_ints(window + x), call.columns - x, zero));
     }
-    return hn::SumOfLanes(kInts, sums);
   }
-  for (std::int64_t x = 0; x < call.columns; ++x) {
-    sums = hn::Add(sums, load_as_ints(row + x * call.channels));
-  }
-  return sums;
+  return hn::SumOfLanes(kInts, sums);
 }
 
 template <typename Element>
-HWY_INLINE void pool_sums(const Int8PoolCall& call, const Element* window, Element* output) {
-  for (std::int64_t c = 0; c < call.channels; c += kLanes) {
-    Ints sums = splat_int(call.bias);
+HWY_INLINE void store_pooled(const Int8PoolCall& call, Ints sums, std::int64_t channel,
+                             Element* output) {
+  sums = hn::Add(sums, splat_int(call.bias));
+  const Ints steps =
+      call.kind == Int8PoolCall::Kind::Average
+          ? divide_rounding(sums, static_cast<std::int32_t>(call.rows * call.columns))
+          : requantize(sums, splat_multiplier(call.multiplier));
+  store_steps(steps, call.stage, output + channel, call.channels - channel);
+}
+
+// Takes the channels from `first` on, in as many vectors at a time as they reach into. With only
+// one, each addition waits for the one before it.
+template <int Vectors = 4, typename Element>
+HWY_INLINE void pool_sums(const Int8PoolCall& call, const Element* window, Element* output,
+                          std::int64_t first = 0) {
+  for (; first + (Vectors - 1) * kLanes < call.channels; first += Vectors * kLanes) {
+    Ints sums[Vectors];
+    STROP_UNROLL for (Ints& sum : sums) sum = hn::Zero(kInts);
     for (std::int64_t y = 0; y < call.rows; ++y) {
-      sums = hn::Add(sums, sums_of_row(call, window + y * call.row_stride + c));
+      const Element* pixel = window + y * call.row_stride + first;
+      for (std::int64_t x = 0; x < call.columns; ++x, pixel += call.channels) {
+        STROP_UNROLL for (int v = 0; v < Vectors; ++v) sums[v] += load_as_ints(pixel + v * kLanes);
+      }
     }
-    const Ints steps =
-        call.kind == Int8PoolCall::Kind::Average
-            ? divide_rounding(sums, static_cast<std::int32_t>(call.rows * call.columns))
-            : requantize(sums, splat_multiplier(call.multiplier));
-    store_steps(steps, call.stage, output + c, call.channels - c);
+    STROP_UNROLL for (int v = 0; v < Vectors; ++v) {
+      store_pooled(call, sums[v], first + v * kLanes, output);
+    }
   }
+  if constexpr (Vectors > 1) pool_sums<1>(call, window, output, first);
 }
 
 template <typename Element>
@@ -184,6 +197,8 @@ void pool_windows(const Int8PoolCall call) {
     Element* output = static_cast<Element*>(call.output) + i * call.channels;
     if (call.kind == Int8PoolCall::Kind::Max) {
       pool_largest(call, window, output);
+    } else if (call.channels == 1) {
+      store_pooled(call, sum_of_one_channel(call, window), 0, output);
     } else {
       pool_sums(call, window, output);
     }
