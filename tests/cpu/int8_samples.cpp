@@ -182,6 +182,39 @@ Graph large_int8_conv(Random& random) {
   return finish_int8_conv(model, random, any_input(model, random, shape), filter);
 }
 
+// The larger ones make several blocks of Winograd's squares, which start in the middle of a row.
+Graph int8_three_by_three(Random& random) {
+  Model model(random);
+  const bool is_large = random.chance(0.2);
+  const std::int64_t side = is_large ? 34 : 11;
+  const std::int64_t channels = random.pick<std::int64_t>({1, 2, 7, 16, is_large ? 3 : 35});
+  Value& input = int8_input(model, random,
+                            {random.integer(1, 2), random.integer(side / 4, side),
+                             random.integer(side / 4, side), channels});
+  Window window(2);
+  for (WindowAxis& axis : window)
+    axis = {1, 1, random.pick({0, 1, 1, 7}), random.pick({1, 1, 2, 6})};
+  return finish_int8_layer(model, random, Conv{window, 1, any_activation(random)},
+                           maybe_padded(model, random, input),
+                           {is_large ? 20 : random.pick({1, 16, 30, 70, 130}), 3, 3, channels});
+}
+
+// Sums on both sides of the 26 bits that Winograd's squares hold. The bias cancels them.
+Graph int8_long_three_by_three(Random& random) {
+  Model model(random);
+  const Shape filter = {16, 3, 3, random.pick({114, 115, 116})};
+  const auto weight = random.pick<std::int8_t>({INT8_MIN, INT8_MAX});
+  const auto sum = static_cast<std::int32_t>(9 * filter[3] * weight * UINT8_MAX);
+  Value& magnitudes = model.add(Unary{Unary::Kind::Abs}, {&model.input({1, 14, 14, filter[3]})});
+  Graph& graph = model.graph();
+  const std::vector<Value*> inputs = {
+      &model.add(Quantize{}, {&magnitudes}, Quantization::per_tensor(1e-9F, INT8_MIN)),
+      &graph.add_constant(Tensor::of(filter, std::vector(element_count(filter), weight),
+                                     Quantization::per_tensor(1, 0))),
+      &graph.add_constant(Tensor::of({filter[0]}, std::vector(filter[0], 50 - sum)))};
+  return model.finish(model.add(Conv{Window(2)}, inputs, Quantization::per_tensor(2e-9F, 0)));
+}
+
 // Few channels on rows of even length, where neighbouring pixels are joined. The larger images take
 // several bands.
 Graph int8_depthwise_block(Random& random) {
@@ -449,6 +482,8 @@ std::vector<Sampler> int8_samplers() {
   return {{"int8_conv", int8_conv},
           {"int8_depthwise", int8_depthwise},
           {"large_int8_conv", large_int8_conv, 10},
+          {"int8_three_by_three", int8_three_by_three},
+          {"int8_long_three_by_three", int8_long_three_by_three, 6},
           {"int8_depthwise_block", int8_depthwise_block},
           {"int8_unusual_block", int8_unusual_block, 15},
           {"int16_long_sums", int16_long_sums, 6},

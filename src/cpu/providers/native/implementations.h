@@ -28,6 +28,7 @@ void consider_trees(const Request& request);
 
 // int8/, which also takes int16 activations
 void consider_int8_layer(const Request& request);
+void consider_int8_winograd(const Request& request);
 void consider_int8_block(const Request& request);
 void consider_int8_matmul(const Request& request);
 void consider_int8_binary(const Request& request);
@@ -74,6 +75,7 @@ inline constexpr Implementation kImplementations[] = {
     {"trees", consider_trees, Results::Exact},
     {"copy", consider_copy, Results::Exact},
     {"int8_layer", consider_int8_layer, Results::Exact},
+    {"int8_winograd", consider_int8_winograd, Results::Exact},
     {"int8_depthwise", consider_int8_block, Results::Exact},
     {"int8_matmul", consider_int8_matmul, Results::Exact},
     {"int8_binary", consider_int8_binary, Results::Exact},

@@ -112,12 +112,27 @@ std::string_view int8_obstacle(const ConvLayer& layer) {
   return layer.obstacle();
 }
 
+bool multiplies_bytes(const ConvLayer& layer) {
+  return layer.input().dtype() == DType::Int8 &&
+         std::ranges::all_of(layer.node->input(1).quantization().zero_points,
+                             [](std::int32_t zero) { return zero == 0; });
+}
+
+std::span<const std::int8_t> int8_filter_of(const ConvLayer& layer, std::int64_t channel) {
+  const Tensor& weights = *layer.node->input(1).constant();
+  return weights.values<std::int8_t>().subspan(channel * layer.depth(), layer.depth());
+}
+
+std::vector<std::int64_t> integer_biases(const Node& layer) {
+  const Value* bias = layer.optional_input(2);
+  return bias != nullptr ? bias->constant()->to_integers()
+                         : std::vector<std::int64_t>(layer.output().shape().back());
+}
+
 Int8Method choose_method(const Request& request, const ConvLayer& layer,
                          std::span<const Sweep> sweeps, Joining joining) {
   const Routines& routines = request.routines();
-  const bool fits_bytes = layer.input().dtype() == DType::Int8 &&
-                          std::ranges::all_of(layer.node->input(1).quantization().zero_points,
-                                              [](std::int32_t zero) { return zero == 0; });
+  const bool fits_bytes = multiplies_bytes(layer);
   const std::int64_t most = joining == Joining::Allowed ? most_joined(request, layer) : 1;
   const std::int64_t merged = groups_to_merge(layer, routines.lanes);
   Int8Method best;

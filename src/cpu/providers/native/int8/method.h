@@ -17,6 +17,14 @@ std::vector<ConvLayer> as_quantized_layers(const Node* node);
 /// Why no micro-kernel can take one of those, or nothing.
 std::string_view int8_obstacle(const ConvLayer& layer);
 
+/// Whether inputs and weights fit bytes as they are stored.
+bool multiplies_bytes(const ConvLayer& layer);
+
+std::span<const std::int8_t> int8_filter_of(const ConvLayer& layer, std::int64_t channel);
+
+/// Zeros for a layer without a bias.
+std::vector<std::int64_t> integer_biases(const Node& layer);
+
 struct Int8Method {
   const Int8Microkernel* microkernel = nullptr;
 

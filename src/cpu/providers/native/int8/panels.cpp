@@ -10,12 +10,6 @@
 namespace strop::cpu::native {
 namespace {
 
-std::vector<std::int64_t> integer_biases(const Node& node) {
-  const Value* bias = node.optional_input(2);
-  return bias != nullptr ? bias->constant()->to_integers()
-                         : std::vector<std::int64_t>(node.output().shape().back());
-}
-
 bool could_exceed_16_bits(std::int32_t quad) {
   constexpr int kLargestSum = INT16_MAX / UINT8_MAX;
   const auto weights = std::bit_cast<std::array<std::int8_t, 4>>(quad);
@@ -157,11 +151,10 @@ PanelPacker::Sources PanelPacker::list_sources(const Sweep& sweep,
   return sources;
 }
 
-// The widest panel that `channels` leave no vector of empty. A depthwise step has only one width.
+// A depthwise step has only one width.
 int PanelPacker::vectors_for(std::int64_t channels) const {
-  int vectors = microkernel_.vectors;
-  while (!microkernel_.is_depthwise() && (vectors - 1) * lanes_ >= channels) vectors /= 2;
-  return vectors;
+  return microkernel_.is_depthwise() ? microkernel_.vectors
+                                     : panel_vectors(channels, microkernel_.vectors, lanes_);
 }
 
 Int8Panel PanelPacker::pack_panel(Range channels, const Steps& steps) const {
@@ -211,7 +204,7 @@ const std::int32_t* PanelPacker::pack_constants(std::span<const Lane> lanes,
   const std::int64_t patch_zero =
       layer_.input().quantization().zero_point() + byte_offset(microkernel_.factors);
   const auto sum_of_weights = [&](const Lane& lane) {
-    const std::span<const std::int8_t> filter = filter_of(lane.channel);
+    const std::span<const std::int8_t> filter = int8_filter_of(layer_, lane.channel);
     const std::int32_t zero_point = layer_.node->input(1).quantization().zero_point(lane.channel);
     std::int64_t sum = 0;
     for (const std::int32_t source : lane.sources) {
@@ -243,7 +236,7 @@ template <typename Weight>
 void PanelPacker::write_filter(const Lane& lane, std::int64_t step_words,
                                std::int32_t* packed) const {
   constexpr size_t kPerWord = sizeof(std::int32_t) / sizeof(Weight);
-  const std::int8_t* filter = filter_of(lane.channel).data();
+  const std::int8_t* filter = int8_filter_of(layer_, lane.channel).data();
   const std::int32_t zero_point = layer_.node->input(1).quantization().zero_point(lane.channel);
   const size_t together =
       microkernel_.packing == Packing::ByChannel ? microkernel_.step_products / kPerWord : 1;
@@ -267,11 +260,6 @@ void PanelPacker::write_filter(const Lane& lane, std::int64_t step_words,
       std::memcpy(words + part, products, sizeof(products));
     }
   }
-}
-
-std::span<const std::int8_t> PanelPacker::filter_of(std::int64_t channel) const {
-  const Tensor& weights = *layer_.node->input(1).constant();
-  return weights.values<std::int8_t>().subspan(channel * layer_.depth(), layer_.depth());
 }
 
 }  // namespace strop::cpu::native

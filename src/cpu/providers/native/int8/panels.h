@@ -51,8 +51,6 @@ class PanelPacker {
   template <typename Weight>
   void write_filter(const Lane& lane, std::int64_t step_words, std::int32_t* packed) const;
 
-  std::span<const std::int8_t> filter_of(std::int64_t channel) const;
-
   const ConvLayer& layer_;
   Int8Method method_;
   const Int8Microkernel& microkernel_;

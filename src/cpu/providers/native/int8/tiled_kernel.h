@@ -6,7 +6,7 @@
 
 namespace strop::cpu::native {
 
-/// What the kernels that are made of `LayerPass`es share: an input, the last layer's output with
+/// What the kernels of quantized layers share: an input, the last layer's output with
 /// the maps on it, and scratch for each thread.
 class TiledKernel : public Kernel {
  public:

@@ -34,6 +34,8 @@ void fill_patch(const PatchCall& call);
 std::span<const Int8Microkernel> int8_microkernels();
 void finish_sums(const Int8TileCall& call, const Int8Panel& panel,
                  std::span<const TilePixel> pixels, const std::int32_t* sums);
+void transform_square_inputs(const SquareInputsCall& call);
+void multiply_squares(const SquareProductsCall& call);
 void add_linearly(const LinearSumCall& call);
 void look_up_bytes(const LookupCall& call);
 void int8_binary(const Int8BinaryCall& call);
@@ -48,6 +50,10 @@ void dequantize(const ConversionCall& call);
 #if HWY_TARGET != HWY_SSE4
 std::int64_t spin_byte_products(std::int64_t rounds);
 void run_depthwise_rows(const Int8TileCall& call);
+#endif
+
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+void multiply_squares_fused(const SquareProductsCall& call);
 #endif
 
 #if HWY_TARGET == HWY_AVX3

@@ -16,16 +16,6 @@ namespace {
 
 HWY_INLINE Shorts as_shorts(Ints ints) { return hn::BitCast(kShorts, ints); }
 
-HWY_INLINE Ints splat_four_bytes(const std::int8_t* from) {
-  std::int32_t bytes = 0;
-  __builtin_memcpy(&bytes, from, sizeof(bytes));
-  return splat_int(bytes);
-}
-
-HWY_INLINE Ints add_short_products(Ints sums, Ints inputs, Ints weights) {
-  return add_pair_products(sums, as_shorts(inputs), as_shorts(weights));
-}
-
 // For unsigned inputs, on a CPU that cannot multiply bytes.
 HWY_INLINE Ints add_widened_byte_products(Ints sums, Ints inputs, Ints weights) {
   constexpr hn::ScalableTag<std::uint16_t> kUnsigned;
@@ -63,7 +53,7 @@ struct DenseStep : PlainStep {
   static HWY_INLINE void add(const std::int8_t* const (&windows)[P], const std::int32_t* offsets,
                              const Ints (&weights)[V], Ints (&sums)[P][V]) {
     STROP_UNROLL for (int p = 0; p < P; ++p) {
-      const Ints word = splat_four_bytes(windows[p] + offsets[0]);
+      const Ints word = splat_word(windows[p] + offsets[0]);
       STROP_UNROLL for (int v = 0; v < V; ++v) sums[p][v] =
           AddProducts(sums[p][v], word, weights[v]);
     }
@@ -354,10 +344,13 @@ void run_on_tiles(const Int8TileCall& call) {
     HWY_ARCH_X86 ? Factors::UnsignedBytes : Factors::SignedBytes;
 using enum Packing;
 
+// Arm takes four instructions for what x86 does in two, of which only one multiplies.
+constexpr double kPairWork = HWY_ARCH_ARM ? 2 : 0.5;
+
 constexpr Int8Microkernel kMicrokernels[] = {
-    row<DenseStep<add_short_products, 6, 2>>("pairs", 0, Factors::Shorts, ByWord, 0.5),
+    row<DenseStep<add_short_products, 6, 2>>("pairs", 0, Factors::Shorts, ByWord, kPairWork),
     row<DenseStep<add_widened_byte_products, 3, 2>>("widened", 0, Factors::UnsignedBytes, ByWord,
-                                                    0.75),
+                                                    1.5 * kPairWork),
     row<DepthwisePairStep>("depthwise_pairs", 0, Factors::Shorts, Depthwise, 1),
 #if HWY_ARCH_X86
     row<DenseStep<add_bounded_byte_products, 2, 2>>("bounded", 0, Factors::UnsignedBytes, Bounded,

@@ -145,6 +145,12 @@ constexpr int channel_in_panel(int vectors, int vector, int lane) {
   return lane / 4 * 4 * vectors + vector * 4 + lane % 4;
 }
 
+/// The vectors of the widest panel, up to `widest`, that `channels` leave no vector of empty.
+constexpr int panel_vectors(std::int64_t channels, int widest, int lanes) {
+  while (std::int64_t{widest - 1} * lanes >= channels) widest /= 2;
+  return widest;
+}
+
 /// Where an output pixel's window starts in the patch, and where the pixel goes, in bytes.
 struct TilePixel {
   std::int32_t input;

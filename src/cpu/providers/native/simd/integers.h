@@ -25,6 +25,13 @@ using Longs = hn::Vec<hn::ScalableTag<std::int64_t>>;
 
 HWY_INLINE Ints splat_int(std::int32_t value) { return hn::Set(kInts, value); }
 
+/// The four bytes at `from`, in every lane.
+HWY_INLINE Ints splat_word(const void* from) {
+  std::int32_t word = 0;
+  __builtin_memcpy(&word, from, sizeof(word));
+  return splat_int(word);
+}
+
 template <typename Element>
 HWY_INLINE Ints load_as_ints(const Element* from) {
   return hn::PromoteTo(kInts, hn::LoadU(hn::Rebind<Element, decltype(kInts)>(), from));
@@ -63,6 +70,11 @@ HWY_INLINE Ints add_pair_products(Ints sums, Shorts a, Shorts b) {
 #else
   return hn::Add(sums, products);
 #endif
+}
+
+/// The same for shorts that come as words.
+HWY_INLINE Ints add_short_products(Ints sums, Ints inputs, Ints weights) {
+  return add_pair_products(sums, hn::BitCast(kShorts, inputs), hn::BitCast(kShorts, weights));
 }
 
 // The assembler takes Arm's extensions only from Armv8.2 on. A later base must not be lowered.

@@ -33,6 +33,8 @@ Routines routines_with(Features features) {
       .fill_patch = fill_patch,
       .int8_microkernels = int8_microkernels(),
       .finish_sums = finish_sums,
+      .transform_square_inputs = transform_square_inputs,
+      .multiply_squares = multiply_squares,
       .add_linearly = add_linearly,
       .look_up = look_up_bytes,
       .int8_binary = int8_binary,
@@ -46,6 +48,9 @@ Routines routines_with(Features features) {
   };
 #if HWY_TARGET != HWY_SSE4
   if (has_all(features, kByteProducts)) routines.spin_int8 = spin_byte_products;
+#endif
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  if (has_all(features, kByteProducts)) routines.multiply_squares = multiply_squares_fused;
 #endif
 #if HWY_TARGET == HWY_AVX3
   if (has_all(features, kBytePermutes)) routines.look_up = look_up_by_permuting;

@@ -32,6 +32,8 @@ struct PoolCall;
 struct ProbabilitiesCall;
 struct RowsCall;
 struct SplitPlanesCall;
+struct SquareInputsCall;
+struct SquareProductsCall;
 struct TransposeCall;
 struct WeightedSumCall;
 struct WinogradInputCall;
@@ -73,6 +75,8 @@ struct Routines {
   void (*fill_patch)(const PatchCall&);
   std::span<const Int8Microkernel> int8_microkernels;  ///< Also those that need other features.
   FinishSums finish_sums;
+  void (*transform_square_inputs)(const SquareInputsCall&);
+  void (*multiply_squares)(const SquareProductsCall&);
   void (*add_linearly)(const LinearSumCall&);
   void (*look_up)(const LookupCall&);
   void (*int8_binary)(const Int8BinaryCall&);
