@@ -23,12 +23,6 @@ constexpr std::int64_t kLargestSquareSum = (1 << 25) - 1;
 /// In vectors of sums.
 constexpr int widest_square_panel(int registers) { return registers / 8; }
 
-/// A filter's taps along one axis, at each point and times 24. The last is a quarter of that, or
-/// the weights would not fit.
-constexpr std::array<int, kSquareSide> weights_at_points(int a, int b, int c) {
-  return {6 * a, -4 * (a + b + c), -4 * (a - b + c), a + 2 * b + 4 * c, a - 2 * b + 4 * c, 6 * c};
-}
-
 /// Transforms the inputs of some neighbouring squares in one row. Strides count elements.
 struct SquareInputsCall {
   std::array<const std::int8_t*, kSquareSide> rows;  ///< Each at its first element inside.
