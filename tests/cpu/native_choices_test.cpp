@@ -64,6 +64,25 @@ TEST_F(NativeChoices, WinogradTakesALarge3x3Layer) {
   EXPECT_EQ(schedule.steps.at(0).implementation, "native/winograd");
 }
 
+// With instructions for bytes, Winograd's quarter of the products saves only half of their time.
+TEST_F(NativeChoices, Int8WinogradLeavesLayersWithFewChannels) {
+  const cpu::native::InstructionSet& set = *cpu::native::best_instruction_set();
+  if (std::string_view(set.name) != "AVX-512 VNNI") GTEST_SKIP() << "needs AVX-512 VNNI";
+  const auto choice_for = [&](std::int64_t inputs, std::int64_t outputs, int threads) {
+    const Quantization scale = Quantization::per_tensor(0.01F, 0);
+    Model layer(random);
+    Value& input = layer.input({DType::Int8, {1, 66, 66, inputs}, scale});
+    Value& weights =
+        layer.graph().add_constant(random.tensor({DType::Int8, {outputs, 3, 3, inputs}, scale}));
+    Value& output = layer.add(Conv{Window(2)}, {&input, &weights}, scale);
+    return cpu::Plan(layer.finish(output), {threads}).schedule().steps.at(0).implementation;
+  };
+  EXPECT_EQ(choice_for(64, 64, 1), "native/int8_winograd");
+  EXPECT_EQ(choice_for(64, 64, 2), "native/int8_winograd");
+  EXPECT_EQ(choice_for(32, 16, 1), "native/int8_layer");
+  EXPECT_EQ(choice_for(16, 64, 2), "native/int8_layer");
+}
+
 TEST_F(NativeChoices, EveryFormOfAttentionIsOfferedAsOneStep) {
   const auto provider = cpu::make_native_provider(cpu::native::best_instruction_set());
   for (int i = 0; i < case_count(100); ++i) {

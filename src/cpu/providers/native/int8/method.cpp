@@ -45,7 +45,6 @@ double work_of(const ConvLayer& layer, const Sweep& sweep, const Int8Method& met
   constexpr double kWorkToRegroup = 1.5;
   constexpr double kWorkPerWeightByte = 0.5;
   constexpr double kConstantBytes = kPanelConstants * sizeof(std::int32_t);
-  constexpr double kWaitingForLoads = 1.5;  // A panel of one vector loads a word for each product.
   const Int8Microkernel& microkernel = *method.microkernel;
   const std::int64_t own_channels = method.joined * method.merged * layer.output_channels;
   const auto channels = static_cast<double>(
@@ -56,8 +55,7 @@ double work_of(const ConvLayer& layer, const Sweep& sweep, const Int8Method& met
   const auto pixels =
       static_cast<double>(round_up(sweep.pixels() / method.joined, microkernel.fewest_pixels));
   const bool regroups = microkernel.packing == Packing::ByChannel;
-  const double pace =
-      !layer.is_depthwise() && own_channels <= lanes && !regroups ? kWaitingForLoads : 1;
+  const double pace = layer.is_depthwise() || regroups ? 1 : slowdown_by_loads(own_channels, lanes);
   const double finishing = kWorkPerResult + (regroups ? kWorkToRegroup : 0);
   const double weight_bytes = depth * element_bytes(microkernel.factors) + kConstantBytes;
   return channels * (pixels * (pace * microkernel.work * depth + finishing) +
@@ -127,6 +125,10 @@ std::vector<std::int64_t> integer_biases(const Node& layer) {
   const Value* bias = layer.optional_input(2);
   return bias != nullptr ? bias->constant()->to_integers()
                          : std::vector<std::int64_t>(layer.output().shape().back());
+}
+
+double slowdown_by_loads(std::int64_t output_channels, int lanes) {
+  return output_channels <= lanes ? 1.5 : 1;
 }
 
 Int8Method choose_method(const Request& request, const ConvLayer& layer,

@@ -20,10 +20,14 @@ std::string_view int8_obstacle(const ConvLayer& layer);
 /// Whether inputs and weights fit bytes as they are stored.
 bool multiplies_bytes(const ConvLayer& layer);
 
+/// The weights of one output channel.
 std::span<const std::int8_t> int8_filter_of(const ConvLayer& layer, std::int64_t channel);
 
 /// Zeros for a layer without a bias.
 std::vector<std::int64_t> integer_biases(const Node& layer);
+
+/// A factor on the work of products. A panel of one vector loads a word for each, and waits for it.
+double slowdown_by_loads(std::int64_t output_channels, int lanes);
 
 struct Int8Method {
   const Int8Microkernel* microkernel = nullptr;

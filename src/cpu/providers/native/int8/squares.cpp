@@ -68,8 +68,8 @@ class SquaresKernel final : public TiledKernel {
     }
     const std::int64_t panel_words = std::int64_t{panels_.front().vectors} * routines.lanes;
     const std::int64_t products = kSquarePoints * grid_.largest_block() * panel_words;
-    thread_bytes_ =
-        round_up(shorts() * sizeof(std::int16_t) + products * sizeof(std::int32_t), kAlignment);
+    thread_bytes_ = round_up(
+        scratch_shorts() * sizeof(std::int16_t) + products * sizeof(std::int32_t), kAlignment);
   }
 
   void run() override {
@@ -89,8 +89,8 @@ class SquaresKernel final : public TiledKernel {
     return (squares - 1) * kSquareOutputs + kSquareSide;
   }
 
-  // A thread's scratch starts with these: the points, and then the strip.
-  std::int64_t shorts() const {
+  // A thread's scratch holds the points and the strip, which are shorts, and then the products.
+  std::int64_t scratch_shorts() const {
     return kSquarePoints * point_stride_ + kSquareSide * strip_stride_;
   }
 
@@ -138,7 +138,7 @@ class SquaresKernel final : public TiledKernel {
                                   std::span(places_).subspan(squares.begin, squares.size()),
                                   static_cast<std::int32_t>(sweep_.output.pixel_step),
                                   static_cast<std::int32_t>(sweep_.output.row_step),
-                                  reinterpret_cast<std::int32_t*>(points + shorts())});
+                                  reinterpret_cast<std::int32_t*>(points + scratch_shorts())});
     }
     if (maps_.empty()) return;
     const Int8Panel& last = own_panels.back();
@@ -207,7 +207,7 @@ bool is_plain_three_by_three(const ConvLayer& layer) {
          is_plain(layer.columns);
 }
 
-// What the least work is in which this CPU multiplies shorts.
+// That of this CPU's best micro-kernel for shorts.
 double work_per_product(const Routines& routines) {
   double least = std::numeric_limits<double>::infinity();
   for (const Int8Microkernel& row : routines.int8_microkernels) {
@@ -218,11 +218,13 @@ double work_per_product(const Routines& routines) {
   return least;
 }
 
-// The transformed weights are eight times as large as the layer's own, whose bytes are left out.
+// The transformed weights are eight times as large as the layer's own. Only the difference counts
+// here, since `bytes_touched` has the rest.
 Work squares_work(const Request& request, const ConvLayer& layer) {
   constexpr double kWorkPerInput = 110;  // For each square and channel, as is the next.
   constexpr double kWorkPerOutput = 300;
   constexpr double kMainMemorySlowdown = 1.5;
+  constexpr double kSlowdownWithHelpers = 1.15;  // It gains less from them than `int8_layer` does.
   const Routines& routines = request.routines();
   const auto squares = static_cast<double>(SquareGrid(layer, 1).count);
   const auto inputs =
@@ -230,34 +232,41 @@ Work squares_work(const Request& request, const ConvLayer& layer) {
   const auto outputs = static_cast<double>(round_up(layer.output_channels, routines.lanes));
   const double weights =
       kSquarePoints * static_cast<double>(round_up(layer.input_channels, 2)) * outputs;
+  const double products = work_per_product(routines) * weights *
+                          slowdown_by_loads(layer.output_channels, routines.lanes);
+  const double each = products + kWorkPerInput * inputs + kWorkPerOutput * outputs;
   return {
-      .multiply_adds = squares * (work_per_product(routines) * weights + kWorkPerInput * inputs +
-                                  kWorkPerOutput * outputs),
+      .multiply_adds = squares * each * (request.settings().threads > 1 ? kSlowdownWithHelpers : 1),
       .bytes = kMainMemorySlowdown * (weights * sizeof(std::int16_t) -
                                       static_cast<double>(layer.node->input(1).type().bytes()))};
+}
+
+// Reading the weights delays every start, which only a likely winner is worth.
+bool need_sums_to_fit(const Request& request, const ConvLayer& layer, const Work& work) {
+  if (square_sums_surely_fit(layer)) return true;
+  const Int8Method direct = choose_method(request, layer, sweeps_of(layer), Joining::Allowed);
+  return request.need(
+             estimate_ns(work) < estimate_ns({direct.work}),
+             "int8_layer is estimated to be faster, so the range of its sums was not checked") &&
+         request.need(square_sums_fit(layer), "its sums may need more than 26 bits");
 }
 
 }  // namespace
 
 void consider_int8_winograd(const Request& request) {
   const Node& node = request.node();
-  for (const ConvLayer& layer : as_quantized_layers(&node)) {
-    if (!is_plain_three_by_three(layer) || !int8_obstacle(layer).empty()) return;
-    if (!request.need(multiplies_bytes(layer),
-                      "it takes int8 inputs, and weights without a zero point") ||
-        !request.need(!request.settings().spares_memory(), "its weights take more memory")) {
-      return;
-    }
-    const Work work = squares_work(request, layer);
-    if (!square_sums_surely_fit(layer)) {
-      // Reading the weights delays every start, which only a likely winner is worth.
-      const Int8Method direct = choose_method(request, layer, sweeps_of(layer), Joining::Allowed);
-      if (!request.need(estimate_ns(work) < estimate_ns({direct.work}),
-                        "its larger weights take too long to read") ||
-          !request.need(square_sums_fit(layer), "its sums may need more than 26 bits")) {
-        return;
-      }
-    }
+  const std::vector<ConvLayer> layers = as_quantized_layers(&node);
+  if (layers.empty()) return;
+  const ConvLayer& alone = layers.front();
+  if (!is_plain_three_by_three(alone) || !int8_obstacle(alone).empty()) return;
+  const Work work = squares_work(request, alone);
+  if (!request.need(multiplies_bytes(alone),
+                    "it takes int8 inputs, and weights without a zero point") ||
+      !request.need(!request.settings().spares_memory(), "its weights take more memory") ||
+      !need_sums_to_fit(request, alone, work)) {
+    return;
+  }
+  for (const ConvLayer& layer : layers) {
     for (const MapChain& maps : map_chains_after(node, request.settings())) {
       const Nodes nodes = concatenate(layer.leading({&node}), maps.nodes());
       const Work all = {work.multiply_adds + maps.work(), 1, work.bytes + bytes_touched(nodes)};

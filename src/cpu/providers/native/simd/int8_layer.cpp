@@ -344,7 +344,7 @@ void run_on_tiles(const Int8TileCall& call) {
     HWY_ARCH_X86 ? Factors::UnsignedBytes : Factors::SignedBytes;
 using enum Packing;
 
-// Arm takes four instructions for what x86 does in two, of which only one multiplies.
+// Arm has no instruction that multiplies shorts and adds them in pairs, as x86's `pmaddwd` does.
 constexpr double kPairWork = HWY_ARCH_ARM ? 2 : 0.5;
 
 constexpr Int8Microkernel kMicrokernels[] = {
