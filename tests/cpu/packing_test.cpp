@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <future>
+
+#include "allocations.h"
 #include "cache/model_cache.h"
 #include "cpu/plan.h"
 #include "cpu/providers/native/instruction_set.h"
@@ -27,25 +30,56 @@ TEST(WeightPool, HandsOutWhatWasPackedWithoutFilling) {
   EXPECT_TRUE(fails_with("other weights than it packed", load));
 }
 
-TEST(Packing, FoldedWeightsNeverExistWhole) {
-  if (cpu::native::best_instruction_set() == nullptr) GTEST_SKIP() << "no native kernels";
-  Random random;
-  for (const std::int64_t taps : {1, 3, 5}) {
+// A convolution whose weights the passes transpose and scale.
+struct FoldedLayer {
+  explicit FoldedLayer(std::int64_t taps) {
+    Random random;
     Model model(random);
     Value& stored = model.weights({150, 24, taps, taps});
     Value& weights = model.add(Transpose{{0, 2, 3, 1}}, {&stored});
     Value& layer = model.add(Conv{Window(2)}, {&model.input({1, 20, 20, 24}), &weights});
-    const Graph source =
-        model.finish(model.add(Binary{Binary::Kind::Mul}, {&layer, &model.constant({150})}));
-    Graph folded = source.clone();
-    passes::optimize(folded);
-    const Tensor constant = *folded.nodes<Conv>().front()->input(1).constant();
-
-    const Tensors inputs = random.inputs_for(source);
-    const Tensors outputs = cpu::Plan(std::move(folded), {}).run(inputs);
-    EXPECT_TRUE(constant.is_deferred()) << taps;
-    EXPECT_TRUE(matches(outputs, reference::run(source, inputs), 1e-4)) << taps;
+    graph = model.finish(model.add(Binary{Binary::Kind::Mul}, {&layer, &model.constant({150})}));
+    inputs = random.inputs_for(graph);
+    expected = reference::run(graph, inputs);
+    passes::optimize(graph);
   }
+
+  Graph graph;
+  Tensors inputs;
+  Tensors expected;
+};
+
+TEST(Packing, FoldedWeightsNeverExistWhole) {
+  if (cpu::native::best_instruction_set() == nullptr) GTEST_SKIP() << "no native kernels";
+  for (const std::int64_t taps : {1, 3, 5}) {
+    const FoldedLayer layer(taps);
+    const Tensors outputs = cpu::Plan(layer.graph.clone(), {}).run(layer.inputs);
+    EXPECT_TRUE(layer.graph.nodes<Conv>().front()->input(1).constant()->is_deferred()) << taps;
+    EXPECT_TRUE(matches(outputs, layer.expected, 1e-4)) << taps;
+  }
+}
+
+TEST(Packing, ARunThatPacksFoldedWeightsAllocatesNothing) {
+  if (cpu::native::best_instruction_set() == nullptr) GTEST_SKIP() << "no native kernels";
+  const FoldedLayer layer(3);
+  cpu::Plan plan(layer.graph.clone(), {.goal = Goal::Ram});
+  Tensor output(layer.expected.front().type());
+  const void* from = layer.inputs.front().bytes().data();
+  void* to = output.mutable_bytes().data();
+  EXPECT_EQ(count_allocations([&] { plan.run({&from, 1}, {&to, 1}); }), 0);
+  EXPECT_TRUE(matches({output}, layer.expected, 1e-4));
+}
+
+// Sparing memory makes the weights whole while the other plans are reading them by slices.
+TEST(Packing, PlansMayFoldTheSameWeightsAtOnce) {
+  const FoldedLayer layer(3);
+  std::vector<std::future<Tensors>> results;
+  for (const Goal goal : {Goal::Balanced, Goal::Balanced, Goal::Ram, Goal::Ram}) {
+    results.push_back(std::async(std::launch::async, [&layer, goal] {
+      return cpu::Plan(layer.graph.clone(), {.goal = goal}).run(layer.inputs);
+    }));
+  }
+  for (auto& result : results) EXPECT_TRUE(matches(result.get(), layer.expected, 1e-4));
 }
 
 // All graphs share one file, so each first meets the weights of the one before it.

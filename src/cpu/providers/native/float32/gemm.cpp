@@ -68,6 +68,7 @@ class GemmKernel final : public Kernel {
       }
     }
     if (spares_memory) {
+      // This also makes deferred weights, which each run would otherwise fold again.
       resources.weights.count_in_place(*layer.node->input(1).constant());
     } else {
       layer.release_weights();

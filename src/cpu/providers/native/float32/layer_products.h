@@ -14,8 +14,9 @@ struct LayerProduct {
   PixelGrid output;
 
   std::int64_t first_channel = 0;
-  std::vector<std::int32_t> pieces = {
-      0};  ///< Where the equal pieces of a column lie in its filter.
+
+  /// Where the equal pieces of a column lie in its filter.
+  std::vector<std::int32_t> pieces = {0};
 
   void pack(const Routines& routines, const ConvLayer& layer, float* packed) const;
 };
