@@ -39,6 +39,17 @@ unpack() {
   for name in xnnpack pthreadpool fxdiv; do cp "$name/LICENSE" "$prefix/licenses/$name"; done
 }
 
+# Makes one unit of each x86 instruction set's kernels. File by file, most of the build would go
+# into parsing immintrin.h hundreds of times.
+merge_kernels() {
+  local list isa
+  for list in xnnpack/cmake/gen/{scalar,*sse*,avx*,f16c,fma3}_microkernels.cmake; do
+    isa=$(basename "$list" _microkernels.cmake)
+    sed -n '/NON_PROD/q; s|^  src/\(.*\.c\).*|#include "\1"|p' "$list" >"xnnpack/src/$isa.c"
+    printf 'SET(%s_MICROKERNEL_SRCS src/%s.c)\n' "PROD_${isa^^}" "$isa" "ALL_${isa^^}" "$isa" >>"$list"
+  done
+}
+
 copy_cpuinfo() {
   for package in libcpuinfo*.deb; do dpkg-deb -x "$package" cpuinfo; done
   cp -a cpuinfo/usr/include "$prefix/"
@@ -51,11 +62,12 @@ work_beside "$prefix"
 fetch >fetch.log 2>&1 ||
   do_without "Debian's mirror did not give the pinned source ($(tail -n 1 fetch.log))"
 
-echo "Building XNNPACK into $prefix (once; about six CPU-minutes)."
+echo "Building XNNPACK into $prefix (once; about two CPU-minutes)."
 unpack
 copy_cpuinfo
 cmake_install pthreadpool -DFXDIV_SOURCE_DIR="$work/fxdiv" -DPTHREADPOOL_LIBRARY_TYPE=static \
   -DPTHREADPOOL_BUILD_TESTS=OFF -DPTHREADPOOL_BUILD_BENCHMARKS=OFF
+merge_kernels
 cmake_install xnnpack -DXNNPACK_USE_SYSTEM_LIBS=ON -DCPUINFO_SOURCE_DIR="$prefix" \
   -DPTHREADPOOL_SOURCE_DIR="$prefix" -DFXDIV_SOURCE_DIR="$prefix" -DXNNPACK_LIBRARY_TYPE=static \
   -DXNNPACK_BUILD_TESTS=OFF -DXNNPACK_BUILD_BENCHMARKS=OFF -DXNNPACK_BUILD_ALL_MICROKERNELS=OFF \
