@@ -71,6 +71,11 @@ sdk-tools: wheel-tools
 	@scripts/install-packages.sh sdks
 	@scripts/make-venv.sh $(SDK_VENV) tests/mcu/packages/requirements.txt
 
+.PHONY: debian-13-tools
+test-full: debian-13-tools
+debian-13-tools:
+	@scripts/install-packages.sh debian-13
+
 test-neon: build-tools
 	@scripts/install-packages.sh neon
 	@cmake --log-level=WARNING -G Ninja -S tests/cpu/neon -B build/neon \

@@ -17,6 +17,14 @@ find_mirror() {
 }
 debian_keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 
+# As `find_mirror`, but it says what to do if $1 cannot be had.
+require_mirror() {
+  find_mirror && return
+  echo "$1 come from Debian 13's packages. Set DEBIAN_MIRROR to the URL of a Debian mirror;" \
+    "that needs apt-get and debian-archive-keyring." >&2
+  return 2
+}
+
 # Makes a scratch folder beside $1 the current one. It is removed when the script ends.
 work_beside() {
   mkdir -p "$(dirname "$1")"
