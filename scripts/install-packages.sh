@@ -68,11 +68,12 @@ elif ((EUID != 0)) && ! command -v sudo >/dev/null; then
 fi
 
 echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]%%|*}"
-"${as_root[@]}" apt-get -qq update
+# One broken third-party source fails the update, though the system's own were read.
+"${as_root[@]}" apt-get -qq update || true
 choose_names
 if ((${#unknown[@]} > 0)); then
-  echo "This system's apt does not offer: ${unknown[*]}. strop needs Debian 12, Ubuntu 24.04 with" \
-    "its universe component, or a later release." >&2
+  echo "This system's apt does not offer: ${unknown[*]}. strop needs the package lists of Debian 12," \
+    "of Ubuntu 24.04 with its universe component, or of a later release." >&2
   exit 2
 fi
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
