@@ -1,4 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
+if(SKBUILD)
+  # This comes before project(), which would stop at a missing compiler with no advice.
+  include(cmake/PipPackages.cmake)
+endif()
 project(strop VERSION 0.1.0 LANGUAGES C CXX)
 
 option(STROP_XNNPACK "Build the XNNPACK provider" ON)
@@ -8,6 +12,8 @@ option(STROP_TESTS "Build the C++ tests" OFF)
 option(STROP_FUZZERS "With the tests, build the fuzzers; needs Clang and its sanitizers" OFF)
 option(STROP_PRECOMPILE_HEADERS "Parse the commonest headers once; needs Clang" OFF)
 option(STROP_WERROR "Treat warnings as errors" OFF)
+set(STROP_XNNPACK_PREFIX "" CACHE PATH "Where scripts/build-xnnpack.sh installed XNNPACK")
+set(STROP_XNNPACK_SOURCE_DIR "" CACHE PATH "XNNPACK's source, at commit 4ea82e5 (2024-11-08)")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -23,6 +29,10 @@ if(SKBUILD)
 endif()
 
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  # Otherwise <fmt/core.h> lacks fmt::format. Before 11, <fmt/format.h> is much slower to compile.
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
+endif()
 find_package(Threads REQUIRED)
 
 if(STROP_PRECOMPILE_HEADERS)

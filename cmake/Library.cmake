@@ -10,6 +10,10 @@ endfunction()
 function(strop_enable_warnings target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${STROP_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    # It guesses that a returned reference points into any temporary argument, even an iterator.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
+  endif()
 endfunction()
 
 # Makes the target strop_precompiled, whose headers every later strop_library starts from.

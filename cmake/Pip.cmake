@@ -1,14 +1,7 @@
-# Under pip, no Makefile has prepared the machine.
-
-# pip should not install system packages, so this only names those that are missing.
-execute_process(COMMAND "${PROJECT_SOURCE_DIR}/scripts/install-packages.sh" --check build
-  RESULT_VARIABLE lacks_packages ERROR_VARIABLE advice)
-if(lacks_packages)
-  message(FATAL_ERROR " ${advice}")
-endif()
+# Under pip, no Makefile has built XNNPACK.
 
 if(NOT "$ENV{XNNPACK_SOURCE_DIR}" STREQUAL "")
-  set(STROP_XNNPACK_SOURCE_DIR "$ENV{XNNPACK_SOURCE_DIR}" CACHE PATH "")
+  set(STROP_XNNPACK_SOURCE_DIR "$ENV{XNNPACK_SOURCE_DIR}" CACHE PATH "" FORCE)
 endif()
 
 # The Makefile's folder, so that the two share one build.

@@ -2,9 +2,6 @@
 # from a prefix that scripts/build-xnnpack.sh filled, or from XNNPACK's source folder.
 include_guard(GLOBAL)
 
-set(STROP_XNNPACK_PREFIX "" CACHE PATH "Where scripts/build-xnnpack.sh installed XNNPACK")
-set(STROP_XNNPACK_SOURCE_DIR "" CACHE PATH "XNNPACK's source, at commit 4ea82e5 (2024-11-08)")
-
 foreach(name xnnpack xnnpack_internal pthreadpool)
   add_library(strop::${name} INTERFACE IMPORTED GLOBAL)
 endforeach()

@@ -1,4 +1,8 @@
-find_package(Protobuf REQUIRED)
+# From version 22 on protobuf needs Abseil, which only its own package knows. Debian's has none.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf REQUIRED)
+endif()
 find_file(STROP_ONNX_PROTO onnx/onnx.proto REQUIRED)
 
 # ONNX's own library loads all of protobuf, which every command would pay for as it starts. Classes
