@@ -187,7 +187,7 @@ Outcome compile_job(const driver::Model& model, const std::string& target, const
     }
     return outcome(compiled.is_acceptable(),
                    report::data_text(data) + report::compile_text(compiled, kNoColour),
-                   report::compile_json(compiled, data));
+                   report::compile_json(compiled, model.quantization(), data));
   });
 }
 

@@ -51,7 +51,7 @@ CompileResult compile(const std::filesystem::path& model, const std::filesystem:
   CompileResult result = {
       .is_verified = compiled.verification.has_value(),
       .meets_budgets = std::ranges::all_of(compiled.budgets, &BudgetCheck::is_met),
-      .json = report::compile_json(compiled, data)};
+      .json = report::compile_json(compiled, loaded.quantization(), data)};
   for (const OutputFile& file : compiled.artifact.files) result.files.push_back(file.path);
   return result;
 }

@@ -64,7 +64,8 @@ struct CompileArguments {
     const DataReports data = reader.finish();
     const Compiled compiled = driver::compile(loaded, job, build_options);
 
-    if (!json.empty()) write_file(json, report::compile_json(compiled, data));
+    if (!json.empty())
+      write_file(json, report::compile_json(compiled, loaded.quantization(), data));
     outputs.print(report::data_text(data));
     if (const auto quantization = loaded.quantization()) {
       outputs.print(report::quantization_text(*quantization, outputs.colour()) + "\n");

@@ -151,9 +151,8 @@ void BuildFlags::add_host_options_to(Options& options) {
 }
 
 void BuildFlags::add_memory_budgets_to(Options& options) {
-  options.push_back(
-      {"--max-ram", &max_ram, "SIZE",
-       "Find the fastest plan within this RAM (65536, 64K); exit 1 if there is none"});
+  options.push_back({"--max-ram", &max_ram, "SIZE",
+                     "Find the best plan within this RAM (65536, 64K); exit 1 if there is none"});
   options.push_back({"--max-flash", &max_flash, "SIZE", "The same for flash"});
 }
 

@@ -140,7 +140,7 @@ struct RunArguments {
 
 Command inference_command() {
   return make_command<RunArguments>(
-      "run", "Run one inference on any target",
+      "run", "Run a model on any target",
       {"strop run net.pt2 --input x.npy --output results",
        "strop run kws.tflite --target cortex-m55 --input x.npy --expect y.npy",
        "strop run front_end.tflite --input speech.wav --hop 320 --output features",

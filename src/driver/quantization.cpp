@@ -62,6 +62,15 @@ IoType io_type_for(std::span<const std::string> targets, const IoOptions& io) {
 }
 
 void require_unchanged_interface(const Model& model, const IoOptions& io) {
+  const auto is_quantized = [](const Node* node) {
+    return std::ranges::any_of(node->input_types(), &TensorType::is_quantized) ||
+           node->output().type().is_quantized();
+  };
+  require(
+      io.type != IoType::Quantized || std::ranges::any_of(model.optimized.nodes(), is_quantized),
+      "{}: it is not quantized, so it cannot have int8 inputs and outputs. Add --calibrate, or "
+      "leave out --io int8",
+      model.name);
   if (!model.whole().calibrated || !model.whole().calibrated->widens_interface) return;
   if (io.type.value_or(IoType::Quantized) != IoType::Quantized) return;
   throw TooInaccurate(

@@ -157,7 +157,9 @@ std::string compile_text(const Compiled& compiled, bool colour) {
   return text + judged_budgets_text(compiled, colour);
 }
 
-std::string compile_json(const Compiled& compiled, const DataReports& data) {
+std::string compile_json(const Compiled& compiled,
+                         const std::optional<QuantizationReport>& quantization,
+                         const DataReports& data) {
   const auto path_of = [](const OutputFile& file) { return file.path.string(); };
   const MemoryUse used = compiled.memory_use();
   Json json = {{"format", kReportFormat},
@@ -170,6 +172,7 @@ std::string compile_json(const Compiled& compiled, const DataReports& data) {
                {"estimated_flash_bytes", compiled.artifact.bound.flash_bytes},
                {"budgets", json_array(compiled.budgets, budget_json)}};
   add_memories(json, compiled.schedule);
+  if (quantization) json["quantization"] = to_json(*quantization);
   add_data(json, data);
   add_stream(json, compiled.artifact.stream);
   add_verification(json, compiled.verification);

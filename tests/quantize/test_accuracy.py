@@ -159,6 +159,17 @@ def test_bad_flags_are_refused(strop):
     assert "together with --calibrate" in strop.error("inspect", TORCH_MODEL, "--io=int16")
 
 
+def test_a_float_model_is_not_written_where_int8_is_expected(strop, tmp_path):
+    for command in (["compile", "--target=cortex-m4"], ["convert"]):
+        message = strop.error(*command, TORCH_MODEL, "--io=int8", "-o", tmp_path / "out")
+        assert "it is not quantized" in message and not (tmp_path / "out").exists()
+
+
+def test_compile_reports_the_quantization(strop, tmp_path):
+    report = strop.json("compile", *EXAMPLE, "--target=cortex-m4", "--no-verify", "-o", tmp_path)
+    assert report["quantization"]["outputs"][0]["snr_db"] > 20
+
+
 def test_held_out_samples_show_ranges_that_do_not_carry_over(strop, shared, tmp_path):
     model = shared / "faults/concat_ranges/model.onnx"
     samples = np.random.default_rng(0).normal(0, 0.2, (64, 1, 8, 8, 8)).astype(np.float32)
