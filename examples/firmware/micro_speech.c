@@ -1,5 +1,6 @@
 /* TFLite Micro's micro_speech, from a WAV file to its answer. Each 20 ms of sound gives a row of
    features, and the classifier sees the last 49 rows. The file stands in for a microphone. */
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
