@@ -32,7 +32,7 @@ def test_qemu_10_gives_the_same_figures(strop, qemu_10):
         "bench",
         INT8_MODEL,
         TORCH_MODEL,
-        *(f"--target={name}" for name in CORES if "cortex" in name),
+        *(f"--target={name}" for name in CORES if name != "portable"),
     ]
     report = strop.json(*command, env=qemu_10)
     assert report == strop.json(*command)

@@ -30,15 +30,14 @@ KernelSet riscv_kernels() {
 }
 
 // QEMU's own core has more extensions than a small part, which would hide a stray instruction.
+// Each release adds more, and fails if what they need is turned off. SiFive's cores stay the same.
 Board virt_board(bool has_fpu) {
   constexpr std::uint32_t kMemory = 0x80000000;
   constexpr double kNanosecondsPerSlowTick = 1 << 24;
-  const std::string extensions = has_fpu ? "" : ",a=off,f=off";
   return {.emulator = "qemu-system-riscv32",
           .package = "qemu-system-misc",
           .machine = "virt",
-          .options = {"-bios", "none", "-cpu",
-                      "rv32,d=off,h=off,zba=off,zbb=off,zbc=off,zbs=off" + extensions},
+          .options = {"-bios", "none", "-cpu", has_fpu ? "sifive-e34" : "sifive-e31"},
           .boot_address = kMemory,
           .flash_address = kMemory + 0x400,
           .ram_address = kMemory + 0x1000000,
