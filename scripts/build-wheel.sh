@@ -12,6 +12,8 @@ done
 
 # CMake's own choice of compilers, not Python's, so that ccache knows the objects.
 export CC=${CC:-cc} CXX=${CXX:-c++}
+# Where no locale is set Python would set one, and ccache tells locales apart.
+export PYTHONCOERCECLOCALE=0
 
 mkdir -p "$folder"
 work=$(mktemp -d "$folder/.work-XXXXXX")
