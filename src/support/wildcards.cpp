@@ -45,9 +45,13 @@ std::optional<bool> take_set(std::string_view& pattern, unsigned char character)
       continue;
     }
     const unsigned char low = take_literal(rest);
-    const bool is_range = rest.size() > 1 && rest[0] == '-' && rest[1] != ']';
-    if (is_range) rest.remove_prefix(1);
-    const unsigned char high = is_range ? take_literal(rest) : low;
+    // Taken as a range of one, a single character is lost by gcc 14.2's jump threading.
+    if (rest.size() < 2 || rest[0] != '-' || rest[1] == ']') {
+      holds |= character == low;
+      continue;
+    }
+    rest.remove_prefix(1);
+    const unsigned char high = take_literal(rest);
     holds |= low <= character && character <= high;
   }
   return std::nullopt;
