@@ -52,7 +52,7 @@ struct RunArguments {
 
   std::string output_path(size_t index) const {
     if (directory.empty()) return {};
-    return std::filesystem::path(directory) / fmt::format("output_{}.npy", index);
+    return (std::filesystem::path(directory) / fmt::format("output_{}.npy", index)).string();
   }
 
   std::vector<std::string> files_written(size_t output_count) const {

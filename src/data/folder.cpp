@@ -65,7 +65,8 @@ class FolderWalk {
       paths.push_back(entry->path());
     }
     require(!error, "{}: cannot read it: {}", folder.string(), error.message());
-    std::ranges::sort(paths, {}, &fs::path::native);
+    // By UTF-8, which orders some characters otherwise than Windows' own UTF-16.
+    std::ranges::sort(paths, {}, [](const fs::path& path) { return path.string(); });
     return paths;
   }
 

@@ -280,7 +280,7 @@ std::vector<std::string> short_model_names(std::span<const Measurement> results)
   std::vector<std::string> names;
   for (const Measurement& result : results) {
     paths.insert(result.model);
-    names.push_back(std::filesystem::path(result.model).filename());
+    names.push_back(std::filesystem::path(result.model).filename().string());
   }
   if (std::set(names.begin(), names.end()).size() < paths.size()) {
     std::ranges::transform(results, names.begin(), &Measurement::model);

@@ -95,7 +95,7 @@ void add_digests(std::vector<Kernel>& kernels, const Graph& graph) {
 // The name leaves the model's folder out, which is often a temporary one.
 Test test_without_costs(const std::string& model, const std::string& target,
                         const Schedule& schedule, const Graph* graph) {
-  const std::string file_name = std::filesystem::path(model).filename();
+  const std::string file_name = std::filesystem::path(model).filename().string();
   Test test = {.name = file_name + " on " + target, .model = model, .arena = schedule.blocks};
   if (graph != nullptr) test.definition.emplace(interface_text(*graph), graph_text(*graph));
   std::vector<int> first_layers = {0};

@@ -34,7 +34,7 @@ fs::path full_path(const fs::path& path) {
 // nvFuser's runs hold only the hash, and its oldest have that only as their parent folder's name.
 Commit commit_of_nvfuser_run(const Run& run) {
   std::string hash = read_field(run, layout::kGitHash);
-  if (hash.empty()) hash = full_path(run.directory).parent_path().filename();
+  if (hash.empty()) hash = full_path(run.directory).parent_path().filename().string();
   if (!is_hash(hash)) return {};
   return find_commit(hash).value_or(Commit{.hash = hash});
 }
@@ -59,7 +59,7 @@ bool is_run_directory(const fs::path& path) {
 }  // namespace
 
 Run read_run(const fs::path& directory) {
-  Run run = {.directory = directory, .suite = full_path(directory).filename()};
+  Run run = {.directory = directory, .suite = full_path(directory).filename().string()};
   read_description(run);
 
   bool has_log = true;
@@ -113,7 +113,7 @@ std::vector<Run> read_runs(const fs::path& path) {
 std::vector<OutputFile> describe_run(Run run, const std::string& recipe,
                                      std::set<std::string> results) {
   remove_secrets(run, run.secrets);
-  for (const fs::path& file : result_files(run.directory)) results.insert(file.filename());
+  for (const fs::path& file : result_files(run.directory)) results.insert(file.filename().string());
   const Environment& environment = run.environment;
   std::vector<OutputFile> files;
   const auto add = [&](std::string_view name, std::string_view text) {

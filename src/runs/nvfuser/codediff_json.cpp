@@ -36,7 +36,7 @@ class DumpRestorer {
   }
 
   DumpText restore(const Json& kernel, const std::string& file_name) {
-    const std::string stem = std::filesystem::path(file_name).stem();
+    const std::string stem = std::filesystem::path(file_name).stem().string();
     const std::string number = stem.substr(stem.find_last_not_of("0123456789") + 1);
     std::string code = replace_all(text_of(kernel, "code"), kNameForDisplay, "nvfuser_" + number);
     // `codediff.py` drops a last brace as the end of a namespace, also where it ends a function.
@@ -65,7 +65,7 @@ Kernel decode_dumped_kernel(const Json& object, const Run& run, DumpRestorer& re
   kernel.text = restorer.restore(object, kernel.name);
   kernel.cuda_file = fmt::format("{}: {}", run.directory.string(), kernel.name);
   if (kernel.text->ptx) {
-    kernel.ptx_file = std::filesystem::path(kernel.name).replace_extension(".ptx");
+    kernel.ptx_file = std::filesystem::path(kernel.name).replace_extension(".ptx").string();
   }
   Launches launches;
   const std::string launch_lines = text_of(object, "launch_params_str");
@@ -101,7 +101,7 @@ void decode_tests(const Json& document, Run& run) {
 }
 
 void decode_description(const Json& document, Run& run) {
-  run.suite = std::filesystem::path(text_of(document, "directory")).filename();
+  run.suite = std::filesystem::path(text_of(document, "directory")).filename().string();
   run.label = text_of(document, "name");
   if (run.label.empty() || run.label == run.suite) run.label = run.directory.string();
   describe_command(run, trim(text_of(document, "command")), text_of(document, "env"));

@@ -32,7 +32,7 @@ std::vector<Kernel> unnamed_kernels(const Run& run, const Log& log) {
   }
   std::vector<Kernel> kernels;
   for (const fs::path& file : list_folder(run.directory / layout::kCudaFolder)) {
-    std::string name = file.filename();
+    std::string name = file.filename().string();
     if (name.ends_with(".cu") && !named.contains(name))
       kernels.push_back({.name = std::move(name)});
   }
@@ -57,17 +57,17 @@ void locate_kernels(Run& run, Log& log) {
   std::error_code ignored;
   const bool keeps_ptx = is_directory(ptx_folder, ignored);
   std::set<std::string> ptx_names;
-  for (const fs::path& file : list_folder(ptx_folder)) ptx_names.insert(file.filename());
+  for (const fs::path& file : list_folder(ptx_folder)) ptx_names.insert(file.filename().string());
 
   std::set<std::string_view> seen;
   std::set<std::string_view> overwritten;
   for (Test& test : log.tests) {
     for (Kernel& kernel : test.kernels) {
-      kernel.cuda_file = run.directory / layout::kCudaFolder / kernel.name;
-      const std::string ptx_name = fs::path(kernel.name).replace_extension(".ptx");
+      kernel.cuda_file = (run.directory / layout::kCudaFolder / kernel.name).string();
+      const std::string ptx_name = fs::path(kernel.name).replace_extension(".ptx").string();
       const bool has_ptx = ptx_names.contains(ptx_name);
       kernel.has_lost_ptx = keeps_ptx && !has_ptx && !kernel.ptx_file.empty();
-      kernel.ptx_file = has_ptx ? ptx_folder / ptx_name : "";
+      kernel.ptx_file = has_ptx ? (ptx_folder / ptx_name).string() : "";
       if (!seen.insert(kernel.name).second) overwritten.insert(kernel.name);
     }
   }
