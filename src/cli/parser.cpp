@@ -105,6 +105,7 @@ std::vector<const char*> without_lone_options(std::span<const Command> commands,
 
 const Command* parse(std::span<const Command> commands, int argc, const char* const* argv) {
   CLI::App app("strop turns a trained model into fast, verified code for a small target.", "strop");
+  app.allow_windows_style_options(false);  // A path may start with a slash there too.
   app.set_version_flag("--version", "strop " STROP_VERSION);
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(32);

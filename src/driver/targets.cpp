@@ -13,6 +13,7 @@
 #include "mcu/mcu.h"
 #include "npu/npu.h"
 #include "support/error.h"
+#include "support/os/child.h"
 #include "support/spelling.h"
 #include "support/text.h"
 
@@ -36,16 +37,15 @@ TargetRow host_row() {
 std::vector<OutsideProgram> programs_for(const mcu::Core& core) {
   const auto& [toolchain, board, timing] = core.rig;
   const std::string purpose = fmt::format("running on {}", toolchain.family);
-  const auto apt = [](std::string_view names) {
-    return fmt::format("sudo apt-get install {}", names);
+  const auto needed = [&](std::string_view name, std::string_view packages) {
+    return OutsideProgram{std::string(name), purpose, os::how_to_install(name, packages)};
   };
-  std::vector<OutsideProgram> programs = {{toolchain.gcc(), purpose, apt(toolchain.packages)}};
-  if (!core.rig.runs_on_host())
-    programs.push_back({std::string(board.emulator), purpose, apt(board.package)});
+  std::vector<OutsideProgram> programs = {needed(toolchain.gcc(), toolchain.packages)};
+  if (!core.rig.runs_on_host()) programs.push_back(needed(board.emulator, board.package));
   if (toolchain.prefers_clang) {
     programs.push_back({.name = "clang-19",
                         .needed_for = fmt::format("better code for {} (optional)", core.name),
-                        .how_to_get = apt("clang-19"),
+                        .how_to_get = os::how_to_install("clang-19", "clang-19"),
                         .is_optional = true});
   }
   return programs;

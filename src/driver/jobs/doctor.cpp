@@ -6,6 +6,7 @@
 #include "ir/builder.h"
 #include "ir/ops/unary.h"
 #include "support/error.h"
+#include "support/os/child.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -32,7 +33,7 @@ std::vector<ProgramStatus> find_outside_programs() {
       if (seen.insert(program.name).second) found.push_back(status_of(program));
     }
   }
-  found.push_back(status_of({"git", "compare", "sudo apt-get install git"}));
+  found.push_back(status_of({"git", "compare", os::how_to_install("git", "git")}));
   return found;
 }
 

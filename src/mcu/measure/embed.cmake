@@ -6,6 +6,11 @@ set(plugins)
 foreach(version 1 2 7)
   set(plugin "${CMAKE_CURRENT_BINARY_DIR}/tracer_${version}.so")
   list(APPEND plugins "${plugin}")
+  if(WIN32)
+    # There a library cannot leave QEMU's functions undefined. An empty file stands for no plugin.
+    file(CONFIGURE OUTPUT "${plugin}" CONTENT "")
+    continue()
+  endif()
   add_custom_command(
     OUTPUT "${plugin}"
     COMMAND "${CMAKE_C_COMPILER}" -std=c99 -O2 -Wall -Wextra -s -shared -fPIC

@@ -310,9 +310,13 @@ Emulation emulate(const Subject& subject, const FirmwareImage& image, const Core
   const Command command = core.rig.runs_on_host()
                               ? host_command(folder.path(), job.timeout_seconds)
                               : qemu_command(core.rig.board, folder.path(), job.timeout_seconds);
-  const bool wants_cycles =
+  bool wants_cycles =
       job.detail == Detail::Cycles && !job.calls.empty() && !core.rig.runs_on_host();
   Emulation emulation;
+  if (wants_cycles && embedded::harness_file(kPlugins.front()).empty()) {
+    emulation.why_no_cycles = "strop has no QEMU plugin for this system";
+    wants_cycles = false;
+  }
   auto [result, spent] = wants_cycles ? run_traced(command, subject, image, core)
                                       : TracedRun{run_with_progress(command, subject, core, job)};
   if (wants_cycles && !result.timed_out && !spent) {

@@ -42,6 +42,9 @@ std::vector<std::filesystem::path> program_folders();
 /// The file that runs by the name `path`, which on Windows may lack its ".exe".
 std::optional<std::filesystem::path> program_at(const std::filesystem::path& path);
 
+/// What a user does to get `program`, which Debian has in `packages`.
+std::string how_to_install(std::string_view program, std::string_view packages);
+
 /// The arguments that run `line` in the system's shell: sh, or cmd on Windows.
 std::vector<std::string> shell_arguments(const std::string& line);
 

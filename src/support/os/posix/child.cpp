@@ -151,6 +151,10 @@ std::optional<std::filesystem::path> program_at(const std::filesystem::path& pat
   return path;
 }
 
+std::string how_to_install(std::string_view /*program*/, std::string_view packages) {
+  return fmt::format("sudo apt-get install {}", packages);
+}
+
 std::vector<std::string> shell_arguments(const std::string& line) { return {"sh", "-c", line}; }
 
 std::string quote_for_shell(std::string_view word) {

@@ -5,6 +5,7 @@
 #include <xnnpack/subgraph.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <ctime>
 
 #include "support/error.h"
@@ -14,9 +15,17 @@ namespace strop::cpu::xnnpack {
 namespace {
 
 // XNNPACK reads the monotonic clock, as `Clock` does.
-Clock::time_point to_time_point(const timespec& time) {
+Clock::time_point to_time_point(const xnn_timestamp& time) {
+#if XNN_PLATFORM_WINDOWS
+  LARGE_INTEGER per_second;
+  QueryPerformanceFrequency(&per_second);
+  const auto [seconds, ticks] = std::div(time.QuadPart, per_second.QuadPart);
+  return Clock::time_point(std::chrono::seconds(seconds) +
+                           std::chrono::nanoseconds(ticks * std::nano::den / per_second.QuadPart));
+#else
   return Clock::time_point(std::chrono::seconds(time.tv_sec) +
                            std::chrono::nanoseconds(time.tv_nsec));
+#endif
 }
 
 // Each operator that runs, with only its kind and its name: "Convolution (NHWC, F32) IGEMM #2".
@@ -49,7 +58,7 @@ std::vector<Shape> shapes_of(const xnn_runtime& runtime, std::span<const std::ui
 }
 
 // A concatenation is one entry with a copy for each input.
-const timespec& last_end_time(const xnn_operator_data& entry) {
+const xnn_timestamp& last_end_time(const xnn_operator_data& entry) {
   size_t last = XNN_MAX_OPERATOR_OBJECTS - 1;
   while (entry.operator_objects[last] == nullptr) --last;
   return entry.end_ts[last];
