@@ -24,7 +24,9 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 include(GNUInstallDirs)
 include(cmake/Library.cmake)
-if(SKBUILD)
+if(STROP_CROSS_PREFIX)
+  include(cmake/Cross.cmake)
+elseif(SKBUILD)
   include(cmake/Pip.cmake)
 endif()
 

@@ -3,6 +3,8 @@
 #   make              the optimized program, at build/release/strop
 #   make demo         that, then the bundled examples on this CPU and on Cortex-M
 #   make wheel        the Python package, with the program in it, in build/dist
+#   make wheel-abi3   the same for every Python from 3.12, in build/abi3
+#   make windows      strop.exe and a wheel, cross-built into build/windows
 #   make test         the checks and tests; test-full adds long sweeps and large networks
 #   make fuzz         each reader's fuzzer for FUZZ_SECONDS, under ASan and UBSan
 #   make models       the public models that tests and benchmarks use, into CACHE
@@ -20,11 +22,19 @@ STROP := build/release/strop
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 600
 
+# In a recipe for one of PLATFORMS, these name that platform's files.
+PLATFORMS := windows
+PLATFORM :=
+PLATFORM_CACHE = $(CACHE)$(if $(PLATFORM),/$(PLATFORM))
+XNNPACK_PREFIX = $(PLATFORM_CACHE)/xnnpack-20241108
+PYTHON_PREFIX = $(PLATFORM_CACHE)/python-abi3
+CROSS_FLAGS = $(XNNPACK_FLAGS) -DSTROP_CROSS_PREFIX=$(PLATFORM_CACHE)/libraries
+
 ifdef XNNPACK_SOURCE_DIR
-XNNPACK_FLAGS := -DSTROP_XNNPACK=ON -DSTROP_XNNPACK_SOURCE_DIR=$(abspath $(XNNPACK_SOURCE_DIR))
+XNNPACK_FLAGS = -DSTROP_XNNPACK=ON -DSTROP_XNNPACK_SOURCE_DIR=$(abspath $(XNNPACK_SOURCE_DIR))
 else
-XNNPACK_PREFIX := $(CACHE)/xnnpack-20241108
-XNNPACK_FLAGS := -DSTROP_XNNPACK_PREFIX=$(XNNPACK_PREFIX) \
+BUILD_XNNPACK = scripts/build-xnnpack.sh $(XNNPACK_PREFIX) $(PLATFORM)
+XNNPACK_FLAGS = -DSTROP_XNNPACK_PREFIX=$(XNNPACK_PREFIX) \
                 -DSTROP_XNNPACK=$$(test -e $(XNNPACK_PREFIX)/complete && echo ON || echo OFF)
 endif
 
@@ -36,11 +46,13 @@ export CCACHE_SLOPPINESS := pch_defines,time_macros
 
 CMAKE = cmake --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache)
 CONFIGURE = $(CMAKE) $(XNNPACK_FLAGS) --preset
+BUILD_WHEEL = PATH="$(WHEEL_VENV)/bin:$$PATH" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) scripts/build-wheel.sh
 C_SOURCES = $(shell find bench examples include python src tests -name '*.cpp' -o -name '*.[ch]')
 PYTHON_SOURCES = $(shell find bench examples python scripts -name '*.py' -o -name '*.pyi')
 PYTEST = $(PYTHON) -m pytest --quiet --numprocesses=$(JOBS)
 
 .PHONY: all demo wheel test test-full test-neon check sanitize fuzz format clean
+.PHONY: wheel-abi3 $(PLATFORMS) $(PLATFORMS:=-program)
 .PHONY: models bench bench-host bench-scaling bench-tracing
 .PHONY: build-tools cortex-m-tools wheel-tools test-tools test-build bare-build sanitize-build bench-build
 .NOTPARALLEL:
@@ -52,9 +64,26 @@ all: build-tools
 demo: cortex-m-tools all
 	@scripts/demo.sh $(STROP)
 
-wheel: wheel-tools
-	@PATH="$(WHEEL_VENV)/bin:$$PATH" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
-	  scripts/build-wheel.sh build/dist $(XNNPACK_FLAGS) $(WARNINGS)
+wheel: build-tools wheel-tools
+	@$(BUILD_WHEEL) own build/dist $(XNNPACK_FLAGS) $(WARNINGS)
+
+wheel-abi3: build-tools wheel-tools
+	@scripts/fetch-python.sh $(PYTHON_PREFIX)
+	@$(BUILD_WHEEL) abi3 build/abi3 $(XNNPACK_FLAGS) -DSTROP_PYTHON_PREFIX=$(PYTHON_PREFIX) $(WARNINGS)
+
+windows windows-program: private PLATFORM := windows
+
+$(PLATFORMS): %: %-program wheel-tools
+	@scripts/fetch-python.sh $(PYTHON_PREFIX) $@
+	@$(BUILD_WHEEL) $@ build/$@ $(CROSS_FLAGS) -DSTROP_PYTHON_PREFIX=$(PYTHON_PREFIX)
+
+$(PLATFORMS:=-program): %-program:
+	@scripts/install-packages.sh build $*
+	@scripts/build-libraries.sh $* $(PLATFORM_CACHE)/libraries
+	@$(BUILD_XNNPACK)
+	@$(CMAKE) $(CROSS_FLAGS) --preset $* >/dev/null
+	@cmake --build build/$* --parallel $(JOBS) --target strop
+	@cp -r $(PLATFORM_CACHE)/*/licenses build/$*/
 
 # With the flags of the tested build, the wheel's objects come from ccache.
 test: WARNINGS := -DSTROP_WERROR=ON
@@ -62,7 +91,8 @@ test: test-build bare-build wheel check sanitize
 	ctest --test-dir build/release --parallel $(JOBS) --output-on-failure
 	$(PYTEST) $(if $(STROP_TEST_FULL),,-m "not full")
 
-test-full: test-neon
+test-full: test-neon wheel-abi3 $(PLATFORMS)
+	@scripts/install-packages.sh platforms
 	@STROP_TEST_FULL=1 $(MAKE) --no-print-directory test
 
 .PHONY: sdk-tools
@@ -132,16 +162,16 @@ clean:
 
 build-tools:
 	@scripts/install-packages.sh build
-	@$(if $(XNNPACK_PREFIX),scripts/build-xnnpack.sh $(XNNPACK_PREFIX))
+	@$(BUILD_XNNPACK)
 
 cortex-m-tools:
 	@scripts/install-packages.sh build cortex-m
 
-wheel-tools: build-tools
+wheel-tools:
 	@scripts/install-packages.sh python
 	@scripts/make-venv.sh $(WHEEL_VENV) python/requirements.txt
 
-test-tools: cortex-m-tools wheel-tools
+test-tools: cortex-m-tools build-tools wheel-tools
 	@scripts/install-packages.sh test
 	@scripts/make-venv.sh $(VENV) tests/requirements.txt
 	@scripts/make-venv.sh $(KERAS_VENV) tests/formats/keras3/requirements.txt

@@ -29,11 +29,15 @@ function(strop_use_xnnpack_prefix prefix)
   target_include_directories(strop::pthreadpool INTERFACE "${prefix}/include")
   target_link_libraries(strop::pthreadpool INTERFACE
     "${prefix}/lib/libpthreadpool.a" Threads::Threads)
+  set(cpuinfo "${prefix}/lib/libcpuinfo.a")
+  if(NOT EXISTS "${cpuinfo}")
+    set(cpuinfo "${prefix}/lib/libcpuinfo.so.0")
+    install(FILES "${cpuinfo}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/strop")
+  endif()
   target_link_libraries(strop::xnnpack INTERFACE
     "${prefix}/lib/libXNNPACK.a" "${prefix}/lib/libmicrokernels-prod.a" strop::pthreadpool
-    "${prefix}/lib/libcpuinfo.so.0")
+    "${cpuinfo}")
   target_include_directories(strop::xnnpack_internal INTERFACE "${prefix}/internal")
-  install(FILES "${prefix}/lib/libcpuinfo.so.0" DESTINATION "${CMAKE_INSTALL_LIBDIR}/strop")
 endfunction()
 
 if(STROP_XNNPACK_SOURCE_DIR)

@@ -11,18 +11,24 @@ install(FILES strop-program.cmake ../cmake/package/strop-config.cmake
 set(notices "${SKBUILD_METADATA_DIR}/licenses")
 file(GLOB nanobind_notice "${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE")
 install(FILES ${nanobind_notice} DESTINATION "${notices}/nanobind")
-foreach(package libbz2-1.0 libcli11-dev libdeflate-dev libflatbuffers-dev libfmt-dev libhwy-dev
-                libonnx-dev libprotobuf-dev libsimdjson-dev libssl3 libutfcpp-dev libxxhash-dev
-                libzip-dev nlohmann-json3-dev
-                libcsv-dev libexif-dev libspng-dev libturbojpeg0-dev libsndfile1-dev
-                # libsndfile loads these.
-                libflac12 libmp3lame0 libmpg123-0 libogg0 libopus0 libvorbis0a)
-  install(FILES "/usr/share/doc/${package}/copyright" DESTINATION "${notices}/${package}" OPTIONAL)
-endforeach()
+if(STROP_CROSS_PREFIX)
+  install(DIRECTORY "${STROP_CROSS_PREFIX}/licenses/" DESTINATION "${notices}")
+else()
+  foreach(package libbz2-1.0 libcli11-dev libdeflate-dev libflatbuffers-dev libfmt-dev libhwy-dev
+                  libonnx-dev libprotobuf-dev libsimdjson-dev libssl3 libutfcpp-dev libxxhash-dev
+                  libzip-dev nlohmann-json3-dev
+                  libcsv-dev libexif-dev libspng-dev libturbojpeg0-dev libsndfile1-dev
+                  # libsndfile loads these.
+                  libflac12 libmp3lame0 libmpg123-0 libogg0 libopus0 libvorbis0a
+                  # Later systems have these names.
+                  libflac12t64 libflac14 libmpg123-0t64 libssl3t64)
+    install(FILES "/usr/share/doc/${package}/copyright" DESTINATION "${notices}/${package}" OPTIONAL)
+  endforeach()
+endif()
 install(FILES /usr/share/common-licenses/Apache-2.0 /usr/share/common-licenses/LGPL-2.1
         DESTINATION "${notices}" OPTIONAL)
 
 if(STROP_XNNPACK AND NOT STROP_XNNPACK_SOURCE_DIR)
-  install(FILES "${STROP_XNNPACK_PREFIX}/lib/libcpuinfo.so.0" DESTINATION strop)
+  install(FILES "${STROP_XNNPACK_PREFIX}/lib/libcpuinfo.so.0" DESTINATION strop OPTIONAL)
   install(DIRECTORY "${STROP_XNNPACK_PREFIX}/licenses/" DESTINATION "${notices}")
 endif()

@@ -1,13 +1,22 @@
 #!/usr/bin/env bash
-# Builds the wheel for the Python in PATH, which has python/requirements.txt, and copies the system
-# libraries that it needs into it. FOLDER then holds that wheel alone.
+# Builds a wheel with the Python in PATH, which has python/requirements.txt, and copies the system
+# libraries that it needs into it. FOLDER then holds no other wheel. KIND is `own` for that Python,
+# or for the stable ABI `abi3` or a platform in cmake/cross; those need -DSTROP_PYTHON_PREFIX.
 set -euo pipefail
 
-folder=${1:?usage: build-wheel.sh FOLDER [-DOPTION=VALUE]...}
-shift
-settings=(--config-settings=build-dir=build/wheel)
-for option in "$@" "-DCMAKE_CXX_COMPILER_LAUNCHER=$(command -v ccache)"; do
-  settings+=("--config-settings=cmake.define.${option#-D}")
+usage="usage: build-wheel.sh KIND FOLDER [-DOPTION=VALUE]..."
+kind=${1:?$usage}
+folder=${2:?$usage}
+shift 2
+
+settings=("build-dir=build/wheel-$kind")
+case $kind in
+  own) settings=(build-dir=build/wheel) ;;
+  abi3) settings+=("wheel.tags=cp312-abi3-linux_$(uname -m)") ;;
+  windows) settings+=(wheel.tags=cp312-abi3-win_amd64 cmake.args=--preset=windows) ;;
+esac
+for option in "$@" -DSTROP_PYTHON=ON "-DCMAKE_CXX_COMPILER_LAUNCHER=$(command -v ccache)"; do
+  settings+=("cmake.define.${option#-D}")
 done
 
 # CMake's own choice of compilers, not Python's, so that ccache knows the objects.
@@ -19,8 +28,11 @@ mkdir -p "$folder"
 work=$(mktemp -d "$folder/.work-XXXXXX")
 trap 'rm -rf "$work"' EXIT
 
-python -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$work/plain" "${settings[@]}" .
-if ! auditwheel repair --wheel-dir "$work/repaired" "$work"/plain/*.whl >"$work/log" 2>&1; then
+python -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$work/plain" \
+  "${settings[@]/#/--config-settings=}" .
+if [[ $kind == windows ]]; then
+  mv "$work/plain" "$work/repaired"
+elif ! auditwheel repair --wheel-dir "$work/repaired" "$work"/plain/*.whl >"$work/log" 2>&1; then
   cat "$work/log" >&2
   exit 1
 fi

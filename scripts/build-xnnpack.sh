@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
-# Builds XNNPACK, pthreadpool and cpuinfo into PREFIX, from Debian 13's packages. Where those cannot
-# be had, it says so and leaves PREFIX without the file `complete`. That is no failure, since strop
-# also builds without XNNPACK.
+# Builds XNNPACK, pthreadpool and cpuinfo into PREFIX, from Debian 13's packages: for this machine,
+# or for a PLATFORM in cmake/cross. Where those cannot be had, it says so and leaves PREFIX without
+# the file `complete`, which is no failure: strop also builds without XNNPACK.
 # Debian 12's XNNPACK is too old and Debian 13's binary does not load on Debian 12,
 # but its source builds there. apt keeps its state in a scratch folder and installs nothing.
 set -euo pipefail
 . "$(dirname "$0")/debian-13.sh"
 . "$(dirname "$0")/cmake-install.sh"
 
-prefix=$(realpath -m "${1:?usage: build-xnnpack.sh PREFIX}")
+prefix=$(realpath -m "${1:?usage: build-xnnpack.sh PREFIX [PLATFORM]}")
+platform=${2-}
 [[ -e $prefix/complete && -d $prefix/licenses ]] && exit 0
 
 do_without() {
@@ -18,9 +19,13 @@ do_without() {
 }
 
 fetch() {
-  # Mirrors may lack cpuinfo's source, so that comes as a binary.
-  prepare_trixie "$mirror" && fetch_sources xnnpack pthreadpool fxdiv &&
+  prepare_trixie "$mirror" && fetch_sources xnnpack pthreadpool fxdiv || return
+  if [[ -n $platform ]]; then
+    fetch_sources cpuinfo || return
+  else
+    # Some mirrors lack cpuinfo's source.
     "${trixie[@]}" download libcpuinfo-dev libcpuinfo0 || return
+  fi
   # The profiler reads XNNPACK's internal structures, so the version is pinned.
   sha256sum --check --quiet <<'SUMS'
 90bde2caef0f880f627bab0dc805a86c4b8070cd98e3243db3046ab3f3be1a99  xnnpack_0.0~git20241108.4ea82e5.orig.tar.xz
@@ -57,6 +62,13 @@ copy_cpuinfo() {
   cp cpuinfo/usr/share/doc/libcpuinfo0/copyright "$prefix/licenses/cpuinfo"
 }
 
+build_cpuinfo() {
+  unpack_sources cpuinfo
+  cmake_install cpuinfo -DCPUINFO_LIBRARY_TYPE=static \
+    -DCPUINFO_BUILD_{TOOLS,UNIT_TESTS,MOCK_TESTS,BENCHMARKS}=OFF
+  cp cpuinfo/LICENSE "$prefix/licenses/cpuinfo"
+}
+
 mirror=$(find_mirror) || do_without "there is no Debian mirror to get it from"
 work_beside "$prefix"
 fetch >fetch.log 2>&1 ||
@@ -64,7 +76,7 @@ fetch >fetch.log 2>&1 ||
 
 echo "Building XNNPACK into $prefix (once; about two CPU-minutes)."
 unpack
-copy_cpuinfo
+if [[ -n $platform ]]; then build_cpuinfo; else copy_cpuinfo; fi
 cmake_install pthreadpool -DFXDIV_SOURCE_DIR="$work/fxdiv" -DPTHREADPOOL_LIBRARY_TYPE=static \
   -DPTHREADPOOL_BUILD_TESTS=OFF -DPTHREADPOOL_BUILD_BENCHMARKS=OFF
 merge_kernels

@@ -11,7 +11,8 @@ def main() -> int:
     # Python's own handling of these would keep Ctrl-C and a closed pipe from ending the command.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     return _core.main([os.fsencode(argument) for argument in sys.argv])
 
 
