@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -23,9 +24,16 @@ def wheel():
     return path
 
 
-def install(folder, requirement):
-    output_of(sys.executable, "-m", "venv", "--without-pip", folder)
-    pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
+def find_python(version):
+    """From PATH or from pyenv, whose stand-ins in PATH run only the version that was chosen."""
+    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
+    found = [*pyenv.glob(f"versions/{version}.*/bin/python"), shutil.which(f"python{version}")]
+    return found[0] or pytest.skip(f"needs Python {version}")
+
+
+def install(folder, requirement, python=sys.executable):
+    output_of(python, "-m", "venv", "--without-pip", folder)
+    pip = [python, "-m", "pip", "--python", folder / "bin/python"]
     output_of(*pip, "install", "--no-compile", requirement, cwd=folder)
     listed = output_of(*pip, "freeze").splitlines()
     assert {re.match(r"\w+", line)[0] for line in listed} == {"numpy", "strop"}
@@ -40,9 +48,10 @@ def check_the_command(folder):
     events = Inspector(str(folder / "profile.etdp")).event_blocks[0].events
     assert any(event.name.startswith("Convolution") for event in events)
 
-    output_of(*bench, "--target", "cortex-m4", cwd=folder)
-    report = json.loads((folder / "report.json").read_text())
-    assert report["verified"] and report["instructions"] > 0
+    for target in ["rv32imc", "cortex-m4"]:
+        output_of(*bench, "--target", target, cwd=folder)
+        report = json.loads((folder / "report.json").read_text())
+        assert report["verified"] and report["instructions"] > 0
     return report
 
 
@@ -71,9 +80,37 @@ def test_installing_the_wheel(command, wheel, tmp_path):
 
 
 @pytest.mark.full
-def test_installing_from_git(tmp_path):
+def test_installing_from_git(tmp_path, monkeypatch):
+    # With the flags and relative paths of the tested build, the objects come from ccache.
+    for name, value in {
+        "CC": "cc",
+        "CXX": "c++",
+        "CCACHE_BASEDIR": tmp_path,
+        "CCACHE_NOHASHDIR": 1,
+        "CMAKE_ARGS": "-DSTROP_WERROR=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache",
+        "PYTHONCOERCECLOCALE": 0,
+        "SKBUILD_BUILD_DIR": "build/wheel",
+        "TMPDIR": tmp_path,
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    if "LANG" not in os.environ:
+        monkeypatch.delenv("LC_CTYPE", raising=False)  # Python has set it.
     install(tmp_path, f"git+{ROOT.as_uri()}")
     check_the_command(tmp_path)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("version", ["3.12", "3.13"])
+def test_one_wheel_serves_every_later_python(version, tmp_path):
+    (wheel,) = ROOT.glob("build/abi3/strop-*-cp312-abi3-*.whl")  # From `make wheel-abi3`.
+    install(tmp_path, wheel, find_python(version))
+    check_the_command(tmp_path)
+    output_of(
+        tmp_path / "bin/python",
+        Path(__file__).with_name("use_package.py"),
+        ROOT / "examples",
+        cwd=tmp_path,
+    )
 
 
 def test_the_wheel_is_self_contained(wheel, tmp_path):
