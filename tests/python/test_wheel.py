@@ -119,7 +119,7 @@ def test_the_wheel_is_self_contained(wheel, tmp_path):
     assert f'is consistent with the following platform tag: "{platform}"' in verdict
 
     zipfile.ZipFile(wheel).extractall(tmp_path)
-    notices = {path.name for path in tmp_path.glob("*.dist-info/licenses/*")}
+    notices = {path.name.removesuffix("t64") for path in tmp_path.glob("*.dist-info/licenses/*")}
     assert {"xnnpack", "cpuinfo", "nanobind", "libssl3"} <= notices
     (core,) = tmp_path.glob("strop/_core*.so")
     assert output_of("nm", "--dynamic", "--defined-only", "-j", core).split() == ["PyInit__core"]
