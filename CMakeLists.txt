@@ -34,6 +34,8 @@ find_package(fmt REQUIRED)
 if(fmt_VERSION VERSION_GREATER_EQUAL 12)
   # Otherwise <fmt/core.h> lacks fmt::format. Before 11, <fmt/format.h> is much slower to compile.
   add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
+  # It deprecates fmt 9's only way from a format string to its text.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 find_package(Threads REQUIRED)
 
