@@ -21,7 +21,9 @@ else()
                   # libsndfile loads these.
                   libflac12 libmp3lame0 libmpg123-0 libogg0 libopus0 libvorbis0a
                   # Later systems have these names.
-                  libflac12t64 libflac14 libmpg123-0t64 libssl3t64)
+                  libflac12t64 libflac14 libmpg123-0t64 libssl3t64
+                  # There, libzip loads these.
+                  liblzma5 libzstd1)
     install(FILES "/usr/share/doc/${package}/copyright" DESTINATION "${notices}/${package}" OPTIONAL)
   endforeach()
 endif()
