@@ -5,7 +5,7 @@
 #include "mcu/size/census.h"
 #include "mcu/isa/cores.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <iostream>
 #include <map>

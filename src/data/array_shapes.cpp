@@ -1,6 +1,6 @@
 #include "data/array_shapes.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

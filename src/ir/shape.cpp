@@ -1,6 +1,6 @@
 #include "ir/shape.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ir/limits.h"
 #include "support/error.h"

@@ -7,7 +7,7 @@
 //   interrupt               says "ready" and waits for Ctrl-C, with a temporary folder and a
 //   sleeper hold FILE               says "ready" and keeps the file open until its input ends
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <thread>

@@ -1,6 +1,6 @@
 #include "mcu/program/self_test.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
