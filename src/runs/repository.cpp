@@ -5,6 +5,7 @@
 #include "runs/environment.h"
 #include "support/error.h"
 #include "support/os/environment.h"
+#include "support/os/files.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -78,8 +79,8 @@ Worktree::Worktree(const Repository& repository, const Commit& commit)
 
 // Not by `git worktree remove`, since no child process can run after Ctrl-C.
 void Worktree::unregister() const {
+  os::remove_tree(registration_);
   std::error_code ignored;
-  remove_all(registration_, ignored);
   remove(registration_.parent_path(), ignored);
 }
 

@@ -20,9 +20,6 @@ TemporaryDirectory::TemporaryDirectory(const std::filesystem::path& parent) {
   path_ = *folder;
 }
 
-TemporaryDirectory::~TemporaryDirectory() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
+TemporaryDirectory::~TemporaryDirectory() { os::remove_tree(path_); }
 
 }  // namespace strop

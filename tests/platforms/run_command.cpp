@@ -4,8 +4,9 @@
 //   direct|shell WORD...    starts a copy of itself to echo the words, in the folder "là"
 //   sleep                   writes the file "survived" after 3 seconds
 //   timeout                 gives a shell that starts such a sleeper 1 second
-//   interrupt               says "ready" and waits for Ctrl-C, with a temporary folder and a
-//   sleeper hold FILE               says "ready" and keeps the file open until its input ends
+//   interrupt               says "ready" and awaits Ctrl-C, with a temporary folder and a sleeper
+//   hold FILE               says "ready" and keeps the file open until its input ends
+//   temporary               likewise keeps a temporary folder
 
 #include <fmt/ranges.h>
 
@@ -32,6 +33,11 @@ std::vector<std::string> through_shell(std::vector<std::string> words) {
 void say_ready() {
   std::puts("ready");
   std::fflush(stdout);
+}
+
+int await_end_of_input() {
+  say_ready();
+  return std::getchar() == EOF ? 0 : 1;
 }
 
 int await_interrupt(const std::string& self) {
@@ -64,8 +70,11 @@ int run(std::vector<std::string> words) {
   if (mode == "interrupt") return await_interrupt(self);
   if (mode == "hold") {
     const Descriptor file = os::open_to_read(words.at(2));
-    say_ready();
-    return std::getchar() == EOF ? 0 : 1;
+    return await_end_of_input();
+  }
+  if (mode == "temporary") {
+    const TemporaryDirectory folder(".");
+    return await_end_of_input();
   }
   const CommandResult result =
       run_command({.arguments = mode == "shell" ? through_shell(words) : words,

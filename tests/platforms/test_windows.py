@@ -132,6 +132,19 @@ def test_a_child_gets_its_arguments_unchanged(run_command, way):
     assert run_command(way, *words, status=7).stdout.splitlines() == [*words, "là", "grüß 🙂"]
 
 
+def test_a_temporary_folder_goes_whole_and_spares_what_its_links_lead_to(run_command):
+    Path("sdk").mkdir()
+    Path("sdk/hal.c").write_bytes(b"kept")
+    with started(run_command, "temporary"):
+        [temporary] = Path().glob("strop-*")
+        (temporary / "link").symlink_to(Path("sdk").resolve())
+        deep = temporary.joinpath(*["é" * 50] * 6)
+        deep.mkdir(parents=True)
+        (deep / "read-only").touch(0o444)
+    assert contents_of("sdk") == {"hal.c": b"kept"}
+    assert not any(temporary.glob("é*"))
+
+
 def test_a_timeout_ends_the_descendants_too(run_command):
     run_command("timeout", status=1)
     time.sleep(4)

@@ -64,6 +64,9 @@ std::filesystem::path fold_case(const std::filesystem::path& path);
 std::optional<std::filesystem::path> make_unique_folder(const std::filesystem::path& parent,
                                                         std::string_view prefix);
 
+/// Removes what it can of a folder and its contents. A link goes, and what it leads to stays.
+void remove_tree(const std::filesystem::path& folder);
+
 /// Waits until no other process holds `folder`, and holds it until the result is closed.
 Descriptor lock_folder(const std::filesystem::path& folder);
 

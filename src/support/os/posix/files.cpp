@@ -101,6 +101,11 @@ std::optional<fs::path> make_unique_folder(const fs::path& parent, std::string_v
   return name;
 }
 
+void remove_tree(const fs::path& folder) {
+  std::error_code ignored;
+  fs::remove_all(folder, ignored);
+}
+
 Descriptor lock_folder(const fs::path& folder) {
   Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (lock.is_open()) flock(lock.get(), LOCK_EX);

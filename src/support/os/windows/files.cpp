@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <random>
+#include <vector>
 
 #include "support/os/windows/win32.h"
 
@@ -22,6 +23,11 @@ namespace fs = std::filesystem;
 // As elsewhere, an open file does not keep others from renaming or removing it.
 constexpr DWORD kShareAll = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
 constexpr size_t kMostBytesAtOnce = 16 << 20;
+
+// After one of these, a full name may be longer than MAX_PATH whatever the system's settings.
+constexpr std::wstring_view kLongLocal = LR"(\\?\)";
+constexpr std::wstring_view kLongShare = LR"(\\?\UNC\)";
+constexpr std::wstring_view kShare = LR"(\\)";
 
 Descriptor as_descriptor(HANDLE handle) {
   if (!with_errno(handle != INVALID_HANDLE_VALUE)) return Descriptor();
@@ -67,10 +73,40 @@ std::wstring final_name_of(const fs::path& path) {
   const std::wstring name = text_from([&](wchar_t* text, DWORD size) {
     return GetFinalPathNameByHandleW(handle_of(file.get()), text, size, 0);
   });
-  constexpr std::wstring_view kShare = LR"(\\?\UNC\)";
-  constexpr std::wstring_view kLocal = LR"(\\?\)";
-  if (name.starts_with(kShare)) return LR"(\\)" + name.substr(kShare.size());
-  return name.starts_with(kLocal) ? name.substr(kLocal.size()) : path.native();
+  if (name.starts_with(kLongShare)) return std::wstring(kShare) + name.substr(kLongShare.size());
+  return name.starts_with(kLongLocal) ? name.substr(kLongLocal.size()) : path.native();
+}
+
+std::wstring long_name_of(const fs::path& path) {
+  std::wstring name = full_name_of(path);
+  if (name.empty() || name.starts_with(kLongLocal)) return name;
+  if (name.starts_with(kShare)) return name.replace(0, kShare.size(), kLongShare);
+  return name.insert(0, kLongLocal);
+}
+
+std::vector<std::wstring> entries_of(const std::wstring& folder) {
+  std::vector<std::wstring> entries;
+  WIN32_FIND_DATAW entry = {};
+  const HANDLE search = FindFirstFileW((folder + LR"(\*)").c_str(), &entry);
+  if (search == INVALID_HANDLE_VALUE) return entries;
+  do {
+    const std::wstring name = entry.cFileName;
+    if (name != L"." && name != L"..") entries.push_back(folder + L'\\' + name);
+  } while (FindNextFileW(search, &entry));
+  FindClose(search);
+  return entries;
+}
+
+// Symbolic links and junctions are reparse points.
+void remove_with_contents(const std::wstring& name) {
+  const DWORD attributes = GetFileAttributesW(name.c_str());
+  if (attributes == INVALID_FILE_ATTRIBUTES) return;
+  const auto is = [&](DWORD attribute) { return (attributes & attribute) != 0; };
+  if (is(FILE_ATTRIBUTE_DIRECTORY) && !is(FILE_ATTRIBUTE_REPARSE_POINT)) {
+    std::ranges::for_each(entries_of(name), remove_with_contents);
+  }
+  if (is(FILE_ATTRIBUTE_READONLY)) SetFileAttributesW(name.c_str(), FILE_ATTRIBUTE_NORMAL);
+  (is(FILE_ATTRIBUTE_DIRECTORY) ? RemoveDirectoryW : DeleteFileW)(name.c_str());
 }
 
 }  // namespace
@@ -178,6 +214,9 @@ std::optional<fs::path> make_unique_folder(const fs::path& parent, std::string_v
     if (errno != EEXIST) return std::nullopt;
   }
 }
+
+// The C++ library of mingw-w64 takes a link for a folder, and would empty the one that it leads to.
+void remove_tree(const fs::path& folder) { remove_with_contents(long_name_of(folder)); }
 
 // Only files can be locked.
 Descriptor lock_folder(const fs::path& folder) {
