@@ -81,17 +81,24 @@ class PendingFile {
     if (!os::sync_and_close(std::move(file_))) fail_to_write(path_, errno);
   }
 
-  // For `retract`. On a file system without hard links, a published file stays.
+  // For `retract`. Where no backup can be made, a published file stays.
   void keep_previous(const fs::path& destination) const {
     if (!replaces_) return;
     remove_if_there(previous_);  // A killed process may have had this id.
-    std::error_code error;
-    fs::create_hard_link(destination, previous_, error);
+    if (os::back_up(destination, previous_)) return;
+    const std::error_code error(errno, std::generic_category());
     if (os::is_lack_of_space(error)) fail_to_write(path_, error);
   }
 
   void publish(const fs::path& destination) {
-    if (!os::rename(temporary_, destination)) fail_to_write(path_, errno);
+    if (!os::rename(temporary_, destination)) {
+      // The folder took the temporary file, so it is the old file that refuses, as on Windows.
+      require(errno != EACCES,
+              "{}: cannot write it, since it is open in another program or read-only. Close it, or "
+              "choose another path",
+              path_.string());
+      fail_to_write(path_, errno);
+    }
     published_ = destination;
   }
 

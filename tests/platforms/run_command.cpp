@@ -16,7 +16,6 @@
 #include "support/os/child.h"
 #include "support/os/console.h"
 #include "support/os/environment.h"
-#include "support/os/files.h"
 #include "support/os/windows/win32.h"
 #include "support/output.h"
 #include "support/temporary_directory.h"
@@ -69,7 +68,10 @@ int run(std::vector<std::string> words) {
   }
   if (mode == "interrupt") return await_interrupt(self);
   if (mode == "hold") {
-    const Descriptor file = os::open_to_read(words.at(2));
+    // As most programs do, this lets nobody remove the file.
+    const os::Handle file =
+        os::own(CreateFileW(os::to_utf16(words.at(2)).c_str(), GENERIC_READ, FILE_SHARE_READ,
+                            nullptr, OPEN_EXISTING, 0, nullptr));
     return await_end_of_input();
   }
   if (mode == "temporary") {

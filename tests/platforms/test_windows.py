@@ -79,7 +79,7 @@ def test_outputs_are_replaced_together_or_not_at_all(windows, run_command):
     # Windows does not replace an open file, and that shows only when its turn has come.
     for name in new:
         with started(run_command, "hold", f"out/{name}"):
-            assert f"{name}: cannot write it" in windows.error(*COMPILE)
+            assert f"{name}: cannot write it, since it is open" in windows.error(*COMPILE)
         assert contents_of("out") == new
 
 

@@ -51,6 +51,9 @@ bool is_lack_of_space(const std::error_code& error);
 /// In one step, replacing any file at `to`. A folder in the way gives ENOTEMPTY or EEXIST.
 bool rename(const std::filesystem::path& from, const std::filesystem::path& to);
 
+/// Keeps the contents of `file` as the new file `backup`, so that `file` can be replaced.
+bool back_up(const std::filesystem::path& file, const std::filesystem::path& backup);
+
 /// Swaps two names in one step. Gives ENOSYS or EINVAL where that cannot be done.
 bool exchange(const std::filesystem::path& one, const std::filesystem::path& other);
 

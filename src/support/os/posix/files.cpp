@@ -75,6 +75,10 @@ bool rename(const fs::path& from, const fs::path& to) {
   return std::rename(from.c_str(), to.c_str()) == 0;
 }
 
+bool back_up(const fs::path& file, const fs::path& backup) {
+  return link(file.c_str(), backup.c_str()) == 0;
+}
+
 bool exchange([[maybe_unused]] const fs::path& one, [[maybe_unused]] const fs::path& other) {
 #ifdef RENAME_EXCHANGE
   return renameat2(AT_FDCWD, one.c_str(), AT_FDCWD, other.c_str(), RENAME_EXCHANGE) == 0;

@@ -185,6 +185,12 @@ bool rename(const fs::path& from, const fs::path& to) {
   }
 }
 
+// FAT has no hard links, and one to a file that is open or read-only could not be removed again.
+bool back_up(const fs::path& file, const fs::path& backup) {
+  return with_errno(CopyFileW(file.c_str(), backup.c_str(), /*bFailIfExists=*/TRUE) &&
+                    SetFileAttributesW(backup.c_str(), FILE_ATTRIBUTE_NORMAL));
+}
+
 bool exchange(const fs::path& /*one*/, const fs::path& /*other*/) {
   errno = ENOSYS;
   return false;
