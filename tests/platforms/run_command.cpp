@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "support/error.h"
 #include "support/os/child.h"
 #include "support/os/console.h"
 #include "support/os/environment.h"
@@ -93,5 +94,10 @@ int wmain(int argc, wchar_t** argv) {
   std::vector<std::string> words(argc);
   std::ranges::transform(argv, argv + argc, words.begin(),
                          [](const wchar_t* word) { return strop::os::to_utf8(word); });
-  return strop::os::run_as_program([&] { return strop::run(words); });
+  try {
+    return strop::os::run_as_program([&] { return strop::run(words); });
+  } catch (const strop::Error& error) {
+    std::fputs(error.what(), stderr);
+    return 2;
+  }
 }

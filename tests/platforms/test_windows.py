@@ -17,6 +17,7 @@ pytestmark = pytest.mark.full
 
 COMPILE = ["compile", INT8_MODEL, "--target", "cortex-m4", "-o", "out"]
 WORDS = ["plain", "", "a b", "é 模型", 'say "hi"', "end\\", 'odd\\"', "a b\\", "x&y|z>^", "(a,b=c)"]
+WORDS += ["bin/test", "/c"]
 
 
 @pytest.fixture(autouse=True)
@@ -130,6 +131,10 @@ def test_a_child_gets_its_arguments_unchanged(run_command, way):
     # Wine's cmd does not take ^" for a plain quote.
     words = [word for word in WORDS if way == "direct" or '"' not in word]
     assert run_command(way, *words, status=7).stdout.splitlines() == [*words, "là", "grüß 🙂"]
+
+
+def test_a_command_that_cmd_would_cut_short_is_refused(run_command):
+    assert "line break" in run_command.error("shell", "one\ntwo")
 
 
 def test_a_temporary_folder_goes_whole_and_spares_what_its_links_lead_to(run_command):

@@ -43,12 +43,17 @@ class InheritedHandles {
   std::vector<std::byte> storage_;
 };
 
+// Without quotes, cmd would read bin/test as the program bin with the switch /test.
+bool needs_quotes(std::string_view word) {
+  if (word.starts_with('/')) word.remove_prefix(1);
+  const auto is_plain = [](char c) { return is_word_character(c) || contains("-.:\\+", {&c, 1}); };
+  return word.empty() || !std::ranges::all_of(word, is_plain);
+}
+
 // A program splits its own command line. By the C library's rules, backslashes are special only
-// before a quote. cmd reads `%` and quotes even inside quotes, so for it they go outside, after
-// `^`.
+// before a quote. cmd heeds `%` and `"` even inside quotes, so it gets them outside, after a `^`.
 std::string quoted_word(std::string_view word, bool is_for_cmd) {
-  const auto is_plain = [](char c) { return is_word_character(c) || contains("-./:\\+", {&c, 1}); };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  if (!needs_quotes(word)) return std::string(word);
   std::string text = "\"";
   size_t backslashes = 0;
   for (const char character : word) {
@@ -221,8 +226,11 @@ std::string how_to_install(std::string_view program, std::string_view /*packages
 }
 
 std::vector<std::string> shell_arguments(const std::string& line) {
+  require(!contains(trim(line), "\n"),
+          "the command has a line break, where cmd would cut it short. Put it in a script, and "
+          "name that");
   std::vector<std::string> arguments = kShell;
-  arguments.push_back(line);
+  arguments.emplace_back(trim(line));
   return arguments;
 }
 
