@@ -145,7 +145,7 @@ class EthosTarget final : public Target {
             "--with-benchmark adds a self-test to C, and {} gets a TFLite file. Leave it out, and "
             "time the file with your runtime's profiler",
             ethos_.name);
-    require(wanted.name.find('/') == std::string::npos && !wanted.name.empty(),
+    require(!std::filesystem::path(wanted.name).has_parent_path() && !wanted.name.empty(),
             "--name '{}' is not the name of a file. Give the folder with -o",
             printable(wanted.name));
     return std::make_unique<EthosExecutable>(std::move(graph), ethos_, goal_, budget_, wanted);
