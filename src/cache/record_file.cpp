@@ -149,7 +149,12 @@ void write_record_file(const fs::path& path, Digest key, const Writer& record) {
     write_parts(unfinished, key, record);
     // Whoever clears the folder may take the unfinished file too. Then the next start makes it
     // again.
-    check_call(os::rename(unfinished, path) || errno == ENOENT);
+    if (os::rename(unfinished, path) || errno == ENOENT) return;
+    // Windows replaces no file in use, and one that a rival start has just written will do.
+    const std::error_code cause(errno, std::generic_category());
+    if (cause != std::errc::permission_denied || read_record_file(path, key) == nullptr)
+      throw std::system_error(cause);
+    fs::remove(unfinished);
   } catch (const std::system_error&) {
     std::error_code ignored;
     fs::remove(unfinished, ignored);
