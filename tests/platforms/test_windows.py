@@ -106,7 +106,14 @@ def test_programs_are_found_in_path(windows, tmp_path):
     shutil.copy(PROGRAMS["windows"], tmp_path / "outils é/vela.exe")
     report = windows("doctor", env={"WINEPATH": f"Z:{tmp_path}/outils é"}, status=None).stdout
     assert windows("--version").stdout.split()[-1] in report and "vela.exe" in report
-    assert "install arm-none-eabi-gcc.exe" in report and "apt-get install git" not in report
+    assert "install arm-none-eabi-gcc.exe" in report and "apt-get" not in report
+
+
+@pytest.mark.parametrize(
+    ("target", "way_out"), [("cortex-m4", "qemu-system-arm.exe"), ("portable", "STROP_HOST_CC")]
+)
+def test_a_missing_program_comes_with_a_way_out_for_windows(windows, target, way_out):
+    assert way_out in windows.error("bench", INT8_MODEL, "--target", target)
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,7 @@
 #include "harness_file.h"
 #include "support/error.h"
 #include "support/mapped_file.h"
+#include "support/os/child.h"
 #include "support/process.h"
 #include "support/progress.h"
 #include "support/temporary_directory.h"
@@ -294,10 +295,8 @@ void require_emulator(const Core& core) {
   if (core.rig.runs_on_host() || find_program(board.emulator)) return;
   const std::string compiler =
       find_program(toolchain.gcc()) ? "" : " " + std::string(toolchain.packages);
-  fail(
-      "running on {} needs {}, which is not in PATH. On Debian or Ubuntu: sudo apt-get install "
-      "{}{}",
-      core.name, board.emulator, board.package, compiler);
+  fail("running on {} needs {}, which is not in PATH. To get it: {}", core.name, board.emulator,
+       os::how_to_install(board.emulator, std::string(board.package) + compiler));
 }
 
 Emulation emulate(const Subject& subject, const FirmwareImage& image, const Core& core,

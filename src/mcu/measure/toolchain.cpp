@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "support/error.h"
+#include "support/os/child.h"
 #include "support/os/environment.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -13,7 +14,7 @@ namespace {
 constexpr const char* kClang = "clang-19";
 
 std::string how_to_install(const Toolchain& toolchain) {
-  return fmt::format("On Debian or Ubuntu: sudo apt-get install {}", toolchain.packages);
+  return "To get it: " + os::how_to_install(toolchain.gcc(), toolchain.packages);
 }
 
 std::vector<std::string> command_line(const std::string& program, std::vector<std::string> flags,

@@ -222,6 +222,11 @@ std::optional<std::filesystem::path> program_at(const std::filesystem::path& pat
 }
 
 std::string how_to_install(std::string_view program, std::string_view /*packages*/) {
+  // Installers for Windows need not give a compiler these names.
+  if (program == "cc") return "install a gcc or clang, and set STROP_HOST_CC to its path";
+  if (program == "clang-19") {
+    return "install LLVM 19, copy its clang.exe to clang-19.exe, and add its folder to PATH";
+  }
   return fmt::format("install {}.exe, and add its folder to PATH", program);
 }
 
