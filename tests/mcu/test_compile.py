@@ -1,6 +1,7 @@
 """`strop compile` runs what it is about to write, and the code tells firmware of a bad index."""
 
 import os
+import shutil
 import subprocess
 
 import numpy as np
@@ -28,6 +29,18 @@ def test_the_code_is_run_first_and_is_the_same_without_that(strop, classifier, t
     bare = strop("compile", classifier, *M4, "-o", tmp_path / "bare", env=NO_TOOLS)
     assert "Nothing was run, since arm-none-eabi-gcc is not installed\n" in bare.stdout
     assert contents(tmp_path / "run") == contents(tmp_path / "asked") == contents(tmp_path / "bare")
+
+
+def test_the_c_library_is_found_by_a_path_as_on_windows(strop, classifier, tmp_path):
+    # As gcc does on Windows, this one puts a backslash before the header's name.
+    gcc = tmp_path / "arm-none-eabi-gcc"
+    gcc.write_text(
+        f'#!/bin/sh\n{shutil.which(gcc.name)} "$@" | '
+        r"sed 's|/string\.h|\\\\string.h|'"
+    )
+    gcc.chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    assert strop.json("compile", classifier, *M4, "-o", tmp_path / "c", env=env)["verified"]
 
 
 def test_a_model_that_gives_only_nan_is_told_both_ways_out(strop, tmp_path):

@@ -55,16 +55,16 @@ std::string version_of(const std::string& compiler) {
   return printable(trim(result.output));
 }
 
-// The folder of the headers of gcc's C library, or nothing if it has none.
+// The folder of the headers of gcc's C library, or nothing if it has none. The preprocessor marks
+// the start of each file like this: # 1 "c:\\program files\\include\\string.h" 1 3
 std::optional<std::string> c_library_headers(const Toolchain& toolchain) {
-  const std::string header = "/string.h";
   const CommandResult result =
       run_command({.arguments = command_line(toolchain.gcc(), toolchain.flags,
-                                             {"-xc", "-M", "-include", "string.h", "-"})});
-  for (const std::string_view line : split(result.output, '\n')) {
-    for (const std::string_view path : split(trim(line), ' ')) {
-      if (path.ends_with(header)) return std::string(path.substr(0, path.size() - header.size()));
-    }
+                                             {"-xc", "-E", "-include", "string.h", "-"})});
+  for (const std::string_view line : lines_of(result.output)) {
+    const std::string path = replace_all(text_after(line, "# 1 \"").value_or(""), R"(\\)", "/");
+    const size_t end = path.find("/string.h\"");
+    if (end != std::string::npos) return path.substr(0, end);
   }
   return std::nullopt;
 }
