@@ -98,8 +98,10 @@ std::vector<VelaLayer> layers_in(std::string_view database) {
 
 std::string vela_output(std::vector<std::string> arguments, const std::filesystem::path& folder) {
   arguments.insert(arguments.begin(), "vela");
+  // Vela writes the names of layers, which the code page of Windows may be unable to spell.
   const CommandResult result = run_command({.arguments = std::move(arguments),
                                             .directory = folder,
+                                            .environment = {{"PYTHONUTF8", "1"}},
                                             .timeout_seconds = kVelaTimeoutSeconds});
   require(!result.timed_out, "Vela did not finish within {} s", kVelaTimeoutSeconds);
   if (result.succeeded()) return std::string(trim(result.output));
@@ -158,10 +160,13 @@ VelaReport run_vela(const Ethos& ethos, std::string_view tflite, std::vector<std
 
   const MappedFile summary(folder / fmt::format("model_summary_{}.csv", ethos.system));
   const MappedFile compiled(folder / "model_vela.tflite");
+  // On Windows, Vela ends its lines with CR LF.
+  const std::string database =
+      replace_all(MappedFile(folder / "model_debug.xml").text(), "\r\n", "\n");
   VelaReport report = {.flags = std::move(flags),
                        .file = std::string(compiled.text()),
                        .cost = cost_in(Csv(summary.text())),
-                       .layers = layers_in(MappedFile(folder / "model_debug.xml").text())};
+                       .layers = layers_in(database)};
   // All that the NPU takes has become custom operators of this name.
   report.cpu_operators = formats::tflite::list_operators(compiled);
   std::erase_if(report.cpu_operators, [](const auto& op) { return op.builtin == "ethos-u"; });

@@ -2,7 +2,9 @@
 
 import configparser
 import csv
+import os
 import re
+import shutil
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -88,3 +90,12 @@ def test_what_an_npu_cannot_do_is_refused_with_a_way_out(strop: Strop, tmp_path:
     assert "Give the folder with -o" in strop.error(*command, "--name", "a/b")
     assert "pip install ethos-u-vela" in strop.error(*command, env={"PATH": str(tmp_path)})
     assert list(tmp_path.iterdir()) == []
+
+
+def test_velas_reports_are_read_with_the_line_ends_of_windows(strop: Strop, tmp_path: Path) -> None:
+    vela = tmp_path / "vela"
+    vela.write_text(f"#!/bin/sh\n{shutil.which('vela')} \"$@\" && sed -i 's/$/\\r/' *.csv *.xml")
+    vela.chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    report = strop.json("bench", INT8_MODEL, "--target", "ethos-u55", env=env)
+    assert report["steps"] and report["ram_bytes"] > 0
