@@ -199,6 +199,7 @@ def test_the_json_of_codediff_parse_is_a_run(strop, tmp_path):
     "fields, message",
     [
         ({"exit_code": 139}, "signal 11"),
+        ({"exit_code": -1073741819}, "status -1073741819"),
         ({"kernel_map": {}}, "it holds no test"),
         ({"kernel_map": []}, "it is damaged"),
         ({"kernel_map": {"A.B": {"kernels": [{"filename": "a.cu"}]}}}, "no __global__ function"),

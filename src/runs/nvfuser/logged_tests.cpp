@@ -133,9 +133,11 @@ std::vector<fs::path> find_logs(const fs::path& directory) {
 }
 
 std::optional<int> parse_exit_code(std::string_view text) {
-  const std::optional<std::int64_t> code = parse_count(text);
-  if (!code) return std::nullopt;
-  return static_cast<int>(std::min<std::int64_t>(*code, INT32_MAX));
+  // On Windows, a crash gives a negative code.
+  const bool is_negative = text.starts_with('-');
+  const std::optional<std::int64_t> size = parse_count(text.substr(is_negative ? 1 : 0));
+  if (!size) return std::nullopt;
+  return static_cast<int>(std::min<std::int64_t>(*size, INT32_MAX)) * (is_negative ? -1 : 1);
 }
 
 std::optional<std::string> why_command_failed(std::optional<int> exit_code,
@@ -144,7 +146,7 @@ std::optional<std::string> why_command_failed(std::optional<int> exit_code,
   if (is_signal_status(*exit_code)) {
     return fmt::format("the command was ended by signal {}", *exit_code - kSignalExitBase);
   }
-  const bool is_explained = *exit_code <= kSignalExitBase &&
+  const bool is_explained = *exit_code > 0 && *exit_code <= kSignalExitBase &&
                             std::ranges::count(tests, Outcome::Failed, &Test::outcome) > 0;
   if (*exit_code == 0 || is_explained) return std::nullopt;
   return fmt::format("the command failed with status {}", *exit_code);
