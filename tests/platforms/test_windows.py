@@ -89,6 +89,10 @@ def test_an_input_is_not_overwritten_under_another_spelling(windows):
     assert "two files" in windows.error("convert", "modèle.tflite", "-o", ".\\MODÈLE.tflite")
 
 
+def test_suites_that_would_share_a_folder_are_refused(windows):
+    assert "two suites" in windows.error("compare", "--suite", "A=one", "--suite", "a=other")
+
+
 def test_errors_and_variables_keep_their_unicode(windows):
     assert "模型.onnx: cannot read it: No such file" in windows.error("inspect", "模型.onnx")
     windows(

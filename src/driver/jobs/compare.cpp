@@ -5,6 +5,7 @@
 
 #include "runs/run_directory.h"
 #include "support/error.h"
+#include "support/os/files.h"
 #include "support/output.h"
 #include "support/text.h"
 
@@ -15,12 +16,13 @@ constexpr std::string_view kBuildLog = "build.log";
 
 void check_suite_names(const std::vector<runs::Suite>& suites) {
   const auto is_allowed = [](char c) { return is_word_character(c) || c == '-'; };
-  std::set<std::string_view> names;
+  std::set<std::filesystem::path> folders;
   for (const runs::Suite& suite : suites) {
     require(!suite.name.empty() && std::ranges::all_of(suite.name, is_allowed),
             "'{}' cannot name a suite. Use letters, digits, - and _",
             runs::Secrets(runs::own_variables()).removed_from(suite.name));
-    require(names.insert(suite.name).second, "two suites are named '{}'. Rename one", suite.name);
+    require(folders.insert(os::fold_case(suite.name)).second,
+            "two suites are named '{}'. Rename one", suite.name);
   }
 }
 
