@@ -94,7 +94,10 @@ def test_what_an_npu_cannot_do_is_refused_with_a_way_out(strop: Strop, tmp_path:
 
 def test_velas_reports_are_read_with_the_line_ends_of_windows(strop: Strop, tmp_path: Path) -> None:
     vela = tmp_path / "vela"
-    vela.write_text(f"#!/bin/sh\n{shutil.which('vela')} \"$@\" && sed -i 's/$/\\r/' *.csv *.xml")
+    vela.write_text(
+        f'#!/bin/sh -e\n{shutil.which("vela")} "$@"\n'
+        "[ $1 = --version ] || sed -i 's/$/\\r/' model_summary_*.csv model_debug.xml"
+    )
     vela.chmod(0o755)
     env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     report = strop.json("bench", INT8_MODEL, "--target", "ethos-u55", env=env)
