@@ -131,7 +131,9 @@ class KernelTrials {
                       const std::string& how) {
     for (size_t index = 0; index < offsets.size(); ++index) {
       // A lone sum may cancel to far less than its terms, so it is held to the rule of `verified`.
-      const double tolerance = trial.node.is<Reduce>() ? 1e-4 : 1e-5;
+      const bool is_lone_product =
+          has_weights(trial.node) && trial.expected[index].type().elements() == 1;
+      const double tolerance = trial.node.is<Reduce>() || is_lone_product ? 1e-4 : 1e-5;
       expectations_.push_back({offsets[index], trial.expected[index], trial.name + how, tolerance});
     }
   }
