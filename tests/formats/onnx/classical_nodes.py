@@ -91,14 +91,18 @@ def some_of(rng, count):
 
 def tree_regressor(rng):
     targets = pick(rng, [1, 2, 5])
-    rows, trees = trees_with_ids(rng, "target", lambda: some_of(rng, targets))
+    base = pick(rng, [None, reals(rng, targets)])
+    # onnxruntime drops the base value of a target that none of a row's leaves lists.
+    rows, trees = trees_with_ids(
+        rng, "target", lambda: range(targets) if base else some_of(rng, targets)
+    )
     return model_of(
         "TreeEnsembleRegressor",
         rows,
         n_targets=targets,
         aggregate_function=pick(rng, ["SUM", "SUM", "AVERAGE", "MIN", "MAX"]),
         post_transform=pick(rng, TRANSFORMS[:3]),
-        base_values=pick(rng, [None, reals(rng, targets)]),
+        base_values=base,
         **trees,
     )
 

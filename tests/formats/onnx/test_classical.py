@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import pytest
 from formats.onnx import classical_nodes as nodes
+from onnx.reference import ReferenceEvaluator
 from testing.closeness import assert_agree
 from testing.command import CORES, output_of, seeds
 from testing.firmware import build, cross_compiler
@@ -57,6 +58,18 @@ def test_nodes_on_cores(strop, tmp_path, draw, seed):
     other = CORES[seed % len(CORES)]
     goals = [(*M4, "--optimize", "speed"), ("--target", other, "--optimize", "flash")]
     check(strop, tmp_path, *draw(np.random.default_rng(seed)), *goals)
+
+
+def test_a_target_that_no_leaf_lists_keeps_its_base_value(strop, tmp_path):
+    rows, trees = nodes.trees_with_ids(np.random.default_rng(0), "target", lambda: [0])
+    model, rows = nodes.model_of(
+        "TreeEnsembleRegressor", rows, n_targets=2, base_values=[0.5, 0.25], **trees
+    )
+    onnx.save(model, path := tmp_path / "model.onnx")
+    (expected,) = ReferenceEvaluator(model).run(None, {"x": rows})
+    (actual,) = strop.infer(path, [rows])
+    assert expected[:, 1].all()
+    np.testing.assert_array_equal(actual[:, 1], expected[:, 1])
 
 
 def training_set(kind):
