@@ -60,6 +60,13 @@ def test_nodes_on_cores(strop, tmp_path, draw, seed):
     check(strop, tmp_path, *draw(np.random.default_rng(seed)), *goals)
 
 
+@pytest.mark.parametrize("targets", [12, 13, 17, 28, 29])
+def test_sums_in_every_float_register(strop, tmp_path, targets):
+    rows, trees = nodes.trees_with_ids(np.random.default_rng(0), "target", lambda: range(targets))
+    model, rows = nodes.model_of("TreeEnsembleRegressor", rows, n_targets=targets, **trees)
+    check(strop, tmp_path, model, rows, (*M4, "--optimize", "speed"))
+
+
 def test_a_target_that_no_leaf_lists_keeps_its_base_value(strop, tmp_path):
     rows, trees = nodes.trees_with_ids(np.random.default_rng(0), "target", lambda: [0])
     model, rows = nodes.model_of(

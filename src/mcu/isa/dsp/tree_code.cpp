@@ -124,7 +124,13 @@ class TreeCoder {
 
   void leave() {
     if (!stack_offsets_.empty()) code_("add sp, #{}", 4 * stack_offsets_.size());
-    if (float_registers() > 16) code_("vpop {{d8-d15}}");
+    if (float_registers() > 16) {
+      // The caller's registers come back last, since some of them hold sums until then.
+      code_("ldr.n r1, [sp, #64]");
+      code_("vstmia r1, {}", float_range(0, sums_));
+      code_("vpop {{d8-d15}}");
+      return code_("pop {{r1, r4-r8, r10, r11, pc}}");
+    }
     code_("pop.n {{r1}}");
     code_("vstmia r1, {}", float_range(0, sums_));
     code_("pop {{r4-r8, r10, r11, pc}}");
